@@ -1,0 +1,1 @@
+"""Sigmoid recursive neural networks that provably compute finite automata."""

@@ -1,0 +1,1 @@
+"""Acceptors, Mealy and Moore machines over trees and words."""

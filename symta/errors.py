@@ -1,0 +1,38 @@
+"""The errors that users see. The command line prints them and exits with status 2."""
+
+from os import PathLike
+
+
+class SymtaError(Exception):
+    """A fault that is reported by its message alone."""
+
+
+class InputError(SymtaError, ValueError):
+    """Input that is malformed or ambiguous, with its place where that is known."""
+
+    def __init__(
+        self, cause: str, file: str | PathLike[str] | None = None, line: int | None = None
+    ) -> None:
+        super().__init__(cause, file, line)
+        self.cause, self.file, self.line = cause, file, line
+
+    def __str__(self) -> str:
+        place = [str(self.file)] if self.file is not None else []
+        if self.line is not None:
+            place.append(f"line {self.line}")
+        return f"{', '.join(place)}: {self.cause}" if place else self.cause
+
+
+class LimitError(InputError):
+    """Input past a stated limit or budget."""
+
+
+class MissingExtraError(SymtaError, ImportError):
+    """An optional dependency is needed and is not installed."""
+
+    def __init__(self, extra: str) -> None:
+        super().__init__(extra)
+        self.extra = extra
+
+    def __str__(self) -> str:
+        return f'this needs the "{self.extra}" extra: in a clone, run pip install ".[{self.extra}]"'

@@ -1,0 +1,51 @@
+"""Reading text, and writing files so that a reader sees all of one or none of it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from symta.errors import InputError, LimitError
+
+StrPath = str | os.PathLike[str]
+
+
+def read_bytes(path: StrPath, limit: int) -> bytes:
+    """The file's contents; more than `limit` bytes are refused."""
+    try:
+        with open(path, "rb") as file:
+            too_large = os.fstat(file.fileno()).st_size > limit
+            data = b"" if too_large else file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", path) from None
+    if too_large or len(data) > limit:
+        raise LimitError(f"is larger than the limit of {limit >> 20} MiB", path)
+    return data
+
+
+def decode(data: bytes, path: StrPath | None = None) -> str:
+    """UTF-8 text, without its byte-order mark."""
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError("is not UTF-8 text; save it as UTF-8", path, line) from None
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary path that becomes `path` only if the block succeeds."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{uuid4().hex}{target.suffix}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: StrPath, content: str | bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)

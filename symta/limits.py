@@ -1,0 +1,8 @@
+"""The sizes past which input is refused. docs/limits.md lists them for users."""
+
+MAX_RANK = 64
+MAX_STATES = 1_000_000
+MAX_RULES = 5_000_000
+MAX_AUTOMATON_BYTES = 256 * 2**20
+MAX_CERTIFICATE_BYTES = 512 * 2**20
+MAX_WEIGHT = 2.0**40

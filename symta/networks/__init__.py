@@ -1,0 +1,1 @@
+"""Recursive networks (eqs. 4-8): their weights, and the evaluator that runs them."""

@@ -1,0 +1,1 @@
+"""Trees, words and DAGs, and the one fold that evaluates them."""
