@@ -6,3 +6,4 @@ MAX_RULES = 5_000_000
 MAX_AUTOMATON_BYTES = 256 * 2**20
 MAX_CERTIFICATE_BYTES = 512 * 2**20
 MAX_WEIGHT = 2.0**40
+DETERMINISATION_BUDGET = 20_000_000  # Steps of the subset construction; users can raise it.

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from symta.arrays import Indices, find_rows
+from symta.arrays import Flags, Indices, find_rows
 from symta.structures.symbol import Symbol
 
 Kind = Literal["acceptor", "mealy", "moore"]
@@ -29,6 +29,9 @@ class Rules:
 
     def __len__(self) -> int:
         return len(self.targets)
+
+    def select(self, rows: Flags | Indices) -> "Rules":
+        return Rules(self.children[rows], self.targets[rows], self.outputs[rows])
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,100 @@
+"""Completion, trimming, minimisation and equivalence. All work on rules, never on every tuple."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from symta.arrays import Flags, Indices
+from symta.automata.graphs import coarsest_partition, contexts, derivable, joined
+from symta.automata.machine import REJECT, UNDEFINED, Automaton, Rules
+from symta.automata.names import fresh_name
+
+
+def complete(automaton: Automaton) -> Automaton:
+    """Add a sink, as the last state, unless every tuple already leads somewhere.
+
+    An acceptor's sink rejects and a transducer's has no output.
+    """
+    if automaton.is_complete:
+        return automaton
+    return replace(
+        automaton,
+        states=(*automaton.states, fresh_name("sink", set(automaton.states))),
+        state_outputs=np.append(automaton.state_outputs, _default_output(automaton)),
+        sink=len(automaton.states),
+    )
+
+
+def reachable(automaton: Automaton) -> Flags:
+    """The states, other than the sink, to which some tree leads."""
+    return derivable(len(automaton.states), [(r.children, r.targets) for r in automaton.rules])
+
+
+def trim(automaton: Automaton) -> Automaton:
+    """Drop the states that no tree reaches, and those that behave as a missing rule does.
+
+    Every node of every tree keeps its output, and the alphabet stays whole. A sink stays only if
+    it has an output of its own. A word automaton keeps its start state.
+    """
+    default, reached = _default_output(automaton), reachable(automaton)
+    usable = [rules.select(reached[rules.children].all(axis=1)) for rules in automaton.rules]
+    # A state is live if, as a child, it can bring about an output other than the default.
+    seeds = joined(rules.children[rules.outputs != default].ravel() for rules in usable)
+    clauses = [(np.empty((len(seeds), 0), dtype=np.int64), seeds)]
+    clauses += [(r.targets[:, None], column) for r in usable for column in r.children.T]
+    live = derivable(len(automaton.states), clauses)
+    kept = [
+        rules.select(
+            live[rules.targets] | (rules.outputs != default) | (automaton.words and not symbol.rank)
+        )
+        for symbol, rules in zip(automaton.symbols, usable, strict=True)
+    ]
+    states = joined(rules.targets for rules in kept)
+    if default != (REJECT if automaton.kind == "acceptor" else UNDEFINED):
+        states = np.append(states, automaton.sink)
+    return _renumbered(automaton, kept, np.unique(states), np.arange(len(automaton.states)))
+
+
+def minimise(automaton: Automaton) -> Automaton:
+    """The smallest trimmed automaton with the same output at every node of every tree.
+
+    Each of its states has the name of the first state that it replaces.
+    """
+    automaton = trim(automaton)
+    # Two states are equivalent when they are so in the word automaton whose letters are the
+    # rules with one child left out, since any context is a chain of such letters.
+    moves = [
+        (rules.children[:, i], contexts(rules.children, i, rules.outputs + 1), rules.targets)
+        for rules in automaton.rules
+        if len(rules)
+        for i in range(rules.children.shape[1])
+    ]
+    is_sink = np.arange(len(automaton.states)) == automaton.sink
+    blocks = coarsest_partition(2 * automaton.state_outputs + is_sink, moves)
+    first = np.unique(blocks, return_index=True)[1]
+    is_first = first[blocks] == np.arange(len(blocks))
+    kept = [rules.select(is_first[rules.children].all(axis=1)) for rules in automaton.rules]
+    return _renumbered(automaton, kept, first, first[blocks])
+
+
+def _default_output(automaton: Automaton) -> int:
+    """What a node to which no rule applies amounts to."""
+    if automaton.sink == UNDEFINED and automaton.kind == "acceptor":
+        return REJECT
+    return automaton.sink_output
+
+
+def _renumbered(
+    automaton: Automaton, rules: list[Rules], states: Indices, stand_in: Indices
+) -> Automaton:
+    """The automaton on `states` alone, where state q is replaced by `stand_in[q]`."""
+    number = np.full(len(automaton.states), UNDEFINED)
+    number[states] = np.arange(len(states))
+    number = np.append(number[stand_in], UNDEFINED)
+    return replace(
+        automaton,
+        states=tuple(automaton.states[q] for q in states.tolist()),
+        rules=tuple(Rules(number[r.children], number[r.targets], r.outputs) for r in rules),
+        state_outputs=automaton.state_outputs[states],
+        sink=int(number[automaton.sink]),
+    )

@@ -1,0 +1,39 @@
+"""Automata that ship with symta, by name."""
+
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from symta.errors import InputError
+
+if TYPE_CHECKING:
+    from symta.automata.machine import Automaton
+
+EXAMPLES = {
+    "boolean": "Boolean formulas that are true (acceptor)",
+    "arithmetic": "The value of an expression modulo 3 (Mealy)",
+    "type_checker": "The type of an expression: int, bool or error (Moore)",
+    "red_black": "Red-black trees of black height at most 3 (partial acceptor)",
+    "listops": "ListOps: MIN, MAX, MED and SM of two to five digits (Moore)",
+    "tomita1": "Words of 1s alone",
+    "tomita2": "Repetitions of 1 0",
+    "tomita3": "Words in which no odd run of 1s is later followed by an odd run of 0s",
+    "tomita4": "Words without 0 0 0",
+    "tomita5": "Words with an even number of 0s and an even number of 1s",
+    "tomita6": "Words whose numbers of 0s and 1s are equal modulo 3",
+    "tomita7": "Words of the form 0* 1* 0* 1*",
+}
+
+
+def example(name: str) -> "Automaton":
+    """The bundled automaton called `name`, one of the keys of EXAMPLES."""
+    from symta.automata.nondeterministic import resolve
+    from symta.examples import functions
+    from symta.formats import timbuk
+
+    if name not in EXAMPLES:
+        raise InputError(f"there is no example {name!r}; the examples are {', '.join(EXAMPLES)}")
+    if name == "boolean":
+        return resolve(timbuk.read(files(__name__).joinpath("boolean.timbuk").read_text("utf-8")))
+    if name.startswith("tomita"):
+        return functions.tomita(int(name[-1]))
+    return getattr(functions, name)()

@@ -1,0 +1,111 @@
+"""The examples that are written as Python functions."""
+
+from collections.abc import Callable
+
+from symta.automata.build import from_function, from_word_table
+from symta.automata.machine import Automaton
+
+
+def arithmetic(modulus: int = 3) -> Automaton:
+    """A Mealy machine that emits the value of each subexpression modulo `modulus`."""
+
+    def step(symbol: str, *values: int) -> tuple[int, int]:
+        match symbol, values:
+            case "+", (a, b):
+                value = a + b
+            case "*", (a, b):
+                value = a * b
+            case "-", (a, b):
+                value = a - b
+            case "-", (a,):
+                value = -a
+            case _:
+                value = int(symbol)
+        return value % modulus, value % modulus
+
+    symbols = [*((str(k), 0) for k in range(modulus)), ("-", 1), ("-", 2), ("+", 2), ("*", 2)]
+    return from_function(symbols, step, name=f"arithmetic_mod_{modulus}")
+
+
+def red_black(height: int = 3) -> Automaton:
+    """Red-black trees with at most `height` black nodes on a path, the `nil` leaves aside.
+
+    Equal black heights are not a regular property, hence the bound.
+    """
+
+    def step(colour: str, *children: tuple[str, int]) -> tuple[str, int] | None:
+        if colour == "nil":
+            return "black", 0
+        (left, below), (right, other) = children
+        above = below + (colour == "black")
+        if below != other or above > height or colour == "red" in (left, right):
+            return None
+        return colour, above
+
+    symbols = {"nil": 0, "red": 2, "black": 2}
+    return from_function(symbols, step, accepting=lambda q: q[0] == "black", name="red_black")
+
+
+_LIST_OPERATORS: dict[str, Callable[[tuple[int, ...]], int]] = {
+    "MIN": min,
+    "MAX": max,
+    "MED": lambda xs: (sorted(xs)[(len(xs) - 1) // 2] + sorted(xs)[len(xs) // 2]) // 2,
+    "SM": lambda xs: sum(xs) % 10,
+}
+
+
+def listops() -> Automaton:
+    """ListOps (Nangia and Bowman, 2018) as a Moore machine whose state is the digit."""
+
+    def step(symbol: str, *digits: int) -> int:
+        return _LIST_OPERATORS[symbol](digits) if digits else int(symbol)
+
+    symbols = [(str(digit), 0) for digit in range(10)]
+    symbols += [(name, rank) for name in _LIST_OPERATORS for rank in range(2, 6)]
+    return from_function(symbols, step, state_outputs=str, name="listops")
+
+
+# For each language: every state's successors on 0 and on 1, and the accepting states.
+_TOMITA = {
+    1: ([(1, 0), (1, 1)], [0]),
+    2: ([(2, 1), (0, 2), (2, 2)], [0]),
+    3: ([(0, 1), (2, 0), (3, 4), (2, 3), (4, 4)], [0, 1, 3]),
+    4: ([(1, 0), (2, 0), (3, 0), (3, 3)], [0, 1, 2]),
+    5: ([(1, 2), (0, 3), (3, 0), (2, 1)], [0]),
+    6: ([(1, 2), (2, 0), (0, 1)], [0]),
+    7: ([(0, 1), (2, 1), (2, 3), (4, 3), (4, 4)], [0, 1, 2, 3]),
+}
+
+
+def tomita(number: int) -> Automaton:
+    """The minimal complete automaton of one of Tomita's (1982) seven languages."""
+    successors, accepting = _TOMITA[number]
+    moves = {
+        (f"q{p}", letter): f"q{q}"
+        for p, row in enumerate(successors)
+        for letter, q in zip("01", row, strict=True)
+    }
+    return from_word_table(
+        "q0",
+        moves,
+        accepting=[f"q{q}" for q in accepting],
+        states=[f"q{q}" for q in range(len(successors))],
+        name=f"tomita{number}",
+    )
+
+
+def type_checker() -> Automaton:
+    rules = {"zero": "int", "true": "bool", "false": "bool"}
+
+    def step(symbol: str, *types: str) -> str:
+        match symbol, types:
+            case ("succ", ("int",)) | ("plus", ("int", "int")):
+                return "int"
+            case ("not", ("bool",)) | ("less", ("int", "int")):
+                return "bool"
+            case "if", ("bool", a, b) if a == b:
+                return a
+        return rules.get(symbol, "error")
+
+    symbols = {"zero": 0, "true": 0, "false": 0, "succ": 1, "not": 1, "plus": 2, "less": 2, "if": 3}
+    return from_function(symbols, step, state_outputs=str, name="type_checker")
