@@ -7,3 +7,4 @@ MAX_AUTOMATON_BYTES = 256 * 2**20
 MAX_CERTIFICATE_BYTES = 512 * 2**20
 MAX_WEIGHT = 2.0**40
 DETERMINISATION_BUDGET = 20_000_000  # Steps of the subset construction; users can raise it.
+MAX_UNFOLDING = 50_000_000  # Nodes plus links between them.
