@@ -1,0 +1,24 @@
+"""The paper's variables, as sympy symbols."""
+
+from sympy import Function, Symbol
+
+H = Symbol("H", positive=True)  # The gain.
+eps = Symbol("epsilon", positive=True)  # The tolerance of outputs.
+delta = Symbol("delta", positive=True)  # The tolerance of inputs.
+
+n_X = Symbol("n_X", integer=True, positive=True)  # State units.
+m = Symbol("m", integer=True, nonnegative=True)  # The rank of one node.
+M = Symbol("M", integer=True, nonnegative=True)  # The largest rank.
+
+n = Symbol("n", integer=True, positive=True)  # The inputs of one unit.
+W = Symbol("W", positive=True)  # The largest absolute weight of a threshold unit.
+W_0 = Symbol("W_0", real=True)  # Its bias.
+W_i = Symbol("W_i", real=True)  # The weight of the input that is high.
+xi = Symbol("xi", positive=True)  # The least nonzero distance of its argument from zero.
+
+a = Symbol("a", real=True)  # The activation's limits.
+b = Symbol("b", real=True)
+alpha = Symbol("alpha", real=True)  # Outputs lie within eps of a below alpha, of b above beta.
+beta = Symbol("beta", real=True)
+g = Function("g")
+g_inverse = Function("g^{-1}")
