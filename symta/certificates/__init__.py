@@ -1,0 +1,1 @@
+"""The certificate as a value, what it states, and its file."""

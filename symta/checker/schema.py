@@ -1,0 +1,118 @@
+"""The certificate file, version 1. docs/certificates.md explains each field."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Arithmetic = Literal["real", "float64", "float32", "float16", "bfloat16"]
+Node = tuple[str, list[int]]
+
+
+class Record(Struct, forbid_unknown_fields=True, frozen=True):
+    pass
+
+
+class Rules(Record):
+    children: list[int]  # Row after row, each as long as the symbol's rank.
+    targets: list[int]
+    outputs: list[int]
+
+
+class Automaton(Record):
+    name: str
+    kind: Literal["acceptor", "mealy", "moore"]
+    words: bool
+    states: list[str]
+    symbols: list[tuple[str, int]]
+    outputs: list[str]
+    state_outputs: list[int]
+    sink: int
+    rules: list[Rules]
+
+
+class ProductWeights(Record):
+    default: list[float]
+    count: int
+    tuples: list[int]  # `count` rows.
+    rows: list[int] | None  # With `units`, null means every (row, unit), row after row.
+    units: list[int] | None
+    values: list[float]
+
+
+class HighOrder(Record, tag_field="architecture", tag="high-order"):
+    activation: str
+    states: list[str]
+    biases: list[tuple[int, list[float]]]  # (rank, biases).
+    weights: list[ProductWeights]
+
+
+class SumWeights(Record):
+    rank: int
+    biases: list[list[float]]
+    positions: list[int]
+    units: list[int]
+    pools: list[int]
+    values: list[float]
+
+
+class FirstOrder(Record, tag_field="architecture", tag="first-order"):
+    activation: str
+    readout: str
+    states: list[str]
+    pool_of: list[int]
+    label_weights: list[list[float]]
+    weights: list[SumWeights]
+    output_weights: list[list[float]]
+    output_biases: list[float]
+
+
+class Bands(Record, tag_field="kind", tag="bands"):
+    floor: float
+    caps: list[float]
+
+
+class Region(Record):
+    label: int
+    low: list[float]
+    high: list[float]
+    pair: tuple[float, float] | None
+
+
+class Boxes(Record, tag_field="kind", tag="boxes"):
+    partner: int
+    cuts: list[float]
+    closed_form: bool
+    regions: list[Region]
+
+
+class Claim(Record):
+    arithmetic: Arithmetic
+    eps: float
+    weight_radius: float
+    activation_radius: float
+
+
+class Proof(Record):
+    claims: list[Claim]
+    margin: float
+    invariant: Bands | Boxes
+
+
+class Refutation(Record):
+    eps: float
+    gain: float | None  # The network refuted is the stored one, rescaled to this gain.
+    nodes: list[Node]
+
+
+class Certificate(Record):
+    format: Literal["symta-certificate"]
+    version: Literal[1]
+    verdict: Literal["proved", "refuted", "undecided"]
+    about: dict[str, Any]  # For people. The checker relies on none of it.
+    scope: Literal["all-units", "outputs"]
+    labelling: Literal["states", "rules"]
+    gain: float | None
+    automaton: Automaton
+    network: HighOrder | FirstOrder
+    proofs: list[Proof]
+    refutation: Refutation | None
