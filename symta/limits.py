@@ -8,3 +8,7 @@ MAX_CERTIFICATE_BYTES = 512 * 2**20
 MAX_WEIGHT = 2.0**40
 DETERMINISATION_BUDGET = 20_000_000  # Steps of the subset construction; users can raise it.
 MAX_UNFOLDING = 50_000_000  # Nodes plus links between them.
+MAX_BITS = 100_000
+MAX_DIGITS = 10_000  # Of one figure in `symta tables`.
+MAX_TABLE_CELLS = 100_000
+MAX_TABLE_DIGITS = 5_000_000  # Cells times digits.
