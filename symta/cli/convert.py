@@ -1,0 +1,48 @@
+"""`symta convert`: write an automaton in another format."""
+
+import os
+
+import click
+
+from symta.cli.console import json_option, say, say_json
+from symta.cli.reading import Reading, read_automaton, reading_options
+from symta.formats.names import WRITABLE
+
+
+@click.command("convert")
+@click.argument("source", metavar="AUTOMATON")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, allow_dash=True),
+    help="The file to write, or - for standard output.",
+)
+@click.option("--to", type=click.Choice(WRITABLE), help="The format, if not that of the suffix.")
+@reading_options
+@json_option
+def command(source: str, output: str, to: str | None, reading: Reading, as_json: bool) -> None:
+    """Write an automaton as Timbuk, DOT or symta's own format.
+
+    AUTOMATON is a file, - for standard input, example:NAME or regex:PATTERN. A nondeterministic
+    one is written determinised.
+    """
+    from symta.automata.names import counted
+    from symta.formats.load import dumps, format_to_write, save
+
+    if output == "-" and (as_json or not to):
+        raise click.UsageError("-o - needs --to, and leaves no room for --json")
+    if os.path.exists(source) and os.path.exists(output) and os.path.samefile(source, output):
+        raise click.UsageError("the output would replace the file that is being read")
+    to = to or format_to_write(output)
+    automaton = read_automaton(source, reading)
+    if output == "-":
+        click.echo(dumps(automaton, to).encode(), nl=False)
+        return
+    save(automaton, output, to)
+    states, rules = len(automaton.states), automaton.rule_count
+    if as_json:
+        facts = {"kind": automaton.kind, "states": states, "rules": rules}
+        say_json({"output": output, "format": to, **facts, "notes": automaton.source.notes})
+    else:
+        say(f"wrote {output}: {counted(states, 'state')}, {counted(rules, 'rule')}")

@@ -1,0 +1,118 @@
+"""The AUTOMATON argument, and the options that say how to read it."""
+
+import functools
+import os
+import re
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from symta.cli.console import note
+from symta.errors import InputError
+from symta.formats.names import READABLE
+from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
+
+if TYPE_CHECKING:
+    from symta.automata.machine import Automaton
+
+
+class Reading(NamedTuple):
+    """The keywords of `load`, as the command line gave them."""
+
+    format: str | None = None
+    budget: int = DETERMINISATION_BUDGET
+    kind: str | None = None
+    lists: bool | None = None
+    slash: str | None = None
+    epsilon: str | None = None
+    symbols: str | None = None
+    output_symbols: str | None = None
+    alphabet: tuple[str, ...] | None = None
+
+
+def _letters(_context: object, _option: object, value: str | None) -> tuple[str, ...] | None:
+    """abc, a,b,c and "a b c" are the same three letters."""
+    if value is None:
+        return None
+    return tuple(re.split("[, ] ?", value) if re.fullmatch("[^, ]([, ] ?[^, ])+", value) else value)
+
+
+_TABLE = click.Path(exists=True, dir_okay=False)
+_OPTIONS = (
+    click.option("--format", type=click.Choice(READABLE), help="Skip detecting the format."),
+    click.option(
+        "--budget",
+        type=click.IntRange(min=1),
+        metavar="STEPS",
+        default=DETERMINISATION_BUDGET,
+        show_default=True,
+        help="The most work to spend on determinising.",
+    ),
+    click.option(
+        "--kind",
+        type=click.Choice(["acceptor", "mealy", "moore"]),
+        help="What a DOT or AT&T file holds, where it could be either.",
+    ),
+    click.option("--lists/--no-lists", default=None, help='Whether a label "a,b" is two letters.'),
+    click.option(
+        "--slash",
+        type=click.Choice(["first", "last"]),
+        help='Which slash of a label "a/b/c" ends the input.',
+    ),
+    click.option("--epsilon", metavar="LABEL", help='The label that reads nothing, or "none".'),
+    click.option("--symbols", type=_TABLE, help="The symbol table of an AT&T file."),
+    click.option("--output-symbols", type=_TABLE, help="Its table of outputs, if that differs."),
+    click.option(
+        "--alphabet",
+        metavar="LETTERS",
+        callback=_letters,
+        help="The letters of a regular expression: abc or a,b,c.",
+    ),
+)
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options to a command's function, which receives them as one argument, `reading`."""
+
+    @functools.wraps(command)
+    def gathered(*args: Any, **options: Any) -> Any:
+        reading = Reading(*(options.pop(name) for name in Reading._fields))
+        return command(*args, reading=reading, **options)
+
+    decorated: Callable[..., Any] = gathered
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def read_automaton(argument: str, reading: Reading, *, quiet: bool = False) -> "Automaton":
+    """The automaton that a path, `-`, `example:NAME` or `regex:PATTERN` stands for.
+
+    A file of that name comes first. Unless `quiet`, the reader's notes go to standard error.
+    """
+    automaton = _read(argument, reading)
+    if not quiet:
+        for text in automaton.source.notes:
+            note(f"note: {argument}: {text}")
+    return automaton
+
+
+def _read(argument: str, reading: Reading) -> "Automaton":
+    from symta.examples import EXAMPLES, example
+    from symta.formats.load import from_regex, load, loads
+
+    if argument == "-":
+        data = sys.stdin.buffer.read(MAX_AUTOMATON_BYTES + 1)
+        return loads(data, "stdin", **reading._asdict())
+    if not os.path.isfile(argument):
+        if argument.startswith("regex:"):
+            pattern = argument.removeprefix("regex:")
+            return from_regex(pattern, reading.alphabet, budget=reading.budget)
+        if argument.startswith("example:") or argument in EXAMPLES:
+            return example(argument.removeprefix("example:"))
+        if not os.path.lexists(argument) and re.search(r"[|(+]", argument):
+            cause = "there is no such file; if it is a regular expression, put regex: before it"
+            raise InputError(cause, argument)
+    return load(argument, **reading._asdict())

@@ -1,0 +1,250 @@
+"""AT&T text, as OpenFst, Pynini, foma and HFST print it and MLRegTest ships it.
+
+A line is an arc, `source target input [output] [weight]`, or a final state, `state [weight]`.
+The first line's state is the start.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from symta.automata.machine import Automaton, Kind
+from symta.automata.nondeterministic import Nondeterministic
+from symta.errors import InputError
+from symta.files import StrPath, decode, read_bytes
+from symta.formats.hints import NO_HINTS, Hints
+from symta.formats.words import Move, WordMachine, is_complete, unsupported
+from symta.limits import MAX_AUTOMATON_BYTES
+
+_FIRST_LINE = re.compile(
+    r"(?:\s++|(?:#|//)[^\n]*+)*+\d+(?:[ \t]+\d+[ \t]+.+|[ \t]+(?:[-\d.]+|Infinity))?[ \t]*\r?$",
+    re.M,
+)
+_FIELD = re.compile(r"[^ \t\r]+")
+_NUMBER = re.compile(r"[-+]?((\d++\.?\d*+|\.\d++)(e[-+]?\d+)?|inf|infinity)", re.I)
+_EPSILON = re.compile(r"<eps>|<epsilon>|@0@|@_EPSILON_SYMBOL_@|ε", re.I)
+_SPECIAL = re.compile(r"@(_(IDENTITY|UNKNOWN)_SYMBOL_|[PNRDCU]\..+)@|<(sigma|rho|phi)>")
+_SPELLED = {"@_SPACE_@": " ", "@_TAB_@": "\t"}
+
+Table = dict[str, str]  # The name of each number.
+
+
+class _Row(NamedTuple):
+    fields: list[str]
+    line: int
+
+
+def recognises(text: str) -> bool:
+    return bool(_FIRST_LINE.match(text))
+
+
+def read(
+    text: str, path: StrPath | None = None, hints: Hints = NO_HINTS
+) -> Automaton | Nondeterministic:
+    return _Reader(text, path, hints).read()
+
+
+def _rows(text: str) -> Iterator[_Row]:
+    for number, line in enumerate(text.split("\n"), 1):
+        fields = _FIELD.findall(line)
+        if "\t \t" in line and (cells := line.rstrip("\r").split("\t"))[2:3] == [" "]:
+            fields = cells  # foma writes the letter "space" as it is.
+        if fields:
+            yield _Row(fields, number)
+
+
+def _number(field: str) -> str:
+    """A numeral without its leading zeros; any other name as it is."""
+    return (field.lstrip("0") or "0") if field.isdecimal() else field
+
+
+def _read_table(path: StrPath) -> Table:
+    names: Table = {}
+    for fields, line in _rows(decode(read_bytes(path, MAX_AUTOMATON_BYTES), path)):
+        if len(fields) != 2 or not fields[1].isdecimal():
+            if fields[0].startswith(("#", "//")):
+                continue
+            raise InputError("expected a symbol and its number", path, line)
+        if (other := names.setdefault(_number(fields[1]), fields[0])) != fields[0]:
+            raise InputError(f"the number {fields[1]} is already that of {other}", path, line)
+    return names
+
+
+class _Reader:
+    def __init__(self, text: str, path: StrPath | None, hints: Hints) -> None:
+        self.path, self.hints = path, hints
+        self.notes: list[str] = []
+        self.states: dict[str, str] = {}
+        self.arcs: list[_Row] = []
+        self.finals: dict[str, bool] = {}
+        self.zero_is_letter = False
+        for row in _rows(text):
+            if not row.fields[0].startswith(("#", "//")):
+                self._add(row)
+        if not self.states:
+            raise InputError("has no arcs and no states", path)
+        self.table = _read_table(hints.symbols) if hints.symbols else None
+
+    def _add(self, row: _Row) -> None:
+        fields, line = row
+        if fields == ["--"]:
+            raise InputError("a second automaton starts here; give one a file", self.path, line)
+        for k in 1, 4, 5:  # Elsewhere, # is a letter.
+            if len(fields) > k and fields[k].startswith(("#", "//")):
+                del fields[k:]
+        if len(fields) > 5:
+            raise InputError(
+                "expected source, target, input, output and weight at most", self.path, line
+            )
+        for k in range(1 + (len(fields) > 2)):
+            state = fields[k] = _number(fields[k])
+            if state not in self.states:
+                if next(iter(self.states), state).isdecimal() != state.isdecimal():
+                    raise InputError(f'expected a state, but found "{state}"', self.path, line)
+                self.states[state] = state
+        if len(fields) > 2:
+            self.arcs.append(row)
+            return
+        # fstprint lists a state that is neither final nor left by an arc with the weight Infinity.
+        final = len(fields) == 1 or fields[1].lower() not in ("inf", "infinity")
+        if final and len(fields) == 2:
+            self._check_weight(fields[1], line)
+        if self.finals.setdefault(fields[0], final) != final:
+            raise InputError(f"state {fields[0]} is both final and not", self.path, line)
+
+    def _check_weight(self, weight: str, line: int) -> None:
+        if not _NUMBER.fullmatch(weight):
+            cause = f'expected a weight, but found "{weight}"; is a column missing from some line?'
+            raise InputError(cause, self.path, line)
+        if float(weight) != 0:
+            hint = "fstmap --map_type=rmweight removes weights"
+            raise unsupported(f"a weighted automaton (weight {weight})", self.path, line, hint)
+
+    def read(self) -> Automaton | Nondeterministic:
+        paired = self._has_outputs()
+        for fields, line in self.arcs:
+            if len(fields) < 3 + paired:
+                raise InputError("this arc has no output, though others do", self.path, line)
+            if len(fields) > 3 + paired:
+                self._check_weight(fields[-1], line)
+        inputs, letters = self._letters(2, self.table)
+        outputs = inputs
+        if paired and (self.hints.output_symbols or any(f[2] != f[3] for f, _ in self.arcs)):
+            table = self.hints.output_symbols
+            outputs = self._letters(3, _read_table(table) if table else self._shared_table())[0]
+        kind: Kind = "acceptor" if inputs == outputs else "mealy"
+        if paired and self.hints.kind in ("acceptor", "mealy"):
+            kind = self.hints.kind
+        moves: list[Move] = [
+            (fields[0], letter, fields[1], output if kind == "mealy" else None, line)
+            for (fields, line), letter, output in zip(self.arcs, inputs, outputs, strict=True)
+        ]
+        accepting = [state for state, final in self.finals.items() if final]
+        if kind == "mealy":
+            self._check_mealy(moves, len(accepting))
+        elif not accepting:
+            self.notes.append("no state is final, so every word is rejected")
+        start = next(iter(self.states))
+        machine = WordMachine(
+            kind, self.states, [start], moves, accepting, letters=letters, notes=self.notes
+        )
+        return machine.build(self.path)
+
+    def _has_outputs(self) -> bool:
+        """Whether the fourth column holds outputs and not weights."""
+        widths = {len(fields) for fields, _ in self.arcs}
+        fourth = [row for row in self.arcs if len(row.fields) > 3]
+        if not fourth:
+            return False
+        if 5 in widths or not all(_NUMBER.fullmatch(fields[3]) for fields, _ in fourth):
+            return True
+        if 3 in widths:
+            return False
+        said = self.hints.kind == "mealy" or self.hints.output_symbols
+        if said or all(fields[2] == fields[3] for fields, _ in fourth):
+            return True
+        if not all(fields[3].isdecimal() for fields, _ in fourth):
+            return False
+        if all(_number(fields[3]) == "0" for fields, _ in fourth):
+            self.notes.append("the fourth column is read as weights; --kind mealy reads outputs")
+            return False
+        if all(fields[2].isdecimal() for fields, _ in fourth):
+            self.notes.append("the fourth column is read as outputs, as fstcompile would read it")
+            return True
+        raise InputError(
+            "the fourth column can be read two ways: give --kind mealy if it holds outputs; "
+            "if it holds weights, this is a weighted automaton, which symta does not read",
+            self.path,
+            fourth[0].line,
+        )
+
+    def _shared_table(self) -> Table | None:
+        """The input table, if it covers the outputs too."""
+        known = {*self.table, *self.table.values()} if self.table else set()
+        return self.table if all(fields[3] in known for fields, _ in self.arcs) else None
+
+    def _letters(self, column: int, table: Table | None) -> tuple[list[str | None], list[str]]:
+        """Each arc's label in one column, with None for epsilon, and the table's alphabet."""
+        lines = {fields[column]: line for fields, line in reversed(self.arcs)}
+        names = {label: _SPELLED.get(label, label) for label in lines}
+        if table is not None and not lines.keys() <= (listed := set(table.values())):
+            by_number = all(label.isdecimal() for label in lines)
+            for label, line in reversed(lines.items()):
+                if (_number(label) not in table) if by_number else (label not in listed):
+                    raise InputError(f'"{label}" is not in the symbol table', self.path, line)
+            names = {label: table[_number(label)] for label in lines}
+        for label, name in names.items():
+            if _SPECIAL.fullmatch(name):
+                cause = (
+                    f"{name} stands for other symbols or for a condition, which is not supported"
+                )
+                raise InputError(cause, self.path, lines[label])
+        alphabet = list(table.values()) if table else []
+        if self.hints.epsilon is not None:
+            empty = {self.hints.epsilon} - {"none"}
+        else:
+            empty = set(filter(_EPSILON.fullmatch, [*names.values(), *alphabet]))
+            if table and "0" in table:
+                empty |= self._zero(table["0"], names, lines, column) if not empty else set()
+            elif not table and "0" in names and all(label.isdecimal() for label in names):
+                empty |= self._zero("0", names, lines, column)
+        letter = {label: None if name in empty else name for label, name in names.items()}
+        return (
+            [letter[fields[column]] for fields, _ in self.arcs],
+            [name for name in alphabet if name not in empty],
+        )
+
+    def _zero(self, zero: str, names: Table, lines: dict[str, int], column: int) -> set[str]:
+        """Symbol number 0 is epsilon to OpenFst, but people number their letters from 0."""
+        line = next((lines[label] for label, name in names.items() if name == zero), None)
+        if line is None:
+            return {zero}
+        steps = ((fields[0], fields[2], fields[1]) for fields, _ in self.arcs)
+        numbered_from_zero = column == 2 or self.zero_is_letter
+        if numbered_from_zero and is_complete(steps, len(self.states)):
+            if column == 2:
+                self.notes.append(f'"{zero}" is read as a letter; --epsilon {zero} makes it empty')
+            self.zero_is_letter = True
+            return set()
+        if set(names.values()) == {"0", "1"} or zero != "0":
+            raise InputError(
+                f'"{zero}" can be read two ways: give --epsilon {zero} if it is empty, as it is '
+                "to OpenFst, or --epsilon none if it is a letter",
+                self.path,
+                line,
+            )
+        self.notes.append(f"line {line}: 0 is read as epsilon; --epsilon none makes it a letter")
+        return {zero}
+
+    def _check_mealy(self, moves: list[Move], finals: int) -> None:
+        for _, letter, _, output, line in moves:
+            if letter is None or output is None:
+                hint = "Give --kind acceptor to keep its inputs alone, or --epsilon none"
+                what = "a transducer that is not letter-to-letter (an arc has an empty side)"
+                raise unsupported(what, self.path, line, f"{hint} if that label is a letter")
+        if 0 < finals < len(self.states) and not self.hints.kind:
+            raise InputError(
+                "this transducer has outputs and also rejects some words: give --kind mealy to "
+                "keep the outputs, or --kind acceptor to keep the final states",
+                self.path,
+            )

@@ -1,0 +1,230 @@
+"""What the labels of a drawing's edges mean.
+
+A comma, a bar or a slash may separate two things or belong to a name. Each such choice is made
+once for the whole file: by the user's hint, else by the file's evidence with a note, else not at
+all. The chief evidence is that one reading gives every state exactly one move on every letter.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Hashable
+from functools import cached_property
+
+from symta.errors import InputError
+from symta.files import StrPath
+from symta.formats.dot_nodes import Drawing, label_of
+from symta.formats.dot_syntax import Html
+from symta.formats.dot_text import lines, pieces, plain
+from symta.formats.hints import Hints, Slash
+from symta.formats.words import Move, is_complete
+
+Reading = dict[str, list[tuple[str, str | None]]]  # For each label: its inputs and outputs.
+
+_EPSILON = re.compile(r"[εϵɛλΛ]|<?(eps|epsilon)>?|\$?\\(epsilon|varepsilon|lambda)\$?|lambda", re.I)
+_WILDCARD = re.compile(r"Σ.*|else|other|otherwise|\[?\w-\w\]?|\[\^.+\]")
+_CHARACTERS = re.compile(r".(,.)+")
+_SLASH = re.compile(r"(?<=.)/")
+_SPACED_SLASH = re.compile(r"(?<=\s)/(?=\s|$)")
+_CELLS = re.compile(r"\s*\t\s*(?:/\s*\t)?")
+_STEP_NUMBER = re.compile(r" \[#\d+\]$")
+
+
+class EdgeLabels:
+    def __init__(self, drawing: Drawing, hints: Hints, path: StrPath | None) -> None:
+        self.drawing, self.hints, self.path = drawing, hints, path
+        self.edges = [(e.tail, label_of(e.attributes), e.head, e.line) for e in drawing.edges]
+        self.first_line: dict[str, int] = {}
+        for _, label, _, line in self.edges:
+            self.first_line.setdefault(label, line)
+        self.lines = {label: self._lines(label) for label in self.first_line}
+        self.notes: list[str] = []
+
+    def _lines(self, label: str) -> list[str]:
+        if self.drawing.dialect == "automata-lib" and label:
+            # Its letters may be spaces, and it numbers the edges along a traced word.
+            traced = isinstance(label, Html) and _STEP_NUMBER.search("".join(lines(label)))
+            return [traced.string[: traced.start()] if traced else label]
+        if label == " " and self.drawing.dialect == "learner":
+            return ["&#32;"]
+        if found := lines(label):
+            return found
+        raise self.error(label, "an edge has no label; give it a letter, or ε if it reads nothing")
+
+    def error(self, label: str, cause: str) -> InputError:
+        return InputError(cause, self.path, self.first_line[label])
+
+    def shown(self, label: str) -> str:
+        return '"' + " ".join(map(plain, self.lines[label])) + '"'
+
+    @cached_property
+    def stacked(self) -> set[str]:
+        """The HTML labels that have their inputs above their output."""
+        pairs = {k for k, rows in self.lines.items() if isinstance(k, Html) and len(rows) == 2}
+        return pairs if any(not self._has_output(self.lines[k][0]) for k in pairs) else set()
+
+    @staticmethod
+    def _has_output(row: str) -> bool:
+        return "\t" in row or "/" in row[1:]
+
+    @cached_property
+    def without_output(self) -> list[str]:
+        return [
+            label
+            for label, rows in self.lines.items()
+            if label not in self.stacked and not all(map(self._has_output, rows))
+        ]
+
+    def moves(self, mealy: bool) -> list[Move]:
+        if mealy and self.without_output:
+            label = self.without_output[0]
+            raise self.error(label, f"{self.shown(label)} has no output; write input/output")
+        lists, slash = self.hints.lists, self.hints.slash or "first"
+        if lists is None:
+            lists = self._choose_lists(mealy, slash)
+        reading = self.reading(mealy, lists, slash)
+        if mealy and not self.hints.slash:
+            reading = self._choose_slash(reading, self.reading(mealy, lists, "last"))
+        self._refuse_wildcards(reading)
+        empty = self._choose_epsilon(reading, mealy)
+        return [
+            (tail, None if letter in empty else letter, head, output, line)
+            for tail, label, head, line in self.edges
+            for letter, output in reading[label]
+        ]
+
+    def reading(self, mealy: bool, lists: bool, slash: Slash = "first") -> Reading:
+        rows = (row for k, rows in self.lines.items() if k not in self.stacked for row in rows)
+        mark = _SPACED_SLASH if all(map(_SPACED_SLASH.search, rows)) else _SLASH
+        reading: Reading = {}
+        for label, label_rows in self.lines.items():
+            cuts: list[tuple[str, str | None]]
+            if not mealy:
+                cuts = [(row, None) for row in label_rows]
+            elif label in self.stacked:
+                above, below = label_rows
+                inputs = [above] if self.hints.lists is False else above.split(" | ")
+                cuts = [(letter, below) for letter in inputs]
+            else:
+                cuts = [cut for row in label_rows for cut in _cut(row, lists, mark, slash)]
+            reading[label] = [
+                (plain(letter) or letter, output and plain(output))
+                for inputs, output in cuts
+                for letter in (self._listed(inputs) if lists else [inputs])
+            ]
+        return reading
+
+    def _listed(self, text: str) -> list[str]:
+        if self.drawing.dialect == "automata-lib":
+            parts = list(text[::2]) if _CHARACTERS.fullmatch(text) else text.split(",")
+            return parts if all(parts) else [text]
+        parts = pieces(text, ",|")
+        is_list = all(parts) and (self.hints.lists or len(set(parts)) == len(parts))
+        return parts if is_list else [text]
+
+    def is_complete(self, reading: Reading) -> bool:
+        steps: list[tuple[Hashable, object, object]] = [
+            (tail, letter, (head, output))
+            for tail, label, head, _ in self.edges
+            for letter, output in reading[label]
+        ]
+        return is_complete(steps, len(self.drawing.states))
+
+    def _choose_lists(self, mealy: bool, slash: Slash) -> bool:
+        dialect = self.drawing.dialect
+        whole, split = self.reading(mealy, False, slash), self.reading(mealy, True, slash)
+        doubtful = [label for label in whole if whole[label] != split[label]]
+        if not doubtful or dialect == "automata-lib":
+            return bool(doubtful)
+        uses = Counter(letter for items in split.values() for letter in dict(items))
+        letters = [letter for label in doubtful for letter, _ in split[label]]
+        shared = any(uses[letter] > 1 for letter in letters)
+        whole_fits, split_fits = self.is_complete(whole), self.is_complete(split)
+        # A label such as "0,0" is no list, so its like are names too.
+        names = any(len(parts := pieces(letter, ",|")) > 1 and all(parts) for letter in uses)
+        label, choice = doubtful[0], None
+        if whole_fits and (dialect == "learner" or names or (shared and not split_fits)):
+            choice = False
+        elif names:
+            choice = None
+        elif dialect == "learner":
+            choice = True if shared and split_fits else None
+        elif shared or all(len(letter) == 1 for letter in letters):
+            choice = True
+        if choice is None:
+            raise self.error(
+                label,
+                f"{self.shown(label)} can be read two ways: give --lists if its commas or bars "
+                "separate letters, or --no-lists if they are part of a name",
+            )
+        reads = "a list; --no-lists keeps it whole" if choice else "one letter; --lists splits it"
+        self.notes.append(f"line {self.first_line[label]}: {self.shown(label)} is read as {reads}")
+        return choice
+
+    def _choose_slash(self, first: Reading, last: Reading) -> Reading:
+        label = next((label for label in first if first[label] != last[label]), None)
+        if label is None:
+            return first
+        first_fits, last_fits = self.is_complete(first), self.is_complete(last)
+        if first_fits == last_fits:
+            raise self.error(
+                label,
+                f"{self.shown(label)} can be read two ways: give --slash first if the input ends "
+                "at the first slash, or --slash last if it ends at the last",
+            )
+        chosen, other = ("first", "last") if first_fits else ("last", "first")
+        self.notes.append(
+            f"line {self.first_line[label]}: the input of {self.shown(label)} is read up to the "
+            f"{chosen} slash; --slash {other} reads it the other way"
+        )
+        return first if first_fits else last
+
+    def _refuse_wildcards(self, reading: Reading) -> None:
+        if self.drawing.dialect != "hand" or self.hints.lists is not None:
+            return
+        for label, items in reading.items():
+            if any(_WILDCARD.fullmatch(letter) for letter, _ in items):
+                if self.is_complete(reading):
+                    return
+                raise self.error(
+                    label,
+                    f"{self.shown(label)} may stand for a set of letters: list them, as in "
+                    '"a,b,c", or give --lists or --no-lists to take it as a name',
+                )
+
+    def _choose_epsilon(self, reading: Reading, mealy: bool) -> set[str]:
+        if self.hints.epsilon is not None:
+            return set() if self.hints.epsilon == "none" else {self.hints.epsilon}
+        letters = {letter: label for label, items in reading.items() for letter, _ in items}
+        if self.drawing.dialect == "automata-lib":
+            return {"ε"}
+        empty = list(filter(_EPSILON.fullmatch, letters))
+        if not empty:
+            return set()
+        is_letter = self.is_complete(reading)
+        start = f'line {self.first_line[letters[empty[0]]]}: "{empty[0]}"'
+        if is_letter:
+            self.notes.append(f"{start} is read as a letter; --epsilon {empty[0]} makes it empty")
+        elif mealy or (
+            self.drawing.dialect == "learner" and empty[0].isalpha() and empty[0].isascii()
+        ):
+            raise self.error(
+                letters[empty[0]],
+                f'"{empty[0]}" can be read two ways: give --epsilon none if it is a letter, '
+                f"or --epsilon {empty[0]} if it is a move that reads nothing",
+            )
+        else:
+            self.notes.append(f"{start} reads nothing; --epsilon none makes it a letter")
+        return set() if is_letter else set(empty)
+
+
+def _cut(row: str, lists: bool, mark: re.Pattern[str], slash: Slash) -> list[tuple[str, str]]:
+    """The inputs and outputs on one line of a label, such as `a/0` or `a/0, b/1`."""
+    if "\t" in row:
+        inputs, output = _CELLS.split(row, maxsplit=1)
+        return [(inputs, output)]
+    parts = pieces(row, ",") if lists else [row]
+    cuts = []
+    for part in parts if all(map(mark.search, parts)) else [row]:
+        at = [found.start() for found in mark.finditer(part)][0 if slash == "first" else -1]
+        cuts.append((part[:at].strip(), part[at + 1 :]))
+    return cuts

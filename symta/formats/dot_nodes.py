@@ -1,0 +1,191 @@
+"""What the nodes of a drawing mean: states, start markers, acceptance and Moore outputs."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Literal
+
+from symta.errors import InputError
+from symta.files import StrPath
+from symta.formats.dot_syntax import Attributes, Edge, Graph, Node
+from symta.formats.dot_text import lines, plain
+
+# AALpy and LearnLib draw an edge for each letter; automata-lib joins letters with commas.
+Dialect = Literal["learner", "automata-lib", "hand"]
+
+_UNSEEN_SHAPES = {"none", "point", "plaintext", "plain"}
+_START_WORD = re.compile(r"|_*(start|init|initial|begin|entry)[_\d]*", re.I)
+_BAR = re.compile(r"(?<!\\)\|")
+_PORT = re.compile(r"^\s*<\w+>(?=\s*\S)")
+_MOORE_SEPARATORS = tuple(map(re.compile, [r"\t(?:[/|]\t)?", r"\s/(?:\s|$)", r"\|", "/", r"\n"]))
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A graph without its markers and layout aids."""
+
+    dialect: Dialect
+    states: dict[str, Node]
+    edges: list[Edge]
+    starts: list[str]
+    accepting: list[str]
+    notes: list[str]
+
+
+def label_of(attributes: Attributes) -> str:
+    return attributes.get("label") or attributes.get("xlabel", "")
+
+
+def is_accepting(attributes: Attributes) -> bool:
+    return (
+        _shape(attributes).startswith("double")
+        or attributes.get("peripheries") == "2"
+        or _marked(attributes, "accepting", "final", "is_final")
+    )
+
+
+def _shape(attributes: Attributes) -> str:
+    return attributes.get("shape", "").strip().lower()
+
+
+def _styles(attributes: Attributes) -> list[str]:
+    return re.findall(r"\w+", attributes["style"].lower()) if "style" in attributes else []
+
+
+def _marked(attributes: Attributes, *words: str) -> bool:
+    """Whether one of the words is a true attribute, or a style as in dot2tex."""
+    return any(
+        attributes[word].lower() in ("true", "yes", "1") for word in words if word in attributes
+    ) or not set(words).isdisjoint(_styles(attributes))
+
+
+def _is_hidden(attributes: Attributes) -> bool:
+    return not {"invis", "invisible"}.isdisjoint(_styles(attributes))
+
+
+def _is_unseen(attributes: Attributes) -> bool:
+    blank = "label" in attributes and not lines(attributes["label"])
+    shape = _shape(attributes)
+    return _is_hidden(attributes) or shape in _UNSEEN_SHAPES or (blank and "circle" not in shape)
+
+
+def _is_start_marker(name: str, attributes: Attributes, out: list[Edge]) -> bool:
+    """Whether a node that no edge enters is the tail of the start arrow."""
+    if name.startswith("__start") or _shape(attributes) == "point":
+        return True
+    labels = ["".join(lines(label_of(edge.attributes))) for edge in out]
+    if _is_unseen(attributes) and not is_accepting(attributes):
+        return all(map(_START_WORD.fullmatch, labels))
+    return bool(out) and not any(labels) and bool(_START_WORD.fullmatch(name))
+
+
+def drawing(graph: Graph, path: StrPath | None) -> Drawing:
+    notes: list[str] = []
+    edges = _visible_edges(graph, notes)
+    leaving, entering = defaultdict(list), defaultdict(list)
+    for edge in edges:
+        leaving[edge.tail].append(edge)
+        entering[edge.head].append(edge)
+    states, markers, starts, accepting = {}, [], [], []
+    for name, node in graph.nodes.items():
+        attributes, out, into = node.attributes, leaving[name], entering[name]
+        if not into and _is_start_marker(name, attributes, out):
+            markers.append(name)
+            starts += [edge.head for edge in out]
+        elif not out and _is_exit(attributes, into, entering):
+            accepting += [edge.tail for edge in into]
+        else:
+            states[name] = node
+            starts += [name] * _marked(attributes, "initial", "start", "is_start")
+            accepting += [name] * is_accepting(attributes)
+    if not starts:
+        raise InputError(_no_start(graph, states), path)
+    dialect: Dialect = "hand"
+    if any(name.startswith("__start0") for name in markers):
+        dialect = "learner"
+    elif any(graph.nodes[name].attributes.get("tooltip") == "." for name in markers):
+        dialect = "automata-lib"
+    edges = [edge for edge in edges if edge.tail in states and edge.head in states]
+    return Drawing(dialect, states, edges, starts, accepting, notes)
+
+
+def _is_exit(attributes: Attributes, into: list[Edge], entering: dict[str, list[Edge]]) -> bool:
+    """Whether a node that no edge leaves is the head of an arrow that marks acceptance."""
+    return (
+        _is_unseen(attributes)
+        and not is_accepting(attributes)
+        and all(entering[edge.tail] and not label_of(edge.attributes) for edge in into)
+    )
+
+
+def _visible_edges(graph: Graph, notes: list[str]) -> list[Edge]:
+    """The edges as their arrows point in the picture."""
+    edges, hidden = [], []
+    for edge in graph.edges:
+        if "style" in edge.attributes and _is_hidden(edge.attributes):
+            hidden += [edge.line] * bool(label_of(edge.attributes))
+            continue
+        direction = edge.attributes.get("dir", "").lower()
+        if direction != "back":
+            edges.append(edge)
+        if direction in ("back", "both"):
+            edges.append(edge._replace(tail=edge.head, head=edge.tail))
+    if hidden:
+        notes.append(f"invisible edges are not transitions, though line {hidden[0]} has a label")
+    return edges
+
+
+def _no_start(graph: Graph, states: dict[str, Node]) -> str:
+    if graph.name == "FST":
+        return "no start state is marked; in place of fstdraw's picture, give fstprint's text"
+    first = next(iter(states), "q0")
+    first = first if first.isalnum() else f'"{first}"'
+    return (
+        "no start state is marked; point an arrow at it by adding a line such as: "
+        f"__start [shape=point]; __start -> {first};"
+    )
+
+
+def captions(states: dict[str, Node]) -> dict[str, str]:
+    """Each state's label, still escaped, without the braces of a record."""
+    found = {}
+    for name, node in states.items():
+        label = node.attributes.get("label", r"\N")
+        text = "\n".join(lines(label)).replace(r"\N", name)
+        if is_record(node) and text.startswith("{") and text.endswith("}"):
+            text = text[1:-1].strip()
+        found[name] = text
+    return found
+
+
+def is_record(node: Node) -> bool:
+    return _shape(node.attributes).endswith("record")
+
+
+def moore_labels(states: dict[str, Node]) -> dict[str, tuple[str, str]]:
+    """The name and the output of each state that has both, in the spelling that most use."""
+    texts = captions(states)
+    if any("output" in node.attributes for node in states.values()):
+        return {
+            name: (plain(texts[name]), plain(node.attributes["output"]))
+            for name, node in states.items()
+            if "output" in node.attributes
+        }
+    records = all(map(is_record, states.values()))
+    separators = (_BAR, *_MOORE_SEPARATORS) if records else _MOORE_SEPARATORS
+    best = max(separators, key=lambda mark: sum(bool(mark.search(t)) for t in texts.values()))
+    found = {}
+    for name, text in texts.items():
+        own = best.match(text, len(name)) if text.startswith(name) else None
+        if cut := own or best.search(text):
+            fields = text[: cut.start()], text[cut.end() :]
+            title, output = (plain(_PORT.sub("", part) if records else part) for part in fields)
+            found[name] = title, output
+    return found
+
+
+def state_names(titles: dict[str, str]) -> dict[str, str]:
+    """The states' labels where those tell them apart, and otherwise their ids."""
+    names = {name: title.replace("\n", " ").replace("\t", " ") for name, title in titles.items()}
+    distinct = len(set(names.values())) == len(names) and all(names.values())
+    return names if distinct else {name: name for name in names}

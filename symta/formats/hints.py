@@ -1,0 +1,30 @@
+"""What a user can say about a file that could be read in two ways."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from symta.automata.machine import Kind
+from symta.errors import InputError
+from symta.files import StrPath
+
+Slash = Literal["first", "last"]
+
+
+@dataclass(frozen=True)
+class Hints:
+    """Each field is the command-line option of that name. None leaves the choice to the file."""
+
+    kind: Kind | None = None
+    lists: bool | None = None  # Whether "a,b" and "a|b" are two letters.
+    slash: Slash | None = None  # Which slash of "a/b/c" ends the input.
+    epsilon: str | None = None  # The label of a move that reads nothing, or "none".
+    symbols: StrPath | None = None  # An OpenFst symbol table.
+    output_symbols: StrPath | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in ("kind", get_args(Kind)), ("slash", get_args(Slash)):
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"{name} is {value!r}; it must be one of {', '.join(choices)}")
+
+
+NO_HINTS = Hints()

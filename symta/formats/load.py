@@ -1,0 +1,168 @@
+"""Reading an automaton in whatever format it comes, and writing one."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from hashlib import sha256
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from symta.automata.machine import Automaton, Source
+from symta.automata.nondeterministic import Nondeterministic, Progress, resolve
+from symta.errors import InputError, LimitError
+from symta.files import StrPath, decode, read_bytes, write_atomically
+from symta.formats.hints import Hints
+from symta.formats.names import READABLE, SUFFIXES, WRITABLE
+from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
+
+_HINTED = {"dot", "att", "jflap"}
+_OPENFST_MAGIC = (2125659606).to_bytes(4, "little")
+
+
+def load(
+    source: object,
+    *,
+    format: str | None = None,
+    budget: int = DETERMINISATION_BUDGET,
+    alphabet: Iterable[str] | None = None,
+    progress: Progress | None = None,
+    **hints: Any,
+) -> Automaton:
+    """The automaton in a file, or in an object of AALpy or automata-lib.
+
+    The format is told from the content. A nondeterministic acceptor is determinised within
+    `budget` steps. `alphabet` is for a regular expression, and `hints` are the fields of `Hints`.
+    `source.notes` of the result says what was assumed or done on the way.
+    """
+    if isinstance(source, Automaton):
+        return source
+    if isinstance(source, Nondeterministic):
+        return resolve(source, budget, progress)
+    if isinstance(source, str | PathLike):
+        if "\n" in str(source) or "\0" in str(source):
+            raise InputError("load takes the path of a file; for an automaton's text, use loads")
+        data = read_bytes(source, MAX_AUTOMATON_BYTES)
+        return loads(
+            data,
+            source,
+            format=format,
+            budget=budget,
+            alphabet=alphabet,
+            progress=progress,
+            **hints,
+        )
+    from symta.formats.objects import from_object
+
+    library, machine = from_object(source)
+    return _finish(machine, Source(format=library), None, budget, progress)
+
+
+def loads(
+    text: str | bytes,
+    path: StrPath | None = None,
+    *,
+    format: str | None = None,
+    budget: int = DETERMINISATION_BUDGET,
+    alphabet: Iterable[str] | None = None,
+    progress: Progress | None = None,
+    **hints: Any,
+) -> Automaton:
+    """As `load`, from a file's contents. `path` names the file in messages and is not opened."""
+    known, data = (
+        Hints(**hints),
+        text.encode(errors="surrogatepass") if isinstance(text, str) else text,
+    )
+    if len(data) > MAX_AUTOMATON_BYTES:
+        raise LimitError(f"is larger than the limit of {MAX_AUTOMATON_BYTES >> 20} MiB", path)
+    if data.startswith(_OPENFST_MAGIC):
+        raise InputError("is a binary OpenFst file; give the text that fstprint writes", path)
+    text = decode(data, path).replace("\r\n", "\n").replace("\r", "\n")
+    format = _choice(format, READABLE) if format else _detect(text, path)
+    options = [known] if format in _HINTED else [alphabet] if format == "regex" else []
+    machine = _module(format).read(text, path, *options)
+    if known.kind not in (None, kind := getattr(machine, "kind", "acceptor")):
+        raise InputError(f"its kind is {kind}, which --kind {known.kind} cannot change", path)
+    source = Source(Path(path).name if path else "", format, sha256(data).hexdigest())
+    return _finish(machine, source, path, budget, progress)
+
+
+def from_regex(
+    pattern: str, alphabet: Iterable[str] | None = None, *, budget: int = DETERMINISATION_BUDGET
+) -> Automaton:
+    """The minimal acceptor of the words that match `pattern` whole, one character a letter.
+
+    The alphabet is by default the characters that the pattern names.
+    """
+    from symta.formats.regex import pattern_acceptor
+
+    nfa = pattern_acceptor(pattern, alphabet)
+    source = Source(format="regex", sha256=sha256(pattern.encode()).hexdigest())
+    return _finish(nfa, source, None, budget, None)
+
+
+def dumps(automaton: Automaton, format: str = "symta") -> str:
+    """The automaton as text, from which `loads` recovers it."""
+    return _module(_choice(format, WRITABLE)).write(automaton)
+
+
+def save(automaton: Automaton, path: StrPath, format: str | None = None) -> None:
+    """Write the automaton, in the format that the suffix names unless one is given."""
+    write_atomically(path, dumps(automaton, format or format_to_write(path)))
+
+
+def format_to_write(path: StrPath) -> str:
+    if (format := _by_suffix(path)) not in WRITABLE:
+        suffixes = ", ".join(suffix for suffix, name in SUFFIXES.items() if name in WRITABLE)
+        raise InputError(f"end the name in one of {suffixes}, or name the format with --to", path)
+    return str(format)
+
+
+def _choice(format: str, formats: tuple[str, ...]) -> str:
+    if format not in formats:
+        raise InputError(f"the format {format!r} is not one of {', '.join(formats)}")
+    return format
+
+
+def _module(format: str) -> ModuleType:
+    return import_module("symta.formats." + ("native" if format == "symta" else format))
+
+
+def _by_suffix(path: StrPath | None) -> str | None:
+    return SUFFIXES.get(Path(path or "").suffix.lower())
+
+
+def _detect(text: str, path: StrPath | None) -> str:
+    """The suffix only says which reader to ask first, and whose complaint to give."""
+    if not text.strip():
+        raise InputError("is empty", path)
+    likely = _by_suffix(path)
+    if likely == "regex":  # Almost any text is a regular expression, so only the suffix can tell.
+        return likely
+    for format in sorted(READABLE, key=lambda format: format != likely):
+        if format != "regex" and _module(format).recognises(text):
+            return format
+    if likely:
+        return likely
+    raise InputError(
+        "is not an automaton in a format that symta knows (Timbuk, VTF, .mata, DOT, AT&T text, "
+        "JFLAP or its own); name the format with --format to see where reading fails, "
+        "or give --format regex if it is a regular expression",
+        path,
+    )
+
+
+def _finish(
+    machine: Automaton | Nondeterministic,
+    source: Source,
+    path: StrPath | None,
+    budget: int,
+    progress: Progress | None,
+) -> Automaton:
+    try:
+        automaton = resolve(machine, budget, progress)
+    except LimitError as error:
+        raise LimitError(error.cause, path) from None
+    name = automaton.name or Path(source.file).stem or "automaton"
+    return replace(automaton, name=name, source=replace(source, notes=automaton.source.notes))

@@ -1,0 +1,106 @@
+"""Machines of AALpy and automata-lib, known by their classes' names so that neither is imported."""
+
+from typing import Any
+
+from symta.automata.machine import Automaton, Kind
+from symta.automata.names import distinct_names
+from symta.automata.nondeterministic import Nondeterministic
+from symta.errors import InputError
+from symta.formats.words import Move, WordMachine, unsupported
+
+_AALPY: dict[str, Kind] = {
+    "Dfa": "acceptor",
+    "MealyMachine": "mealy",
+    "Onfsm": "mealy",
+    "MooreMachine": "moore",
+    "NDMooreMachine": "moore",
+}
+_OTHERS = {
+    "Mdp": "a probabilistic machine (an MDP)",
+    "MarkovChain": "a probabilistic machine (a Markov chain)",
+    "StochasticMealyMachine": "a probabilistic machine (a stochastic Mealy machine)",
+    "Vpa": "a pushdown automaton",
+    "Sevpa": "a pushdown automaton",
+    "PDA": "a pushdown automaton",
+    "TM": "a Turing machine",
+    "GNFA": "a generalised NFA, whose edges hold regular expressions",
+}
+
+
+def from_object(machine: Any) -> tuple[str, Automaton | Nondeterministic]:
+    """The library's name, and the machine."""
+    for cls in type(machine).__mro__:
+        package, name = cls.__module__.partition(".")[0], cls.__name__
+        if package in ("aalpy", "automata") and name in _OTHERS:
+            raise unsupported(_OTHERS[name], None)
+        if package == "aalpy" and name in _AALPY:
+            return "aalpy", _from_aalpy(machine, name).build(None)
+        if package == "automata" and name in ("DFA", "NFA"):
+            return "automata-lib", _from_automata_lib(machine).build(None)
+    raise InputError(
+        "expected a path, an Automaton, or a machine of AALpy or automata-lib, "
+        f"not a {type(machine).__name__}"
+    )
+
+
+def _as_text(values: list[Any], what: str) -> dict[Any, str]:
+    """Each value's name. Two that print alike, such as 1 and "1", would merge unseen."""
+    names = {value: str(value) for value in values}
+    owners: dict[str, Any] = {}
+    for value, name in names.items():
+        if (other := owners.setdefault(name, value)) is not value:
+            raise InputError(f"the {what} {other!r} and {value!r} have the same name")
+    return names
+
+
+def _from_aalpy(machine: Any, cls: str) -> WordMachine:
+    kind = _AALPY[cls]
+    states = list({id(q): q for q in [*machine.states, machine.initial_state]}.values())
+    names, steps = {id(q): q.state_id for q in states}, []
+    for state in states:  # It grows where a transition leaves `machine.states`.
+        for letter, result in state.transitions.items():
+            for output, target in _aalpy_results(cls, state, letter, result):
+                if id(target) not in names:
+                    names[id(target)] = target.state_id
+                    states.append(target)
+                steps.append((id(state), letter, id(target), output))
+    letters = _as_text([step[1] for step in steps], "letters")
+    moves: list[Move] = [(p, letters[a], q, str(output), None) for p, a, q, output in steps]
+    return WordMachine(
+        kind,
+        names,
+        [id(machine.initial_state)],
+        moves,
+        accepting=[id(q) for q in states if kind == "acceptor" and q.is_accepting],
+        state_outputs={id(q): str(q.output) for q in states if kind == "moore"},
+    )
+
+
+def _aalpy_results(cls: str, state: Any, letter: Any, result: Any) -> list[tuple[Any, Any]]:
+    """The outputs and targets of one entry in a state's transitions."""
+    if cls == "Onfsm":
+        return result
+    if cls == "NDMooreMachine":
+        return [(None, target) for target in result]
+    if cls == "MealyMachine" and letter not in state.output_fun:
+        raise InputError(f"state {state.state_id} has no output for {letter!r}")
+    return [(state.output_fun[letter] if cls == "MealyMachine" else None, result)]
+
+
+def _from_automata_lib(machine: Any) -> WordMachine:
+    # Its sets have no order, and a result should not change from one process to the next.
+    states = sorted(machine.states, key=lambda state: distinct_names([state]))
+    number = {state: k for k, state in enumerate(states)}
+    letters = _as_text(sorted(machine.input_symbols, key=str), "letters")
+    moves: list[Move] = [
+        (number[p], None if a == "" else letters[a], number[q], None, None)
+        for p, q, a in machine.iter_transitions()
+    ]
+    return WordMachine(
+        "acceptor",
+        dict(enumerate(states)),
+        [number[machine.initial_state]],
+        sorted(moves, key=str),
+        accepting=[number[q] for q in machine.final_states],
+        letters=letters.values(),
+    )
