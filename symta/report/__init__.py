@@ -1,0 +1,1 @@
+"""Reports in LaTeX, and the summaries that notebooks and spreadsheets show."""

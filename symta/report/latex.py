@@ -1,0 +1,85 @@
+"""Users' text as LaTeX, and the templates that documents are made from.
+
+In a template, `<< value >>` prints a value, `<% ... %>` is a statement and `<# ... #>` a comment.
+Every value is escaped unless it is `Tex` or passes through the filter `tex`.
+"""
+
+import unicodedata
+from functools import cache
+from itertools import accumulate, takewhile
+from typing import TYPE_CHECKING
+
+from symta.report.glyphs import glyph, width
+
+if TYPE_CHECKING:
+    import jinja2
+
+LONGEST_TEXT = 4000  # Printed characters. TeX's memory and its input lines are finite.
+LONGEST_RUN = 16  # Printed characters without a place at which the line may break.
+LIGATURES = ("--", ",,", "<<", ">>", "––", "–-", "‘‘", "’’", "!‘", "?‘")
+
+
+class Tex(str):
+    """LaTeX source, which templates print as it stands."""
+
+
+def escape(text: str) -> Tex:
+    """ASCII source that prints any text as plain text, under pdflatex and lualatex alike."""
+    pieces, run, previous = [], 0, " "
+    for character in abridged(text, LONGEST_TEXT):
+        run = 0 if character == " " else run + width(character)
+        if run > LONGEST_RUN:
+            pieces.append(r"\allowbreak{}")
+            run = LONGEST_RUN - 4 + width(character)
+        elif previous + character in LIGATURES:
+            pieces.append(r"\kern0pt{}")  # LuaTeX forms ligatures across an empty group.
+        pieces.append("\\ " if character == previous == " " else glyph(character))
+        previous = character
+    return Tex("".join(pieces))
+
+
+def abridged(text: str, room: int) -> str:
+    """The text, less its middle if it would print wider than `room` characters."""
+    text = unicodedata.normalize("NFC", text)
+    if len(text) <= room and width(text) <= room:
+        return text
+    tail = _start(text[: -room - 1 : -1], room // 3)[::-1]
+    return f"{_start(text, room - 1 - width(tail))}…{tail}"
+
+
+def name(text: str, room: int = 40) -> Tex:
+    """A user's name for something, in the typewriter font and at most `room` characters wide."""
+    return Tex(rf"\texttt{{{escape(abridged(text, room))}}}" if text else r"\textit{unnamed}")
+
+
+def render(template: str, **context: object) -> Tex:
+    """Fill in a file of symta/report/templates."""
+    return Tex(environment().get_template(template).render(context))
+
+
+@cache
+def environment() -> "jinja2.Environment":
+    import jinja2
+
+    templates = jinja2.Environment(
+        block_start_string="<%",
+        block_end_string="%>",
+        variable_start_string="<<",
+        variable_end_string=">>",
+        comment_start_string="<#",
+        comment_end_string="#>",
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Tex) else escape(str(value)),
+        loader=jinja2.PackageLoader("symta.report"),
+        auto_reload=False,
+    )
+    templates.filters.update(tex=Tex, name=name)
+    return templates
+
+
+def _start(text: str, room: int) -> str:
+    fitting = takewhile(lambda used: used <= room, accumulate(map(width, text)))
+    return text[: sum(1 for _ in fitting)]
