@@ -2,7 +2,8 @@
 
 States and outputs are any hashable values but None. The keywords choose the kind:
 `accepting` gives an acceptor, `state_outputs` a Moore machine, and neither a Mealy machine,
-whose rules lead to pairs (state, output). None is "no rule" as a result and "no output" as one.
+whose rules lead to pairs (state, output). None is "no rule" as a result and "no output" as an
+output.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -136,7 +137,7 @@ def _items(table: Mapping[Any, Any]) -> Iterable[tuple[Any, Any]]:
     return table.items()
 
 
-def new_tuples(old: Sequence[Sequence[Any]], new: Sequence[Sequence[Any]]) -> Iterator[Any]:
+def _new_tuples(old: Sequence[Sequence[Any]], new: Sequence[Sequence[Any]]) -> Iterator[Any]:
     """Each tuple over `old[i] + new[i]` that has a new member, grouped by the first such."""
     for i in range(len(old)):
         later = ([*a, *b] for a, b in zip(old[i + 1 :], new[i + 1 :], strict=True))
@@ -157,7 +158,7 @@ def _explore(draft: "_Draft", symbols: list[Symbol], step: Callable[..., Any], b
         old = draft.found[:done] if any(symbol.rank > 1 for symbol in symbols) else []
         new = draft.found[done:]
         for symbol in symbols:
-            for children in new_tuples([old] * symbol.rank, [new] * symbol.rank):
+            for children in _new_tuples([old] * symbol.rank, [new] * symbol.rank):
                 draft.add(symbol, children, step(symbol.name, *children))
         done = size
 
@@ -239,6 +240,8 @@ class _Draft:
             return [UNDEFINED] * len(self.found)
         if callable(outputs):
             return [self._output(outputs(state)) for state in self.found]
+        if not isinstance(outputs, Mapping):
+            raise InputError("state_outputs must be a mapping or a function")
         for state in self.found:
             if state not in outputs:
                 raise InputError(f"state_outputs has nothing for the state {state!r}")

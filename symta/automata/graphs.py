@@ -1,4 +1,4 @@
-"""The two graph searches behind trimming and minimisation, both near linear in the rules."""
+"""Searches and joins on tables of rules, each near linear in what it reads and makes."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from symta.arrays import Flags, Indices, row_keys
+
+Clauses = Sequence[tuple[Indices, Indices]]  # Pairs (bodies, heads), a row for each clause.
 
 
 def joined(parts: Iterable[Indices]) -> Indices:
@@ -27,27 +29,40 @@ def _grouped(keys: Indices, size: int) -> tuple[Indices, list[int]]:
     ]
 
 
-def derivable(size: int, clauses: Sequence[tuple[Indices, Indices]]) -> Flags:
+def derivation(size: int, clauses: Clauses) -> dict[int, int]:
     """The least set that holds `heads[r]` whenever it holds all of `bodies[r]`.
 
-    `clauses` is a list of pairs (bodies, heads).
+    Each member, in order of discovery, maps to the clause that gave it; clauses are numbered
+    straight through the list.
     """
     heads = joined(heads for _, heads in clauses)
     lengths = joined(np.full(len(bodies), bodies.shape[1]) for bodies, _ in clauses)
+    head_of = heads.tolist()
+    found = {head_of[clause]: clause for clause in np.flatnonzero(lengths == 0).tolist()}
+    if len(found) == size:
+        return found
     order, starts = _grouped(joined(bodies.ravel() for bodies, _ in clauses), size)
     users = np.repeat(np.arange(len(heads)), lengths)[order]
-    missing, head_of = lengths.tolist(), heads.tolist()
-    queue = np.unique(heads[lengths == 0]).tolist()
-    found = set(queue)
+    missing, queue = lengths.tolist(), list(found)
     for member in queue:
-        if len(found) == size:
-            break
         for clause in users[starts[member] : starts[member + 1]].tolist():
             missing[clause] -= 1
             if not missing[clause] and head_of[clause] not in found:
-                found.add(head_of[clause])
+                found[head_of[clause]] = clause
                 queue.append(head_of[clause])
-    return np.isin(np.arange(size), queue)
+    return found
+
+
+def derivable(size: int, clauses: Clauses) -> Flags:
+    return np.isin(np.arange(size), list(derivation(size, clauses)))
+
+
+def descendants(size: int, roots: Indices, clauses: Clauses) -> Flags:
+    """The least set that holds `roots`, and all of `bodies[r]` whenever it holds `heads[r]`."""
+    edges = joined((heads[:, None] * size + bodies).ravel() for bodies, heads in clauses)
+    above, below = np.divmod(in_order(edges[:, None]), max(size, 1))
+    facts = in_order(roots[:, None])
+    return derivable(size, [(facts[:, :0], facts[:, 0]), (above, below[:, 0])])
 
 
 def contexts(children: Indices, position: int, *more: Indices) -> Indices:
@@ -96,3 +111,48 @@ def coarsest_partition(
                     waiting.append(len(blocks))
                     blocks.append(part)
     return dense(np.array(block_of, dtype=np.int64))
+
+
+def expand(table: Indices, groups: Sequence[Indices]) -> tuple[Indices, Indices]:
+    """Replace each entry of column i, in every way, by a k for which `groups[i][k]` is that entry.
+
+    Returns the new rows and, for each, the row of `table` that it came from.
+    """
+    rows, origin = table[:, :0], np.arange(len(table))
+    for members, first, counts in _members(table, groups):
+        first, counts = first[origin], counts[origin]
+        copies = np.repeat(np.arange(len(origin)), counts)
+        within = np.arange(len(copies)) - (counts.cumsum() - counts)[copies]
+        rows, origin = (
+            np.column_stack([rows[copies], members[first[copies] + within]]),
+            origin[copies],
+        )
+    return rows, origin
+
+
+def expanded_size(table: Indices, groups: Sequence[Indices]) -> float:
+    """How many rows `expand` would make: a float, since it may be astronomical."""
+    sizes = np.ones(len(table))
+    with np.errstate(over="ignore"):
+        for _, _, counts in _members(table, groups):
+            sizes *= counts
+        return float(sizes.sum())
+
+
+def _members(table: Indices, groups: Sequence[Indices]) -> list[tuple[Indices, Indices, Indices]]:
+    """For each column: its members in order of group, and each row's first member and count.
+
+    A row with an empty group counts none in any column, so that it never grows on the way.
+    """
+    spans = []
+    for column, group in zip(table.T, groups, strict=True):
+        members = np.argsort(group, kind="stable")
+        first = np.searchsorted(group[members], column)
+        spans.append((members, first, np.searchsorted(group[members], column, "right") - first))
+    possible = np.all([counts > 0 for _, _, counts in spans], axis=0)
+    return [(members, first, counts * possible) for members, first, counts in spans]
+
+
+def in_order(table: Indices) -> Indices:
+    """The distinct rows, in lexicographic order."""
+    return table[np.unique(row_keys(table), return_index=True)[1]]

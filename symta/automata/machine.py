@@ -1,13 +1,17 @@
 """Deterministic bottom-up tree automata (Carrasco and Forcada, section 2.1)."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
-from symta.arrays import Flags, Indices, find_rows
-from symta.structures.symbol import Symbol
+from symta.arrays import Flags, Indices, find_rows, row_keys
+from symta.automata.names import term
+from symta.errors import InputError, LimitError
+from symta.limits import MAX_RANK, MAX_RULES, MAX_STATES
+from symta.structures.symbol import START, Symbol
 
 Kind = Literal["acceptor", "mealy", "moore"]
 
@@ -44,7 +48,7 @@ class Source:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Automaton:
     """A deterministic automaton, partial unless it has a sink or a rule for every tuple.
 
@@ -62,6 +66,32 @@ class Automaton:
     sink: int = UNDEFINED  # No rule has the sink as a child or as its target.
     words: bool = False  # Then the symbols are START and letters of rank 1.
     source: Source = Source()
+
+    def __post_init__(self) -> None:
+        _check_names(self)
+        _check_state_outputs(self)
+        for symbol, rules in zip(self.symbols, self.rules, strict=True):
+            _check_rules(self, symbol, rules)
+
+    def __eq__(self, other: object) -> bool:
+        """The same states, symbols, outputs and rules, by name and in any order.
+
+        `name` and `source` do not count. Equal automata may number their states differently, so
+        none may stand in for another as a cache's key, and they have no hash.
+        """
+        from symta.automata.comparison import identical
+
+        return identical(self, other) if isinstance(other, Automaton) else NotImplemented
+
+    def __repr__(self) -> str:
+        from symta.automata.display import summary
+
+        return f"<Automaton {self.name!r}: {summary(self)}>"
+
+    def _repr_html_(self) -> str:
+        from symta.automata.display import html
+
+        return html(self)
 
     @cached_property
     def max_rank(self) -> int:
@@ -94,3 +124,69 @@ class Automaton:
             np.append(rules.targets, self.sink)[row],
             np.append(rules.outputs, self.sink_output)[row],
         )
+
+
+def _check_names(automaton: Automaton) -> None:
+    if automaton.kind not in get_args(Kind):
+        raise InputError(f"the kind {automaton.kind!r} is not acceptor, mealy or moore")
+    if len(automaton.rules) != len(automaton.symbols):
+        raise InputError("there must be one table of rules for each symbol")
+    for count, limit, what in [
+        (len(automaton.states) - (automaton.sink != UNDEFINED), MAX_STATES, "states"),
+        (automaton.rule_count, MAX_RULES, "rules"),
+        (automaton.max_rank, MAX_RANK, "children at a node"),
+    ]:
+        if count > limit:
+            raise LimitError(f"the automaton has {count:,} {what}; the limit is {limit:,}")
+    for what in ("states", "symbols", "outputs"):
+        names = getattr(automaton, what)
+        if len(set(names)) < len(names):
+            raise InputError(f"{Counter(names).most_common(1)[0][0]!r} is twice among the {what}")
+    if automaton.words:
+        pairs = zip(automaton.symbols, automaton.rules, strict=True)
+        if [(symbol, len(rules)) for symbol, rules in pairs if symbol.rank != 1] != [(START, 1)]:
+            raise InputError("a word automaton has one start state, and letters of rank 1")
+
+
+def _check_state_outputs(automaton: Automaton) -> None:
+    outputs, size = automaton.state_outputs, len(automaton.states)
+    if automaton.kind == "acceptor" and automaton.outputs != ACCEPTOR_OUTPUTS:
+        raise InputError("an acceptor's outputs are accept and reject")
+    least = 0 if automaton.kind == "acceptor" else UNDEFINED
+    bound = 0 if automaton.kind == "mealy" else len(automaton.outputs)
+    if outputs.shape != (size,) or not _within(outputs, least, bound):
+        raise InputError(f"the states' outputs do not fit a machine of kind {automaton.kind}")
+    if not UNDEFINED <= automaton.sink < size:
+        raise InputError("the sink is not among the states")
+
+
+def _check_rules(automaton: Automaton, symbol: Symbol, rules: Rules) -> None:
+    children, targets, outputs = rules.children, rules.targets, rules.outputs
+    if children.shape != (len(rules), symbol.rank) or outputs.shape != targets.shape:
+        raise InputError(f"the rules of {symbol.name} do not have the shape of rank {symbol.rank}")
+    if not len(rules):
+        return
+    size = len(automaton.states)
+    if not (_within(children, 0, size) and _within(targets, 0, size)):
+        raise InputError(f"a rule of {symbol.name} has a state that does not exist")
+    if not _within(outputs, UNDEFINED, len(automaton.outputs)):
+        raise InputError(f"a rule of {symbol.name} has an output that does not exist")
+
+    def refuse(faulty: Flags, cause: str) -> None:
+        if faulty.any():
+            below = [automaton.states[q] for q in children[faulty.argmax()]]
+            raise InputError(f"the rule for {term(symbol.name, below)} {cause}")
+
+    keys = row_keys(children)
+    if (np.diff(keys) <= 0).any():
+        _, rows, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        refuse(counts[rows] > 1, "is given twice")
+    if automaton.sink != UNDEFINED:
+        sink = automaton.sink
+        refuse((targets == sink) | (children == sink).any(axis=1), "mentions the sink")
+    if automaton.kind != "mealy":
+        refuse(outputs != automaton.state_outputs[targets], "does not emit its target's output")
+
+
+def _within(values: Indices, least: int, bound: int) -> bool:
+    return not values.size or bool(least <= values.min() and values.max() < bound)

@@ -1,16 +1,16 @@
 """Nondeterministic acceptors, which become deterministic before anything else is done."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
 from symta.automata.build import Alphabet, from_table, ranked_alphabet, word_symbols
+from symta.automata.determinisation import Progress, determinise
 from symta.automata.machine import Automaton, Source
 from symta.automata.names import Numbering, counted, distinct_names
 from symta.limits import DETERMINISATION_BUDGET
 from symta.structures.symbol import START, Symbol
 
 Rule = tuple[int, tuple[int, ...], int]  # The symbol, the children and the target, by number.
-Progress = Callable[[int, int], object]  # Told the subsets found and the steps spent so far.
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class Nondeterministic:
     @property
     def is_deterministic(self) -> bool:
         left_sides = {rule[:2] for rule in self.rules}
-        return not self.empty_moves and len(left_sides) == len(self.rules)
+        starts = not self.words or (self.symbols.index(START), ()) in left_sides
+        return starts and not self.empty_moves and len(left_sides) == len(self.rules)
 
 
 def tree_nfa(
@@ -97,8 +98,6 @@ def resolve(
         return replace(
             automaton, states=nfa.states, words=nfa.words, source=Source(notes=nfa.notes)
         )
-    from symta.automata.subsets import determinise
-
     automaton = determinise(nfa, budget, progress)
     moves = len(nfa.empty_moves) + len(nfa.rules)
     note = (

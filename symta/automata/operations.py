@@ -1,13 +1,24 @@
-"""Completion, trimming, minimisation and equivalence. All work on rules, never on every tuple."""
+"""Completion, trimming, minimisation and equivalence, from the rules rather than every tuple."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from symta.arrays import Flags, Indices
-from symta.automata.graphs import coarsest_partition, contexts, derivable, joined
+from symta.arrays import Flags, Indices, all_tuples
+from symta.automata.comparison import positions, same_rules
+from symta.automata.graphs import (
+    coarsest_partition,
+    contexts,
+    derivable,
+    derivation,
+    descendants,
+    joined,
+)
 from symta.automata.machine import REJECT, UNDEFINED, Automaton, Rules
 from symta.automata.names import fresh_name
+from symta.errors import InputError, LimitError
+from symta.limits import MAX_RULES
+from symta.structures.symbol import Symbol
 
 
 def complete(automaton: Automaton) -> Automaton:
@@ -40,9 +51,7 @@ def trim(automaton: Automaton) -> Automaton:
     usable = [rules.select(reached[rules.children].all(axis=1)) for rules in automaton.rules]
     # A state is live if, as a child, it can bring about an output other than the default.
     seeds = joined(rules.children[rules.outputs != default].ravel() for rules in usable)
-    clauses = [(np.empty((len(seeds), 0), dtype=np.int64), seeds)]
-    clauses += [(r.targets[:, None], column) for r in usable for column in r.children.T]
-    live = derivable(len(automaton.states), clauses)
+    live = descendants(len(automaton.states), seeds, [(r.children, r.targets) for r in usable])
     kept = [
         rules.select(
             live[rules.targets] | (rules.outputs != default) | (automaton.words and not symbol.rank)
@@ -75,6 +84,54 @@ def minimise(automaton: Automaton) -> Automaton:
     is_first = first[blocks] == np.arange(len(blocks))
     kept = [rules.select(is_first[rules.children].all(axis=1)) for rules in automaton.rules]
     return _renumbered(automaton, kept, first, first[blocks])
+
+
+def equivalent(a: Automaton, b: Automaton) -> bool:
+    """Do two machines of one kind give the same output on every tree?
+
+    A symbol that only one of them knows has no rules in the other.
+    """
+    if a.kind != b.kind:
+        raise InputError(f"cannot compare machines of two kinds, {a.kind} and {b.kind}")
+    symbols = tuple(dict.fromkeys(a.symbols + b.symbols))
+    a, b = minimise(_over(a, symbols)), minimise(_over(b, symbols))
+    if positions(a.outputs, b.outputs)[a.sink_output] != b.sink_output:
+        a, b = minimise(_without_sink(a)), minimise(_without_sink(b))
+    if (len(a.states), a.rule_count) != (len(b.states), b.rule_count):
+        return False
+    # Minimal machines are equivalent only if isomorphic, and one tree for each state fixes the map.
+    rules = [(f, *row) for f, own in enumerate(a.rules) for row in own.children.tolist()]
+    targets = {
+        (f, *row): target
+        for f, own in enumerate(b.rules)
+        for row, target in zip(own.children.tolist(), own.targets.tolist(), strict=True)
+    }
+    image = [b.sink] * len(a.states) + [UNDEFINED]
+    for state, rule in derivation(
+        len(a.states), [(r.children, r.targets) for r in a.rules]
+    ).items():
+        f, *children = rules[rule]
+        image[state] = targets.get((f, *(image[q] for q in children)), UNDEFINED)
+    return sorted(image[:-1]) == list(range(len(b.states))) and same_rules(a, b, np.array(image))
+
+
+def _over(automaton: Automaton, symbols: tuple[Symbol, ...]) -> Automaton:
+    known = dict(zip(automaton.symbols, automaton.rules, strict=True))
+    none = np.empty(0, dtype=np.int64)
+    rules = tuple(known.get(s, Rules(none.reshape(0, s.rank), none, none)) for s in symbols)
+    return replace(automaton, symbols=symbols, rules=rules, words=False)
+
+
+def _without_sink(automaton: Automaton) -> Automaton:
+    """The same machine, with its sink as an ordinary state."""
+    if automaton.sink == UNDEFINED:
+        return automaton
+    size = len(automaton.states)
+    if sum(size**symbol.rank for symbol in automaton.symbols) > MAX_RULES:
+        raise LimitError(f"comparing sinks that differ would take more than {MAX_RULES:,} rules")
+    tuples = [all_tuples(size, symbol.rank) for symbol in automaton.symbols]
+    rules = tuple(Rules(rows, *automaton.step(f, rows)) for f, rows in enumerate(tuples))
+    return replace(automaton, rules=rules, sink=UNDEFINED)
 
 
 def _default_output(automaton: Automaton) -> int:

@@ -1,7 +1,14 @@
 """State splitting (Carrasco and Forcada, eqs. 13-18): one state for each rule."""
 
-from symta.automata.machine import Automaton
-from symta.automata.names import distinct_names, term
+from dataclasses import replace
+
+import numpy as np
+
+from symta.automata.graphs import expand, expanded_size, joined
+from symta.automata.machine import UNDEFINED, Automaton, Rules
+from symta.automata.names import distinct_names, fresh_name, term
+from symta.errors import LimitError
+from symta.limits import MAX_RULES
 
 
 def split_state_names(automaton: Automaton) -> tuple[str, ...]:
@@ -10,4 +17,38 @@ def split_state_names(automaton: Automaton) -> tuple[str, ...]:
         term(symbol.name, [automaton.states[q] for q in children])
         for symbol, rules in zip(automaton.symbols, automaton.rules, strict=True)
         for children in rules.children.tolist()
+    )
+
+
+def split_states(automaton: Automaton, limit: int = MAX_RULES) -> Automaton:
+    """The equivalent machine whose state is the last rule applied, in `split_state_names` order.
+
+    A Mealy machine becomes a Moore machine, and a sink stays, as the last state. A rule is repeated
+    for every choice of rules into its children, so more than `limit` rules are refused. The
+    first-order network needs only the split states, and never builds these rules.
+    """
+    unsplit = joined(rules.targets for rules in automaton.rules)  # Eq. 17.
+    outputs = joined(rules.outputs for rules in automaton.rules)  # Eq. 18.
+    size = sum(expanded_size(r.children, [unsplit] * r.children.shape[1]) for r in automaton.rules)
+    if size > limit:
+        raise LimitError(
+            f"splitting gives {len(unsplit):,} states and {size:.3g} rules; the limit is {limit:,}"
+        )
+    split, first = [], 0
+    for symbol, rules in zip(automaton.symbols, automaton.rules, strict=True):
+        children, origin = expand(rules.children, [unsplit] * symbol.rank)  # Eqs. 14-16.
+        split.append(Rules(children, first + origin, rules.outputs[origin]))
+        first += len(rules)
+    states, sink = split_state_names(automaton), UNDEFINED
+    if automaton.sink != UNDEFINED:
+        sink = len(states)
+        states = (*states, fresh_name(automaton.states[automaton.sink], set(states)))
+        outputs = np.append(outputs, automaton.sink_output)
+    return replace(
+        automaton,
+        kind="moore" if automaton.kind == "mealy" else automaton.kind,
+        states=states,
+        rules=tuple(split),
+        state_outputs=outputs,
+        sink=sink,
     )

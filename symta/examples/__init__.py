@@ -1,6 +1,5 @@
 """Automata that ship with symta, by name."""
 
-from importlib.resources import files
 from typing import TYPE_CHECKING
 
 from symta.errors import InputError
@@ -12,6 +11,8 @@ EXAMPLES = {
     "boolean": "Boolean formulas that are true (acceptor)",
     "arithmetic": "The value of an expression modulo 3 (Mealy)",
     "type_checker": "The type of an expression: int, bool or error (Moore)",
+    "signs": "The sign of an expression, where the rule of signs gives one (partial Moore)",
+    "turnstile": "A coin-operated turnstile (Mealy, over words)",
     "red_black": "Red-black trees of black height at most 3 (partial acceptor)",
     "listops": "ListOps: MIN, MAX, MED and SM of two to five digits (Moore)",
     "tomita1": "Words of 1s alone",
@@ -26,14 +27,17 @@ EXAMPLES = {
 
 def example(name: str) -> "Automaton":
     """The bundled automaton called `name`, one of the keys of EXAMPLES."""
+    from importlib.resources import files
+
     from symta.automata.nondeterministic import resolve
     from symta.examples import functions
-    from symta.formats import timbuk
+    from symta.formats import native, timbuk
 
     if name not in EXAMPLES:
         raise InputError(f"there is no example {name!r}; the examples are {', '.join(EXAMPLES)}")
-    if name == "boolean":
-        return resolve(timbuk.read(files(__name__).joinpath("boolean.timbuk").read_text("utf-8")))
+    for suffix, reader in (".timbuk", timbuk), (".symta", native):
+        if (file := files(__name__) / (name + suffix)).is_file():
+            return resolve(reader.read(file.read_text("utf-8"), file.name))
     if name.startswith("tomita"):
-        return functions.tomita(int(name[-1]))
+        return functions.tomita(int(name.removeprefix("tomita")))
     return getattr(functions, name)()

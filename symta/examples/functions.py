@@ -24,7 +24,7 @@ def arithmetic(modulus: int = 3) -> Automaton:
         return value % modulus, value % modulus
 
     symbols = [*((str(k), 0) for k in range(modulus)), ("-", 1), ("-", 2), ("+", 2), ("*", 2)]
-    return from_function(symbols, step, name=f"arithmetic_mod_{modulus}")
+    return from_function(symbols, step, name="arithmetic")
 
 
 def red_black(height: int = 3) -> Automaton:
@@ -46,11 +46,16 @@ def red_black(height: int = 3) -> Automaton:
     return from_function(symbols, step, accepting=lambda q: q[0] == "black", name="red_black")
 
 
+def _median(digits: tuple[int, ...]) -> int:
+    ordered, middle = sorted(digits), len(digits) // 2
+    return (ordered[middle] + ordered[~middle]) // 2
+
+
 _LIST_OPERATORS: dict[str, Callable[[tuple[int, ...]], int]] = {
     "MIN": min,
     "MAX": max,
-    "MED": lambda xs: (sorted(xs)[(len(xs) - 1) // 2] + sorted(xs)[len(xs) // 2]) // 2,
-    "SM": lambda xs: sum(xs) % 10,
+    "MED": _median,
+    "SM": lambda digits: sum(digits) % 10,
 }
 
 
@@ -95,17 +100,17 @@ def tomita(number: int) -> Automaton:
 
 
 def type_checker() -> Automaton:
-    rules = {"zero": "int", "true": "bool", "false": "bool"}
+    """A Moore machine that gives each expression its type, or `error` if it has none."""
 
     def step(symbol: str, *types: str) -> str:
-        match symbol, types:
-            case ("succ", ("int",)) | ("plus", ("int", "int")):
+        match symbol, *types:
+            case ["zero"] | ["succ", "int"] | ["plus", "int", "int"]:
                 return "int"
-            case ("not", ("bool",)) | ("less", ("int", "int")):
+            case ["true" | "false"] | ["not", "bool"] | ["less", "int", "int"]:
                 return "bool"
-            case "if", ("bool", a, b) if a == b:
-                return a
-        return rules.get(symbol, "error")
+            case ["if", "bool", then, otherwise] if then == otherwise:
+                return then
+        return "error"
 
     symbols = {"zero": 0, "true": 0, "false": 0, "succ": 1, "not": 1, "plus": 2, "less": 2, "if": 3}
     return from_function(symbols, step, state_outputs=str, name="type_checker")

@@ -1,0 +1,75 @@
+"""The headers of Timbuk and VTF files, which tools leave empty or get wrong. The rules decide."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from symta.automata.nondeterministic import Nondeterministic, tree_nfa
+from symta.errors import LimitError
+from symta.files import StrPath
+from symta.limits import MAX_RANK
+from symta.structures.symbol import START, Symbol
+
+NamedRule = tuple[str, list[str], str]  # The symbol, the children and the target.
+
+RANKED = re.compile(r"(.+):([0-9]{1,9})")
+_LISTED = 5
+
+
+def tree_acceptor(
+    name: str, ops: list[str], states: list[str], final: list[str], rules: list[NamedRule]
+) -> Nondeterministic:
+    """The acceptor with these rules and as much of the header as they do not contradict."""
+    used = states_in(rules)
+    states, final = plain_states(states, used), plain_states(final, used)
+    symbols, notes = _alphabet(ops, {Symbol(label, len(below)) for label, below, _ in rules})
+    nfa = tree_nfa(rules, accepting=final, name=name, states=states, symbols=symbols)
+    words = [symbol for symbol in nfa.symbols if symbol.rank != 1] == [START]
+    return replace(nfa, words=words, notes=(*notes, *undeclared("states", nfa.states, states)))
+
+
+def states_in(rules: list[NamedRule]) -> set[str]:
+    return {q for _, below, target in rules for q in (*below, target)}
+
+
+def plain_states(tokens: list[str], used: set[str]) -> list[str]:
+    """State names without the rank in `q:0`, unless the rules spell them with it."""
+    return [q if q in used or not (ranked := RANKED.fullmatch(q)) else ranked[1] for q in tokens]
+
+
+def undeclared(what: str, found: Iterable[str], declared: Iterable[str]) -> list[str]:
+    """A note of what a header omits, which may be a slip. An empty header omits nothing."""
+    known = set(declared)
+    missing = [name for name in found if name not in known]
+    return [f"{what} missing from the header were added: {listed(missing)}"] * bool(
+        known and missing
+    )
+
+
+def listed(names: list[str]) -> str:
+    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
+    return ", ".join(names[:_LISTED]) + more
+
+
+def check_rank(name: str, rank: int, path: StrPath | None, line: int) -> None:
+    if rank > MAX_RANK:
+        raise LimitError(f"{name} has rank {rank:,}; the limit is {MAX_RANK}", path, line)
+
+
+def _alphabet(ops: list[str], used: set[Symbol]) -> tuple[list[Symbol], list[str]]:
+    """An unused declaration stands, unless rules use its name at a rank that is not declared."""
+    names = {symbol.name for symbol in used}
+    matches = [(op, RANKED.fullmatch(op)) for op in dict.fromkeys(ops)]
+    declared = [Symbol(ranked[1], int(ranked[2])) for _, ranked in matches if ranked]
+    unranked = [op for op, ranked in matches if not ranked]
+    doubted = {symbol.name for symbol in used.difference(declared)}
+    wrong = {
+        s: None for s in declared if s not in used and (s.name in doubted or s.rank > MAX_RANK)
+    }
+    notes = undeclared("symbols", sorted(names), [*(s.name for s in declared), *unranked])
+    if wrong:
+        dropped = listed([f"{name}:{rank}" for name, rank in wrong])
+        notes.append(f"the header's ranks do not fit the rules and were set aside: {dropped}")
+    if unknown := [op for op in unranked if op not in names]:
+        notes.append(f"symbols with no rank and no rule were left out: {listed(unknown)}")
+    return [symbol for symbol in declared if symbol not in wrong], notes
