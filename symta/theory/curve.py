@@ -99,6 +99,10 @@ class Curve:
         return Shape.FALLING if last == 0 else Shape.VALLEY
 
     @property
+    def attains_infimum(self) -> bool:
+        return self.shape in (Shape.VALLEY, Shape.FLAT)
+
+    @property
     def guard_bits(self) -> int:
         """What cancellation can cost: no admissible range is shorter than 2**-guard_bits."""
         return (4 * self.states**self.degree * (self.rank + 1)).bit_length() + 8

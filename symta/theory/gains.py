@@ -22,7 +22,7 @@ class Optimum:
     """The infimum of H over the admissible tolerances, and where it lies.
 
     Unless it is `attained`, `eps` is 0 or 1/2, an end of the range that is not itself admissible.
-    A minimiser below the range of floats, which takes n_X**M above 1e300, underflows.
+    Where n_X**M passes 1e300, `eps` may underflow to 0 and an algebraic sigmoid's gain overflow.
     """
 
     gain: float
@@ -39,7 +39,7 @@ def least_gain(
     numbers = curve.numbers(SEARCH_BITS)
     if curve.shape is not Shape.VALLEY:
         gain = curve.gain_at_end(numbers)
-        return Optimum(float(gain), float(curve.end()), attained=curve.shape is Shape.FLAT)
+        return Optimum(float(gain), float(curve.end()), curve.attains_infimum)
     point = curve.minimiser()
     top, _, _, bottom, _, _ = curve.over(numbers)(point)
     return Optimum(float(top / bottom), float(point), attained=True)
