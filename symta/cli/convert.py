@@ -4,8 +4,9 @@ import os
 
 import click
 
-from symta.cli.console import json_option, say, say_json
+from symta.cli.console import json_option, note, say, say_json
 from symta.cli.reading import Reading, read_automaton, reading_options
+from symta.errors import InputError
 from symta.formats.names import WRITABLE
 
 
@@ -27,8 +28,11 @@ def command(source: str, output: str, to: str | None, reading: Reading, as_json:
     AUTOMATON is a file, - for standard input, example:NAME or regex:PATTERN. A nondeterministic
     one is written determinised.
     """
+    from dataclasses import replace
+
     from symta.automata.names import counted
-    from symta.formats.load import dumps, format_to_write, save
+    from symta.files import write_atomically
+    from symta.formats.load import dumps, format_to_write
 
     if output == "-" and (as_json or not to):
         raise click.UsageError("-o - needs --to, and leaves no room for --json")
@@ -36,10 +40,16 @@ def command(source: str, output: str, to: str | None, reading: Reading, as_json:
         raise click.UsageError("the output would replace the file that is being read")
     to = to or format_to_write(output)
     automaton = read_automaton(source, reading)
+    try:
+        text = dumps(automaton, to)
+    except InputError:  # If the states' names are the only obstacle, numbers will do.
+        numbers = tuple(f"q{k}" for k in range(len(automaton.states)))
+        text = dumps(replace(automaton, states=numbers), to)
+        note(f"note: {to} cannot hold the states' names, so they are written as q0, q1, ...")
     if output == "-":
-        click.echo(dumps(automaton, to).encode(), nl=False)
+        click.echo(text.encode(), nl=False)
         return
-    save(automaton, output, to)
+    write_atomically(output, text)
     states, rules = len(automaton.states), automaton.rule_count
     if as_json:
         facts = {"kind": automaton.kind, "states": states, "rules": rules}

@@ -23,6 +23,7 @@ _FIRST_LINE = re.compile(
 _FIELD = re.compile(r"[^ \t\r]+")
 _NUMBER = re.compile(r"[-+]?((\d++\.?\d*+|\.\d++)(e[-+]?\d+)?|inf|infinity)", re.I)
 _EPSILON = re.compile(r"<eps>|<epsilon>|@0@|@_EPSILON_SYMBOL_@|ε", re.I)
+_EPSILON_WORDS = ("eps", "epsilon")
 _SPECIAL = re.compile(r"@(_(IDENTITY|UNKNOWN)_SYMBOL_|[PNRDCU]\..+)@|<(sigma|rho|phi)>")
 _SPELLED = {"@_SPACE_@": " ", "@_TAB_@": "\t"}
 
@@ -68,6 +69,15 @@ def _read_table(path: StrPath) -> Table:
         if (other := names.setdefault(_number(fields[1]), fields[0])) != fields[0]:
             raise InputError(f"the number {fields[1]} is already that of {other}", path, line)
     return names
+
+
+def _likely_epsilon(names: Table, table: Table | None) -> str | None:
+    """The name of symbol number 0."""
+    if table:
+        return table.get("0")
+    if all(label.isdecimal() for label in names):
+        return names.get("0")
+    return next((label for label in names if label.lower() in _EPSILON_WORDS), None)
 
 
 class _Reader:
@@ -204,10 +214,8 @@ class _Reader:
             empty = {self.hints.epsilon} - {"none"}
         else:
             empty = set(filter(_EPSILON.fullmatch, [*names.values(), *alphabet]))
-            if table and "0" in table:
-                empty |= self._zero(table["0"], names, lines, column) if not empty else set()
-            elif not table and "0" in names and all(label.isdecimal() for label in names):
-                empty |= self._zero("0", names, lines, column)
+            if not empty and (zero := _likely_epsilon(names, table)):
+                empty = self._zero(zero, names, lines, column)
         letter = {label: None if name in empty else name for label, name in names.items()}
         return (
             [letter[fields[column]] for fields, _ in self.arcs],
@@ -226,14 +234,14 @@ class _Reader:
                 self.notes.append(f'"{zero}" is read as a letter; --epsilon {zero} makes it empty')
             self.zero_is_letter = True
             return set()
-        if set(names.values()) == {"0", "1"} or zero != "0":
+        if set(names.values()) == {"0", "1"} or (len(zero) == 1 and zero != "0"):
             raise InputError(
                 f'"{zero}" can be read two ways: give --epsilon {zero} if it is empty, as it is '
                 "to OpenFst, or --epsilon none if it is a letter",
                 self.path,
                 line,
             )
-        self.notes.append(f"line {line}: 0 is read as epsilon; --epsilon none makes it a letter")
+        self.notes.append(f'line {line}: "{zero}" reads nothing; --epsilon none makes it a letter')
         return {zero}
 
     def _check_mealy(self, moves: list[Move], finals: int) -> None:

@@ -22,6 +22,7 @@ Reading = dict[str, list[tuple[str, str | None]]]  # For each label: its inputs 
 
 _EPSILON = re.compile(r"[εϵɛλΛ]|<?(eps|epsilon)>?|\$?\\(epsilon|varepsilon|lambda)\$?|lambda", re.I)
 _WILDCARD = re.compile(r"Σ.*|else|other|otherwise|\[?\w-\w\]?|\[\^.+\]")
+_LOOSE_SEPARATOR = re.compile(r" or | ?[;+/] ?| ")
 _CHARACTERS = re.compile(r".(,.)+")
 _SLASH = re.compile(r"(?<=.)/")
 _SPACED_SLASH = re.compile(r"(?<=\s)/(?=\s|$)")
@@ -44,8 +45,8 @@ class EdgeLabels:
             # Its letters may be spaces, and it numbers the edges along a traced word.
             traced = isinstance(label, Html) and _STEP_NUMBER.search("".join(lines(label)))
             return [traced.string[: traced.start()] if traced else label]
-        if label == " " and self.drawing.dialect == "learner":
-            return ["&#32;"]
+        if self.drawing.dialect == "learner" and label[:2] in (" ", " /"):
+            return ["&#32;" + label[1:]]
         if found := lines(label):
             return found
         raise self.error(label, "an edge has no label; give it a letter, or ε if it reads nothing")
@@ -54,12 +55,15 @@ class EdgeLabels:
         return InputError(cause, self.path, self.first_line[label])
 
     def shown(self, label: str) -> str:
-        return '"' + " ".join(map(plain, self.lines[label])) + '"'
+        text = " ".join(map(plain, self.lines[label]))
+        return f'"{text}"' if len(text) <= 80 else f'"{text[:80]}…"'
 
     @cached_property
     def stacked(self) -> set[str]:
         """The HTML labels that have their inputs above their output."""
-        pairs = {k for k, rows in self.lines.items() if isinstance(k, Html) and len(rows) == 2}
+        pairs: set[str] = {
+            k for k, rows in self.lines.items() if isinstance(k, Html) and len(rows) == 2
+        }
         return pairs if any(not self._has_output(self.lines[k][0]) for k in pairs) else set()
 
     @staticmethod
@@ -84,7 +88,7 @@ class EdgeLabels:
         reading = self.reading(mealy, lists, slash)
         if mealy and not self.hints.slash:
             reading = self._choose_slash(reading, self.reading(mealy, lists, "last"))
-        self._refuse_wildcards(reading)
+        self._refuse_sets(reading)
         empty = self._choose_epsilon(reading, mealy)
         return [
             (tail, None if letter in empty else letter, head, output, line)
@@ -178,17 +182,21 @@ class EdgeLabels:
         )
         return first if first_fits else last
 
-    def _refuse_wildcards(self, reading: Reading) -> None:
-        if self.drawing.dialect != "hand" or self.hints.lists is not None:
+    def _refuse_sets(self, reading: Reading) -> None:
+        """People write `a-z`, `else` or `0 or 1` for several letters."""
+        if self.drawing.dialect != "hand" or self.hints.lists is not None or self.hints.slash:
             return
-        for label, items in reading.items():
-            if any(_WILDCARD.fullmatch(letter) for letter, _ in items):
+        letters = {letter: label for label, items in reading.items() for letter, _ in items}
+        for letter, label in letters.items():
+            parts = _LOOSE_SEPARATOR.split(letter)
+            joined = len(parts) > 1 and all(part in letters or len(part) == 1 for part in parts)
+            if joined or _WILDCARD.fullmatch(letter):
                 if self.is_complete(reading):
                     return
                 raise self.error(
                     label,
-                    f"{self.shown(label)} may stand for a set of letters: list them, as in "
-                    '"a,b,c", or give --lists or --no-lists to take it as a name',
+                    f"{self.shown(label)} may stand for several letters: list them, as in "
+                    '"a,b,c", or give --no-lists to take it as one',
                 )
 
     def _choose_epsilon(self, reading: Reading, mealy: bool) -> set[str]:

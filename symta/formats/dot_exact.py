@@ -241,11 +241,11 @@ class _Reader:
 
     def _with_sink(self, automaton: Automaton, sink: int, line: int) -> Automaton:
         """The automaton without the rules that the sink stands for."""
-        automaton, kept = replace(automaton, sink=sink), []
+        kept, output = [], automaton.state_outputs[sink]
         for rules in automaton.rules:
-            implied = (rules.targets == sink) & (rules.outputs == automaton.sink_output)
+            implied = (rules.targets == sink) & (rules.outputs == output)
             kept.append(rest := rules.select(~implied))
             if (rest.children == sink).any() or (rest.targets == sink).any():
                 cause = f"the sink has rules of its own; remove its {SINK} attribute"
                 raise InputError(cause, self.path, line)
-        return replace(automaton, rules=tuple(kept))
+        return replace(automaton, rules=tuple(kept), sink=sink)

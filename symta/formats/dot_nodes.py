@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from symta.errors import InputError
@@ -71,12 +71,13 @@ def _is_unseen(attributes: Attributes) -> bool:
 
 def _is_start_marker(name: str, attributes: Attributes, out: list[Edge]) -> bool:
     """Whether a node that no edge enters is the tail of the start arrow."""
-    if name.startswith("__start") or _shape(attributes) == "point":
+    if name.startswith("__start"):
         return True
     labels = ["".join(lines(label_of(edge.attributes))) for edge in out]
     if _is_unseen(attributes) and not is_accepting(attributes):
         return all(map(_START_WORD.fullmatch, labels))
-    return bool(out) and not any(labels) and bool(_START_WORD.fullmatch(name))
+    titles = name, attributes.get("label", name)
+    return bool(out) and not any(labels) and any(map(_START_WORD.fullmatch, titles))
 
 
 def drawing(graph: Graph, path: StrPath | None) -> Drawing:
@@ -106,7 +107,34 @@ def drawing(graph: Graph, path: StrPath | None) -> Drawing:
     elif any(graph.nodes[name].attributes.get("tooltip") == "." for name in markers):
         dialect = "automata-lib"
     edges = [edge for edge in edges if edge.tail in states and edge.head in states]
-    return Drawing(dialect, states, edges, starts, accepting, notes)
+    drawn = Drawing(dialect, states, edges, starts, accepting, notes)
+    return _without_twins(drawn, path) if dialect == "automata-lib" else drawn
+
+
+def _without_twins(drawn: Drawing, path: StrPath | None) -> Drawing:
+    """automata-lib may spell one set of states in two orders, and gives only one a shape."""
+    states = {name: node for name, node in drawn.states.items() if _shape(node.attributes)}
+    same = {name: name for name in states}
+    spellings = defaultdict(list)
+    for name in states:
+        spellings[_members(name)].append(name)
+    for name, node in drawn.states.items():
+        if name not in states and name != "None":  # Where a traced word finds no transition.
+            if len(twins := spellings[_members(name)]) != 1:
+                raise InputError(f"node {name} is none of the diagram's states", path, node.line)
+            same[name] = twins[0]
+    edges = [
+        edge._replace(tail=same[edge.tail], head=same[edge.head])
+        for edge in drawn.edges
+        if edge.tail in same and edge.head in same
+    ]
+    if not same.keys() >= set(drawn.starts):
+        raise InputError("the start arrow points at none of the diagram's states", path)
+    return replace(drawn, states=states, edges=edges, starts=[same[q] for q in drawn.starts])
+
+
+def _members(name: str) -> tuple[str, ...]:
+    return tuple(sorted(re.split(r"[{}]|, ", name)))
 
 
 def _is_exit(attributes: Attributes, into: list[Edge], entering: dict[str, list[Edge]]) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 from symta.formats.dot_edges import EdgeLabels
+from symta.formats.dot_nodes import is_record
 from symta.formats.dot_text import plain
 from symta.formats.words import unsupported
 
@@ -46,6 +47,8 @@ def _other_machine(labels: EdgeLabels) -> str | None:
 
 def _is_probabilistic(labels: EdgeLabels) -> bool:
     """Whether every label ends in a number, and those of one state and input add up to 1."""
+    if any(map(is_record, labels.drawing.states.values())):  # As in AALpy's Moore machines alone.
+        return False
     chances = {}
     for label, rows in labels.lines.items():
         if not (match := _CHANCE.fullmatch(rows[0][-_LONGEST:])):

@@ -5,6 +5,7 @@ merges no edges, since that would overwrite a transition.
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -70,7 +71,7 @@ class _Scope:
 
     defaults: dict[str, Attributes]
     members: dict[str, None] = field(default_factory=dict)
-    chain: list[list[str]] = field(default_factory=list)  # The unfinished `a -> {b c} -> ...`.
+    chain: list[Collection[str]] = field(default_factory=list)  # So far, of `a -> {b c} -> d`.
 
 
 def parse(text: str, path: StrPath | None = None) -> Graph:
@@ -108,7 +109,8 @@ class _Parser:
 
     def simple_edges(self) -> None:
         """A short cut past `statement`, with the same result."""
-        members, edges = self.scopes[-1].members, self.graph.edges
+        members = self.scopes[-1].members if len(self.scopes) > 1 else self.graph.nodes
+        edges = self.graph.edges
         while not self.scopes[-1].chain and (match := _SIMPLE_EDGE.match(self.text, self.at)):
             tail, head, bracket = match.groups()
             if tail not in members or head not in members:
@@ -169,9 +171,10 @@ class _Parser:
     def close(self) -> None:
         members = self.scopes.pop().members
         self.seen.clear()
-        if self.scopes:
+        if len(self.scopes) > 1:
             self.scopes[-1].members.update(members)
-            self.operand(list(members), subgraph=True)
+        if self.scopes:
+            self.operand(members, subgraph=True)
 
     def node_list(self, name: str) -> list[str]:
         names, scope = [], self.scopes[-1]
@@ -188,7 +191,7 @@ class _Parser:
                 return names
             name = self.identifier("a node")
 
-    def operand(self, names: list[str], subgraph: bool = False) -> None:
+    def operand(self, names: Collection[str], subgraph: bool = False) -> None:
         """Add to the chain, and finish the statement unless an arrow follows."""
         scope, edges = self.scopes[-1], self.graph.edges
         scope.chain.append(names)

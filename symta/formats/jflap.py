@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from dataclasses import replace
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -149,7 +150,8 @@ class _Reader:
         for k in range(1, len(word)):
             stops.append(len(self.names))
             self.names[stops[-1]] = f"{self.names[source]}.{k}"
-        steps = zip(stops, word or [None], [*stops[1:], target], strict=True)
+        letters: list[str | None] = [*word] or [None]
+        steps = zip(stops, letters, [*stops[1:], target], strict=True)
         return [(p, letter, q, output, line) for p, letter, q in steps]
 
     def _expression(self) -> Automaton | Nondeterministic:
@@ -158,8 +160,5 @@ class _Reader:
 
         special = {"+": "|", "!": "()", "λ": "()", "ε": "()", "(": "(", ")": ")", "*": "*"}
         expression = self.root.findtext("expression", "").strip()
-        pattern = "".join(special.get(c) or re.escape(c) for c in expression)
-        try:
-            return pattern_acceptor(pattern)
-        except InputError as error:
-            raise type(error)(error.cause, self.path) from None
+        nfa = pattern_acceptor("".join(special.get(c) or re.escape(c) for c in expression))
+        return replace(nfa, name="")

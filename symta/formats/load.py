@@ -1,6 +1,7 @@
 """Reading an automaton in whatever format it comes, and writing one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from hashlib import sha256
 from importlib import import_module
@@ -81,10 +82,14 @@ def loads(
     text = decode(data, path).replace("\r\n", "\n").replace("\r", "\n")
     format = _choice(format, READABLE) if format else _detect(text, path)
     options = [known] if format in _HINTED else [alphabet] if format == "regex" else []
-    machine = _module(format).read(text, path, *options)
+    with _in_file(path):
+        machine = _module(format).read(text, path, *options)
     if known.kind not in (None, kind := getattr(machine, "kind", "acceptor")):
         raise InputError(f"its kind is {kind}, which --kind {known.kind} cannot change", path)
-    source = Source(Path(path).name if path else "", format, sha256(data).hexdigest())
+    notes: tuple[str, ...] = ()
+    if alphabet is not None and format != "regex":
+        notes = ("--alphabet is for regular expressions, and is not used",)
+    source = Source(Path(path).name if path else "", format, sha256(data).hexdigest(), notes)
     return _finish(machine, source, path, budget, progress)
 
 
@@ -153,6 +158,15 @@ def _detect(text: str, path: StrPath | None) -> str:
     )
 
 
+@contextmanager
+def _in_file(path: StrPath | None) -> Iterator[None]:
+    """Name the file in an error that names none."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(error.cause, error.file or path, error.line) from None
+
+
 def _finish(
     machine: Automaton | Nondeterministic,
     source: Source,
@@ -160,9 +174,8 @@ def _finish(
     budget: int,
     progress: Progress | None,
 ) -> Automaton:
-    try:
+    with _in_file(path):
         automaton = resolve(machine, budget, progress)
-    except LimitError as error:
-        raise LimitError(error.cause, path) from None
+    notes = source.notes + automaton.source.notes
     name = automaton.name or Path(source.file).stem or "automaton"
-    return replace(automaton, name=name, source=replace(source, notes=automaton.source.notes))
+    return replace(automaton, name=name, source=replace(source, notes=notes))

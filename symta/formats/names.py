@@ -9,7 +9,6 @@ SUFFIXES = {
     ".dot": "dot",
     ".gv": "dot",
     ".symta": "symta",
-    ".json": "symta",
     ".vtf": "vtf",
     ".mata": "mata",
     ".att": "att",

@@ -23,7 +23,7 @@ MAX_LETTERS = 10_000
 MAX_MOVES = 1_000_000
 
 _TOKEN = re.compile(
-    r"(?P<set>\[\^?\]?(?:\\.|[^\]\\])*+\])|(?P<count>\{\d*,\d*\}|\{\d+\})"
+    r"(?P<set>\[\^?\]?(?:\\.|[^\]\\])*+(?P<closed>\])?)|(?P<count>\{\d*,\d*\}|\{\d+\})"
     r"|(?P<group>\((?:\?:|\?P<\w+>|\?.{0,2})?)|\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\?.",
     re.S,
 )
@@ -61,7 +61,7 @@ def pattern_acceptor(pattern: str, alphabet: Iterable[str] | None = None) -> Non
         raise
     except (NoMatch, ValueError, IndexError):
         cause = "check its brackets, its ranges, and that each of * + ? { } follows something"
-        raise InputError(f"{pattern} is not a regular expression: {cause}") from None
+        raise InputError(f"the pattern is not a regular expression: {cause}") from None
     classes = set(_classes(tree))
     letters = _named_letters(classes) if letters is None else letters
     members = {cls: [letter for letter in letters if cls.accepts(letter)] for cls in classes}
@@ -97,6 +97,8 @@ def _translated(pattern: str) -> Iterator[str]:
     for k, match in enumerate(tokens):
         token = match[0]
         if match["set"]:
+            if not match["closed"]:
+                raise InputError("a [ in the pattern is never closed")
             yield _set(token)
         elif match["count"]:
             yield re.sub(r"\d+", lambda digits: str(int(digits[0])), token).replace("{,", "{0,")
@@ -112,7 +114,7 @@ def _translated(pattern: str) -> Iterator[str]:
             beside = k - 1 if token in ("^", r"\A") else k + 1
             if depth or (0 <= beside < len(tokens) and tokens[beside][0] != "|"):
                 raise InputError(f"{token} is supported only at an end; for the letter, escape it")
-        elif token in ")|*+?.[{":
+        elif token in ")|*+?.{":
             depth -= token == ")"
             yield token
         else:
@@ -122,7 +124,7 @@ def _translated(pattern: str) -> Iterator[str]:
 def _set(token: str) -> str:
     opening = "[^" if token.startswith("[^") else "["
     body = token[len(opening) : -1]
-    if not body or re.search(r"\[:\w+$|\[:\w+:|&&", body):
+    if re.search(r"\[:\w+$|\[:\w+:|&&", body):
         raise InputError(f"{token} is not supported; list the characters, as in [a-z]")
     parts = []
     for first, last in _SPAN.findall(body):

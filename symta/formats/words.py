@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from symta.automata.build import from_word_table
 from symta.automata.machine import Automaton, Kind, Source
@@ -33,11 +34,11 @@ def is_complete(steps: Iterable[tuple[Hashable, object, object]], states: int) -
 @dataclass
 class WordMachine:
     kind: Kind
-    names: Mapping[Hashable, Hashable]  # Of every state.
+    names: Mapping[Any, Hashable]  # Of every state.
     starts: Sequence[Hashable]
     moves: Sequence[Move]
     accepting: Iterable[Hashable] = ()
-    state_outputs: Mapping[Hashable, str | None] = field(default_factory=dict)
+    state_outputs: Mapping[Any, str | None] = field(default_factory=dict)
     letters: Iterable[str] = ()  # Those that the moves add come after these.
     outputs: Iterable[str] | None = None
     name: str = ""
