@@ -46,7 +46,7 @@ def tree_nfa(
     `states` and `symbols` come first in the order; whatever else is mentioned follows them.
     """
     state, symbol = Numbering(states), Numbering(ranked_alphabet(symbols))
-    numbered = {}
+    numbered: dict[Rule, None] = {}
     for label, below, target in rules:
         children = tuple([state[child] for child in below])
         numbered[symbol[str(label), len(children)], children, state[target]] = None

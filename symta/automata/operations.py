@@ -48,7 +48,7 @@ def trim(automaton: Automaton) -> Automaton:
     it has an output of its own. A word automaton keeps its start state.
     """
     default, reached = _default_output(automaton), reachable(automaton)
-    usable = [rules.select(reached[rules.children].all(axis=1)) for rules in automaton.rules]
+    usable = [_among(rules, reached) for rules in automaton.rules]
     # A state is live if, as a child, it can bring about an output other than the default.
     seeds = joined(rules.children[rules.outputs != default].ravel() for rules in usable)
     live = descendants(len(automaton.states), seeds, [(r.children, r.targets) for r in usable])
@@ -82,7 +82,7 @@ def minimise(automaton: Automaton) -> Automaton:
     blocks = coarsest_partition(2 * automaton.state_outputs + is_sink, moves)
     first = np.unique(blocks, return_index=True)[1]
     is_first = first[blocks] == np.arange(len(blocks))
-    kept = [rules.select(is_first[rules.children].all(axis=1)) for rules in automaton.rules]
+    kept = [_among(rules, is_first) for rules in automaton.rules]
     return _renumbered(automaton, kept, first, first[blocks])
 
 
@@ -132,6 +132,11 @@ def _without_sink(automaton: Automaton) -> Automaton:
     tuples = [all_tuples(size, symbol.rank) for symbol in automaton.symbols]
     rules = tuple(Rules(rows, *automaton.step(f, rows)) for f, rows in enumerate(tuples))
     return replace(automaton, rules=rules, sink=UNDEFINED)
+
+
+def _among(rules: Rules, states: Flags) -> Rules:
+    """The rules whose children are all among the states."""
+    return rules.select(np.flatnonzero(states[rules.children].all(axis=1)))
 
 
 def _default_output(automaton: Automaton) -> int:

@@ -1,6 +1,7 @@
 """The subset construction for tree automata, on classes of subsets rather than on every tuple."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from symta.errors import LimitError
 from symta.limits import MAX_RULES
 
 _STEPS_PER_RULE = 12
-_MASK_BITS_PER_STEP = 2048
+_MASK_BITS_PER_STEP = 4096
+_STEPS_TO_KEEP = 64  # Charged for a mask that is stored, so that the budget bounds memory too.
 
 
 class _Branching:
@@ -40,19 +42,26 @@ class _Branching:
         self.enabled[position] |= rules
         return len(classes) > known
 
-    def tuples(self, position: int, rules: int) -> Search[list[tuple[tuple[int, ...], int]]]:
-        """The tuples of classes that share a rule and have the class `rules` at `position`."""
-        own = {rules: self.classes[position][rules]}
+    def tuples(self, position: int, rules: int) -> Iterator[tuple[tuple[int, ...], int, int]]:
+        """The tuples of classes that share a rule and have the class `rules` at `position`.
+
+        Each comes with the rules shared, and with the number of classes tried since the last.
+        """
+        choices = [*self.classes]
+        choices[position] = {rules: self.classes[position][rules]}
         for enabled in self.enabled:  # After this, no prefix is a dead end.
             rules &= enabled
-        found: list[tuple[tuple[int, ...], int]] = [((), rules)] if rules else []
-        for i, classes in enumerate(self.classes):
-            choices, prefixes, found = (own if i == position else classes).items(), found, []
-            for prefix, shared in prefixes:
-                known = len(found)
-                found += [((*prefix, k), both) for mask, k in choices if (both := shared & mask)]
-                yield self.cost * (len(choices) + 16 * (len(found) - known))
-        return found
+        stack: list[tuple[tuple[int, ...], int]] = [((), rules)] if rules else []
+        tried = 0
+        while stack:
+            prefix, shared = stack.pop()
+            if len(prefix) == self.rank:
+                yield prefix, shared, tried
+                tried = 0
+            else:
+                classes = choices[len(prefix)].items()
+                stack += [((*prefix, k), both) for mask, k in classes if (both := shared & mask)]
+                tried += len(classes)
 
     def image(self, rules: int) -> tuple[int, ...]:
         """The targets of the rules, in increasing order."""
@@ -97,7 +106,7 @@ class Construction:
 
     def explore(self) -> Search[None]:
         """Find every subset and every rule between them."""
-        # For each state: where each unary symbol takes it, and the rules that it enables as a child.
+        # For each state: where each unary symbol takes it, and the rules it enables as a child.
         successors: list[dict[int, list[int]]] = [{} for _ in self.accepting]
         enables: list[dict[tuple[int, int], int]] = [{} for _ in self.accepting]
         for f, table in enumerate(self.tables):
@@ -110,7 +119,7 @@ class Construction:
             for position, column in enumerate(symbol.children.T):
                 for state in set(column.tolist()):
                     enables[state][f, position] = _bits(column == state)
-                    yield 32 * symbol.cost  # Masks are kept, so this also bounds the memory.
+                    yield _STEPS_TO_KEEP * symbol.cost
         unary_cost = [sum(3 + len(targets) // 4 for targets in s.values()) for s in successors]
 
         for number, subset in enumerate(self.subsets):  # The list grows meanwhile.
@@ -129,10 +138,11 @@ class Construction:
             for (f, position), rules in sorted(masks.items()):
                 symbol = self.branching[f]
                 if symbol.admit(number, position, rules):
-                    for classes, shared in (yield from symbol.tuples(position, rules)):
+                    yield _STEPS_TO_KEEP * symbol.cost
+                    for classes, shared, tried in symbol.tuples(position, rules):
                         image = symbol.image(shared)
                         self.rows[f] += *classes, self._number(image)
-                        yield _STEPS_PER_RULE + 2 * symbol.cost * len(image)
+                        yield 2 * _STEPS_PER_RULE + symbol.cost * (tried + 2 * len(image))
 
     def minimal(self) -> tuple[Flags, list[Indices]]:
         """Merge the equivalent subsets, and only then spell out the rules on classes."""

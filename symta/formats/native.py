@@ -94,7 +94,7 @@ class _File:
                 raise self.error("expected symbols with their ranks, such as a:0 f:2", line)
             values = [Symbol(a, int(rank)) for a, rank in zip(names[::2], ranks, strict=True)]
             for symbol in values:
-                check_rank(*symbol, self.path, line)
+                check_rank(symbol.name, symbol.rank, self.path, line)
         elif not re.fullmatch("(n,?)*+", shape):
             raise self.error('expected names; quote one that holds ( ) / : or "', line)
         listed = self.lists.setdefault(key, {})

@@ -1,0 +1,82 @@
+import pytest
+from hypothesis import given, settings
+
+from symta.automata.build import from_word_table
+from symta.automata.nondeterministic import resolve
+from symta.errors import InputError
+from symta.formats import mata, vtf
+from tests.formats.mutations import answers_or_names_the_line, damaged
+from tests.random_automata import reference_output, word_nodes
+
+CLEAN = """@NFA-explicit
+%Alphabet-auto
+%Initial q0
+%Final q1 q2
+q0 97 q1
+q1 98 q2
+"""
+MOVES = {("q0", "97"): "q1", ("q1", "98"): "q2"}
+
+
+def read(text):
+    return resolve(mata.read(text, "sample"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\n", " \r\n# a comment\r\n"),
+        ("q1 q2\n", "(q1|q2)\n"),
+        ("q1 q2\n", "q1\n%final q2\n"),
+        ("q1 q2\n", "!q0\n"),
+        ("%Initial q0", "%Initial !q1 & !q2"),
+        ("q0 97 q1", 'q0 "97" & q1'),
+        ("%Alphabet-auto", "%Alphabet-enum 97 98\n%States-enum q0 q1 q2"),
+    ],
+)
+def test_spelling_makes_no_difference(old, new):
+    text = CLEAN.replace(old, new)
+    assert text != CLEAN and mata.recognises(text) and not vtf.recognises(text)
+    assert read(text) == from_word_table("q0", MOVES, accepting=["q1", "q2"])
+
+
+@pytest.mark.parametrize(
+    ("line", "accepting"),
+    [("%Final \\true", ["q0", "q1", "q2"]), ("%Final \\false", []), ("%Final", []), ("", [])],
+)
+def test_all_or_no_states_accept(line, accepting):
+    automaton = read(CLEAN.replace("%Final q1 q2", line))
+    assert automaton == from_word_table("q0", MOVES, accepting=accepting)
+
+
+@pytest.mark.parametrize("lines", ["%Epsilon e\nq0 e q1", "q0 <eps> q1"])
+def test_empty_moves(lines):
+    automaton = read(CLEAN + lines)
+    assert reference_output(automaton, word_nodes(["98"])) == "accept"
+    assert [symbol.name for symbol in automaton.symbols[1:]] == ["97", "98"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("NFA-explicit", "AFA-explicit", "alternating"),
+        ("NFA-explicit", "NFA-bits", "alphabet is bits"),
+        ("NFA-explicit", "NFT-explicit", "transducer"),
+        ("%Initial q0", "%Initial q0 & q1", "line 3: %Initial must list"),
+        ("%Final q1 q2", "%Final !q1 | q2", "line 4: %Final must list"),
+        ("%Final q1 q2", "%Final !(q1 & !q2)", "line 4: %Final must list"),
+        ("%Final", "%Finals", "no %Final line"),
+        ("%Initial q0", "", "no %Initial line"),
+        ("q1 98 q2", "q1 98|99 q2", "line 6: expected a move"),
+        ("q1 98 q2", "q1 98", "line 6: expected a move"),
+    ],
+)
+def test_faults_are_named(old, new, message):
+    with pytest.raises(InputError, match=message):
+        read(CLEAN.replace(old, new))
+
+
+@settings(max_examples=300)
+@given(damaged(CLEAN))
+def test_damaged_files(text):
+    answers_or_names_the_line(mata, text)
