@@ -16,6 +16,7 @@ from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
 
 if TYPE_CHECKING:
     from symta.automata.machine import Automaton
+    from symta.automata.nondeterministic import Progress
 
 
 class Reading(NamedTuple):
@@ -87,25 +88,28 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return decorated
 
 
-def read_automaton(argument: str, reading: Reading, *, quiet: bool = False) -> "Automaton":
+def read_automaton(
+    argument: str, reading: Reading, *, quiet: bool = False, progress: "Progress | None" = None
+) -> "Automaton":
     """The automaton that a path, `-`, `example:NAME` or `regex:PATTERN` stands for.
 
     A file of that name comes first. Unless `quiet`, the reader's notes go to standard error.
+    `progress` hears how far determinisation has got.
     """
-    automaton = _read(argument, reading)
+    automaton = _read(argument, reading, progress)
     if not quiet:
         for text in automaton.source.notes:
             note(f"note: {argument}: {text}")
     return automaton
 
 
-def _read(argument: str, reading: Reading) -> "Automaton":
+def _read(argument: str, reading: Reading, progress: "Progress | None") -> "Automaton":
     from symta.examples import EXAMPLES, example
     from symta.formats.load import from_regex, load, loads
 
     if argument == "-":
         data = sys.stdin.buffer.read(MAX_AUTOMATON_BYTES + 1)
-        return loads(data, "stdin", **reading._asdict())
+        return loads(data, "stdin", progress=progress, **reading._asdict())
     if not os.path.isfile(argument):
         if argument.startswith("regex:"):
             pattern = argument.removeprefix("regex:")
@@ -115,4 +119,4 @@ def _read(argument: str, reading: Reading) -> "Automaton":
         if not os.path.lexists(argument) and re.search(r"[|(+]", argument):
             cause = "there is no such file; if it is a regular expression, put regex: before it"
             raise InputError(cause, argument)
-    return load(argument, **reading._asdict())
+    return load(argument, progress=progress, **reading._asdict())
