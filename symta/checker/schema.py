@@ -8,7 +8,7 @@ Arithmetic = Literal["real", "float64", "float32", "float16", "bfloat16"]
 Node = tuple[str, list[int]]
 
 
-class Record(Struct, forbid_unknown_fields=True, frozen=True):
+class Record(Struct, forbid_unknown_fields=True):
     pass
 
 

@@ -1,0 +1,165 @@
+"""Section 1 of proofs/soundness.md: what the automaton dictates, and the weights as arrays."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate, repeat
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from symta.checker import schema
+from symta.checker.exact import Array
+
+WORK_LIMIT = 2**37  # In steps, each about one multiplication of machine integers.
+LONG_STEP = 64  # The steps in one operation on long integers.
+
+
+class Rejected(Exception):
+    """A rule of the checker is not met."""
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise Rejected(fault)
+
+
+class Products(NamedTuple):
+    """A symbol's high-order weights: `units[e]` gives `values[e]` to `tuples[rows[e]]`."""
+
+    biases: Array
+    default: Array
+    tuples: Array
+    rows: Array
+    units: Array
+    values: Array
+
+
+class Sums(NamedTuple):
+    """A rank's first-order weights: `units[e]` gives `values[e]` to `pools[e]` of a child."""
+
+    biases: Array
+    positions: Array
+    units: Array
+    pools: Array
+    values: Array
+
+
+class Setting:
+    """A well-formed certificate. Arrays by label end in an entry for the label -1."""
+
+    def __init__(self, certificate: schema.Certificate) -> None:
+        self.automaton = automaton = certificate.automaton
+        self.network = certificate.network
+        self.all_units = certificate.scope == "all-units"
+        self.by_rule = certificate.labelling == "rules"
+        self.n, self.outputs = len(self.network.states), len(automaton.outputs)
+        self.ranks = [rank for _, rank in automaton.symbols]
+        counts = [len(rules.targets) for rules in automaton.rules]
+        self.first_rule = list(accumulate(counts, initial=0))
+        states = len(automaton.states)
+        self.unruled = [states**m - count for m, count in zip(self.ranks, counts, strict=True)]
+        self.partial = automaton.sink < 0 and any(self.unruled)
+        self.sink_output = [*automaton.state_outputs, -1][automaton.sink]
+        state_of, output_of = list(range(states)), automaton.state_outputs
+        if self.by_rule:
+            state_of = [q for rules in automaton.rules for q in rules.targets]
+            output_of = [y for rules in automaton.rules for y in rules.outputs]
+        self.state_of, self.output_of = np.array([*state_of, -1]), np.array([*output_of, -1])
+        self._tables: dict[int, tuple[dict[tuple[int, ...], int], Array]] = {}
+        self._work = 0
+
+    def spend(self, steps: int) -> None:
+        self._work += steps
+        require(self._work <= WORK_LIMIT, "checking would take more than the limit of 2^37 steps")
+
+    def children(self, symbol: int) -> Array:
+        rules = self.automaton.rules[symbol]
+        return np.array(rules.children, int).reshape(len(rules.targets), self.ranks[symbol])
+
+    def step(self, symbol: int, children: Array) -> Array:
+        """The labels and the outputs, for each row of children's states."""
+        if symbol not in self._tables:
+            rules, rows = self.automaton.rules[symbol], _rows(self.children(symbol))
+            labels = range(*self.first_rule[symbol : symbol + 2]) if self.by_rule else rules.targets
+            results = np.array([[*labels, self.automaton.sink], [*rules.outputs, self.sink_output]])
+            self._tables[symbol] = {row: rule for rule, row in enumerate(rows)}, results
+        rule_of, results = self._tables[symbol]
+        return results[:, np.fromiter(map(rule_of.get, _rows(children), repeat(-1)), int)]
+
+    @cached_property
+    def distinct_symbols(self) -> list[int]:
+        """One of each set of symbols that have the same rank, weights and results."""
+        network, first = self.network, dict[bytes, int]()
+        own = network.weights if isinstance(network, schema.HighOrder) else network.label_weights
+        for symbol, rules in enumerate(self.automaton.rules):
+            numbered = symbol if self.by_rule and rules.targets else -1
+            key = msgspec.msgpack.encode((self.ranks[symbol], rules, numbered, own[symbol]))
+            first.setdefault(key, symbol)
+        return list(first.values())
+
+    def products(self, symbol: int) -> Products:
+        assert isinstance(self.network, schema.HighOrder)
+        w, rank = self.network.weights[symbol], self.ranks[symbol]
+        if w.rows is None:
+            rows, units = np.indices((w.count, len(w.default))).reshape(2, -1)
+        else:
+            rows, units = np.array(w.rows, int), np.array(w.units, int)
+        biases, tuples = dict(self.network.biases)[rank], np.array(w.tuples, int)
+        arrays = np.array(biases), np.array(w.default), tuples.reshape(w.count, rank)
+        return Products(*arrays, rows, units, np.array(w.values))
+
+    @cached_property
+    def sums(self) -> dict[int, Sums]:
+        assert isinstance(self.network, schema.FirstOrder)
+        return {
+            w.rank: Sums(
+                np.array(w.biases).reshape(len(w.biases), self.n),
+                np.array(w.positions, int),
+                np.array(w.units, int),
+                np.array(w.pools, int),
+                np.array(w.values),
+            )
+            for w in self.network.weights
+            if w.rank in self.ranks
+        }
+
+    @cached_property
+    def readout(self) -> tuple[Array, Array]:
+        """V and c."""
+        assert isinstance(self.network, schema.FirstOrder)
+        weights = np.array(self.network.output_weights).reshape(self.outputs, self.n)
+        return weights, np.array(self.network.output_biases)
+
+    @cached_property
+    def largest_weight(self) -> float:
+        """The largest absolute weight that is not a bias."""
+        if isinstance(network := self.network, schema.HighOrder):
+            rows = [row for w in network.weights for row in (w.default, w.values)]
+        else:
+            rows = network.label_weights + network.output_weights
+            rows += [w.values for w in network.weights]
+        return max((max(max(row), -min(row)) for row in rows if row), default=0.0)
+
+    @property
+    def output_activation(self) -> str:
+        network = self.network
+        return network.readout if isinstance(network, schema.FirstOrder) else network.activation
+
+    def unit(self, number: int) -> str:
+        """The name of a state unit, or from n on of an output unit."""
+        if number < self.n:
+            return f"state unit {self.network.states[number]!r}"
+        return f"output unit {self.automaton.outputs[number - self.n]!r}"
+
+    def node(self, symbol: int, children: Sequence[object] | str) -> str:
+        if not isinstance(children, str):
+            children = f"({', '.join(map(str, children))})"
+        return f"symbol {self.automaton.symbols[symbol][0]!r} with children {children}"
+
+    def state(self, number: int) -> str:
+        return repr(self.automaton.states[number]) if number >= 0 else "undefined"
+
+
+def _rows(matrix: Array) -> Iterable[tuple[int, ...]]:
+    return zip(*matrix.T.tolist(), strict=True) if matrix.shape[1] else [()] * len(matrix)

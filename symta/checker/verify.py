@@ -1,0 +1,117 @@
+"""Check a certificate: the statement's own rules, then the theorem of proofs/soundness.md."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+from symta.checker import schema
+from symta.checker.bands import check_bands
+from symta.checker.boxes import check_boxes
+from symta.checker.exact import FINE, enclose
+from symta.checker.reading import Malformed, read
+from symta.checker.refutation import check_refutation
+from symta.checker.setting import LONG_STEP, Rejected, Setting, require
+from symta.checker.slack import ROUNDING
+
+
+class Result(NamedTuple):
+    """What was confirmed. A valid certificate may be refuted or undecided: see `verdict`."""
+
+    valid: bool
+    verdict: str | None  # The certificate's own; None if the bytes are not a certificate.
+    reason: str | None = None  # The first rule that failed.
+    claims: tuple[schema.Claim, ...] = ()
+    wrong_unit: str | None = None  # A unit that the refutation shows to be wrong.
+    certificate: schema.Certificate | None = None
+
+
+def check(data: bytes) -> Result:
+    """Confirm everything that the certificate states, or name the first rule that it fails."""
+    try:
+        certificate = read(data)
+    except Malformed as error:
+        return Result(False, None, str(error))
+    try:
+        wrong_unit = _confirm(certificate)
+    except Rejected as error:
+        return Result(False, certificate.verdict, str(error), certificate=certificate)
+    claims = tuple(claim for proof in certificate.proofs for claim in proof.claims)
+    return Result(True, certificate.verdict, None, claims, wrong_unit, certificate)
+
+
+def _confirm(certificate: schema.Certificate) -> str | None:
+    setting, refutation, gain = Setting(certificate), certificate.refutation, certificate.gain
+    _statement(setting)
+    _verdict(certificate)
+    if gain is not None:
+        largest = setting.largest_weight
+        require(gain >= 0 and largest in (0, gain), f"gain is not the largest weight, {largest!r}")
+    listed = sum(len(w.values) for w in certificate.network.weights)
+    units = (len(setting.ranks) + setting.outputs) * (setting.n + 1) + 100 * len(setting.ranks)
+    for proof in certificate.proofs:
+        setting.spend(16 * LONG_STEP * (listed + len(proof.claims) * (units + 1000)))
+    for number, proof in enumerate(certificate.proofs):
+        try:
+            _claims(setting, proof)
+            if isinstance(proof.invariant, schema.Bands):
+                check_bands(setting, proof, proof.invariant)
+            else:
+                check_boxes(setting, proof, proof.invariant)
+        except Rejected as error:
+            raise Rejected(f"proof {number}: {error}") from None
+    if refutation is None:
+        return None
+    ratio = Fraction(refutation.gain) / Fraction(gain) if refutation.gain and gain else Fraction(1)
+    return check_refutation(setting, refutation, ratio)
+
+
+def _statement(setting: Setting) -> None:
+    """Sections 1 and 2: the claim is one that has a meaning."""
+    automaton, network = setting.automaton, setting.network
+    if isinstance(network, schema.HighOrder):
+        require(not setting.by_rule, "a high-order network needs labelling by states")
+    else:
+        require(setting.by_rule or automaton.kind != "mealy", "first-order Mealy needs rule labels")
+    require(not setting.by_rule or automaton.sink < 0, "labelling by rules allows no sink")
+    if setting.all_units:
+        require(network.activation != "signed-tanh", "signed-tanh needs scope outputs")
+        require(setting.output_activation != "argmax", "argmax needs scope outputs")
+        if setting.by_rule:
+            require(setting.n == setting.first_rule[-1], "the state units are not the rules")
+        else:
+            require(network.states == automaton.states, "the state units are not the states")
+    elif automaton.kind == "acceptor":
+        require(not setting.partial, "scope outputs needs a complete acceptor")
+
+
+def _verdict(certificate: schema.Certificate) -> None:
+    verdict, refutation = certificate.verdict, certificate.refutation
+    if verdict == "proved":
+        require(certificate.proofs, "the verdict is proved, but there is no proof")
+        if refutation is not None:
+            lower = 0 < (refutation.gain or 0) < (certificate.gain or 0)
+            require(lower, "a bracket needs a gain between 0 and the certificate's")
+        return
+    require(not certificate.proofs, f"the verdict is {verdict}, but there is a proof")
+    if verdict == "refuted":
+        stored = refutation is not None and refutation.gain is None
+        require(stored, "the verdict is refuted, but the stored network has no refutation")
+    else:
+        require(refutation is None, "the verdict is undecided, but there is a refutation")
+
+
+def _claims(setting: Setting, proof: schema.Proof) -> None:
+    """The theorem's condition on ε, for each activation that the scope covers."""
+    require(proof.claims, "there is no claim")
+    require(proof.margin > 0, "the margin is not positive")
+    names = {setting.output_activation.replace("argmax", "logistic")}
+    if setting.all_units:
+        names.add(setting.network.activation)
+    top, bottom = proof.margin.as_integer_ratio()
+    miss = Fraction(max(enclose(name, -top, bottom, FINE)[1] for name in names), 1 << FINE)
+    for claim in proof.claims:
+        radii, rounding = (claim.weight_radius, claim.activation_radius), ROUNDING[claim.arithmetic]
+        require(min(radii) >= 0, "a radius is negative")
+        require(claim.arithmetic == "real" or not any(radii), "radii need real arithmetic")
+        require(claim.eps < 0.5, "eps is not below 1/2")
+        enough = miss + rounding.delta + rounding.u_s <= Fraction(claim.eps)
+        require(enough, f"the margin does not give eps = {claim.eps!r} in {claim.arithmetic}")
