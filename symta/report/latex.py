@@ -9,12 +9,14 @@ from functools import cache
 from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING
 
+from symta.automata.names import counted
 from symta.report.glyphs import glyph, width
 
 if TYPE_CHECKING:
     import jinja2
 
 LONGEST_TEXT = 4000  # Printed characters. TeX's memory and its input lines are finite.
+LONGEST_NOTE = 400
 LONGEST_RUN = 16  # Printed characters without a place at which the line may break.
 LIGATURES = ("--", ",,", "<<", ">>", "––", "–-", "‘‘", "’’", "!‘", "?‘")
 
@@ -72,12 +74,23 @@ def environment() -> "jinja2.Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
         undefined=jinja2.StrictUndefined,
-        finalize=lambda value: value if isinstance(value, Tex) else escape(str(value)),
+        finalize=_escaped,
         loader=jinja2.PackageLoader("symta.report"),
         auto_reload=False,
     )
-    templates.filters.update(tex=Tex, name=name)
+    templates.filters.update(
+        tex=Tex, name=name, escaped=_escaped, abridged=abridged, counted=counted, prose=_prose
+    )
     return templates
+
+
+def _escaped(value: object) -> Tex:
+    return value if isinstance(value, Tex) else escape(str(value))
+
+
+def _prose(note: str) -> str:
+    """A note as one sentence of bounded length."""
+    return abridged(" ".join(note.split()), LONGEST_NOTE).removesuffix(".") + "."
 
 
 def _start(text: str, room: int) -> str:

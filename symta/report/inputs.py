@@ -1,0 +1,113 @@
+"""A counterexample as a word or a term, abridged when it is long."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from symta.certificates.model import Nodes
+from symta.report.latex import abridged, name
+from symta.report.numbers import whole
+
+MOST_SYMBOLS = 60
+MOST_DEFINITIONS = 16
+HEAD, TAIL = 24, 12  # Pieces of a long word.
+LONGEST_PERIOD = 8
+LONGEST_NAME = 24
+
+
+class Notation(NamedTuple):
+    name: Callable[[str], str]
+    exponent: Callable[[int], str]
+    subtree: Callable[[int], str]
+    dots: str
+    gap: str  # A place at which the line may break.
+
+
+TEX = Notation(
+    lambda text: name(text, LONGEST_NAME),
+    lambda times: f"$^{{{whole(times)}}}$",
+    "$t_{{{}}}$".format,
+    r"$\cdots$",
+    r"\allowbreak{}",
+)
+PLAIN = Notation(lambda text: abridged(text, LONGEST_NAME), "^{}".format, "t{}".format, "…", "")
+
+
+class Shown(NamedTuple):
+    text: str
+    size: int  # Letters, or stored nodes.
+    depth: int
+    abridged: bool
+    shared: bool = False  # The text defines subtrees one by one; the last is the input.
+
+
+def show(nodes: Nodes, words: bool, notation: Notation) -> Shown:
+    return (_word if words else _tree)(nodes, notation)
+
+
+def _word(nodes: Nodes, notation: Notation) -> Shown:
+    def power(block: list[str], times: int) -> str:
+        text = " ".join(map(notation.name, block))
+        return text if times == 1 else f"({text}){notation.exponent(times)}"
+
+    letters, (letter, below) = [], nodes[-1]
+    while below:
+        letters.append(letter)
+        letter, below = nodes[below[0]]
+    pieces = _powers(letters[::-1])
+    long = len(pieces) > HEAD + TAIL
+    kept = [*pieces[:HEAD], None, *pieces[-TAIL:]] if long else pieces
+    text = " ".join(power(*piece) if piece else notation.dots for piece in kept)
+    return Shown(text or "the empty word", len(letters), len(letters), long)
+
+
+def _powers(letters: list[str]) -> list[tuple[list[str], int]]:
+    """Greedily, the blocks that repeat and how often."""
+    pieces, start = [], 0
+    while start < len(letters):
+        best = (1, 1)
+        for period in range(1, LONGEST_PERIOD + 1):
+            end = start + period
+            while end < len(letters) and letters[end] == letters[end - period]:
+                end += 1
+            times = (end - start) // period
+            if times > 2 and period * times > max(3, best[0] * best[1]):
+                best = (period, times)
+        pieces.append((letters[start : start + best[0]], best[1]))
+        start += best[0] * best[1]
+    return pieces
+
+
+def _tree(nodes: Nodes, notation: Notation) -> Shown:
+    """One term if that is short, else a few definitions, else the term's top."""
+    sizes: list[int] = []
+    depths: list[int] = []
+    for _, below in nodes:
+        sizes.append(min(1 + sum(sizes[v] for v in below), MOST_SYMBOLS + 1))
+        depths.append(max((depths[v] + 1 for v in below), default=0))
+    long = sizes[-1] > MOST_SYMBOLS
+    few = len(nodes) <= MOST_DEFINITIONS and sum(len(below) for _, below in nodes) <= MOST_SYMBOLS
+    if not (long and few):
+        return Shown(_top(nodes, notation), len(nodes), depths[-1], long)
+    names = [notation.subtree(v + 1) for v in range(len(nodes))]
+    terms = (_term(symbol, [names[u] for u in below], notation) for symbol, below in nodes)
+    text = "; ".join(map("{} = {}".format, names, terms))
+    return Shown(text, len(nodes), depths[-1], abridged=False, shared=True)
+
+
+def _top(nodes: Nodes, notation: Notation) -> str:
+    """As many levels of the unfolded tree as MOST_SYMBOLS allows."""
+    levels, room = [[len(nodes) - 1]], MOST_SYMBOLS - 1
+    while (below := [u for v in levels[-1] for u in nodes[v][1]]) and len(below) <= room:
+        levels.append(below)
+        room -= len(below)
+    terms = {
+        v: _term(nodes[v][0], [notation.dots] * bool(nodes[v][1]), notation) for v in levels.pop()
+    }
+    for level in reversed(levels):
+        terms = {v: _term(nodes[v][0], [terms[u] for u in nodes[v][1]], notation) for v in level}
+    return terms[len(nodes) - 1]
+
+
+def _term(symbol: str, children: list[str], notation: Notation) -> str:
+    head, gap = notation.name(symbol), notation.gap
+    return f"{head}({gap}{(',' + gap).join(children)}{gap})" if children else head

@@ -1,0 +1,68 @@
+"""The network's weights as a table: each kind, how many are stored, and their values."""
+
+import numpy as np
+
+from symta.arrays import Floats
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network
+from symta.report.exhibits import Table, heads
+from symta.report.latex import Tex
+from symta.report.numbers import about, whole
+
+MOST_VALUES = 4
+DIGITS = 6
+
+Kinds = dict[str, list[Floats]]
+
+
+def weights_table(network: Network) -> Table:
+    layers = (
+        _high_order(network) if isinstance(network, HighOrderNetwork) else _first_order(network)
+    )
+    blocks = []
+    for units, kinds in zip(("State", "Output"), layers, strict=True):
+        stored = {
+            kind: np.concatenate([[], *map(np.ravel, parts)]) for kind, parts in kinds.items()
+        }
+        blocks.append(
+            [
+                [units * (k == 0), Tex(kind), whole(len(values)), _values(values)]
+                for k, (kind, values) in enumerate(stored.items())
+            ]
+        )
+    caption = f"The weights, to {DIGITS} digits. The certificate holds each one exactly."
+    return Table(Tex(caption), "llrl", heads("Units", "Kind", "Stored", "Values"), blocks)
+
+
+def _high_order(network: HighOrderNetwork) -> list[Kinds]:
+    n = len(network.states)
+    return [
+        {
+            "bias $b$": [bias[units] for bias in network.biases.values()],
+            "default $d$": [w.default[units] for w in network.weights],
+            "listed $w$": [w.values[(w.units >= n) == is_output] for w in network.weights],
+        }
+        for units, is_output in ((slice(n), False), (slice(n, None), True))
+    ]
+
+
+def _first_order(network: FirstOrderNetwork) -> list[Kinds]:
+    by_rank = network.weights.values()
+    return [
+        {
+            "bias $b$": [w.biases for w in by_rank],
+            "symbol $U$": [network.label_weights],
+            "child $X$": [w.values for w in by_rank],
+        },
+        {"bias $c$": [network.output_biases], "state $V$": [network.output_weights]},
+    ]
+
+
+def _values(values: Floats) -> Tex:
+    """The distinct values if they are few, and otherwise their range."""
+    found, rest = [], values
+    while len(rest) and len(found) < MOST_VALUES:
+        found.append(rest.min())
+        rest = rest[rest > found[-1]]
+    if len(rest):
+        return Tex(f"from {about(found[0], DIGITS)} to {about(rest.max(), DIGITS)}")
+    return Tex(", ".join(dict.fromkeys(about(value, DIGITS) for value in found)))
