@@ -1,12 +1,13 @@
 """Labelled ordered DAGs in flat arrays. Trees, words and batches of them are special cases."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from symta.arrays import Indices
-from symta.structures.symbol import Symbol
+from symta.errors import InputError
+from symta.structures.symbol import Symbol, why_unknown
 
 Node = tuple[str, Sequence[int]]  # A symbol's name and the indices of its children.
 
@@ -40,6 +41,24 @@ class Dag:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def over(self, symbols: tuple[Symbol, ...]) -> "Dag":
+        """The same DAG, with labels that index `symbols`."""
+        if symbols == self.symbols:
+            return self
+        index = {symbol: k for k, symbol in enumerate(symbols)}
+        labels = np.array([index.get(s, -1) for s in self.symbols], dtype=np.int64)[self.labels]
+        if (labels < 0).any():
+            raise InputError(why_unknown(self.symbols[self.labels[labels.argmin()]], symbols))
+        return replace(self, symbols=symbols, labels=labels)
+
+    def below(self, nodes: Indices) -> Indices:
+        """The children of each of `nodes`, laid end to end."""
+        starts = self.offsets[nodes]
+        ranks = self.offsets[1:][nodes] - starts
+        places = np.repeat(starts + ranks - np.cumsum(ranks), ranks)
+        places += np.arange(len(places))
+        return self.children[places]
 
     def nodes(self) -> list[tuple[str, list[int]]]:
         children, offsets = self.children.tolist(), self.offsets.tolist()

@@ -11,3 +11,21 @@ class Symbol(NamedTuple):
 
 
 START = Symbol("<start>", 0)  # A word is a unary tree above this leaf.
+
+
+def why_unknown(symbol: Symbol, symbols: tuple[Symbol, ...]) -> str:
+    """Why `symbol` is none of `symbols`, with the nearest that is."""
+    from difflib import SequenceMatcher
+
+    if ranks := sorted(known.rank for known in symbols if known.name == symbol.name):
+        wanted = " or ".join(map(str, ranks)) + (" child" if ranks == [1] else " children")
+        return f"{symbol.name!r} takes {wanted}, not {symbol.rank}"
+    name = symbol.name if len(symbol.name) <= 60 else symbol.name[:60] + "..."
+
+    def likeness(known: Symbol) -> tuple[float, bool]:
+        ratio = SequenceMatcher(None, name.casefold(), known.name.casefold()).ratio()
+        return ratio, known.rank == symbol.rank
+
+    nearest = max((known for known in symbols if known != START), key=likeness, default=None)
+    hint = f"; the nearest valid symbol is {nearest.name!r}" if nearest else ""
+    return f"unknown symbol {name!r}{hint}"

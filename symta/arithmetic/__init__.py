@@ -1,0 +1,1 @@
+"""Floats, vectorised intervals and arbitrary-precision intervals, behind one small protocol."""

@@ -1,0 +1,45 @@
+"""Ordinary floating point on NumPy arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from symta.arithmetic.activations import activation_named
+from symta.arrays import Floats, Indices
+
+_ALWAYS_DENSE = 2**14  # Entries. Below this, a sparse product's set-up outweighs its savings.
+_DENSE_SPEEDUP = 12  # How many dense entries cost as much as one sparse entry.
+
+
+@dataclass(frozen=True)
+class FloatArithmetic:
+    dtype: str = "float64"
+
+    def empty(self, rows: int, width: int) -> Floats:
+        return np.empty((rows, width), dtype=self.dtype)
+
+    def constant(self, numbers: Floats) -> Floats:
+        return np.asarray(numbers, dtype=self.dtype)
+
+    def matrix(
+        self, rows: Indices, columns: Indices, entries: Floats, shape: tuple[int, int]
+    ) -> Any:
+        """Dense or sparse, whichever multiplies faster. Adding a zero rounds nothing."""
+        if shape[0] * shape[1] > max(_ALWAYS_DENSE, _DENSE_SPEEDUP * len(entries)):
+            from scipy.sparse import csr_array
+
+            return csr_array((entries, (rows, columns)), shape=shape)
+        dense = np.zeros(shape, dtype=self.dtype)
+        dense[rows, columns] = entries
+        return dense
+
+    def concatenate(self, values: Sequence[Floats], axis: int = 0) -> Floats:
+        return np.concatenate(values, axis=axis)
+
+    def activate(self, name: str, z: Floats) -> Floats:
+        return activation_named(name).value(z)
+
+
+FLOAT64, FLOAT32 = FloatArithmetic("float64"), FloatArithmetic("float32")

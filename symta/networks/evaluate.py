@@ -1,0 +1,94 @@
+"""Run a network on a DAG, in floats, intervals, balls or any other arithmetic."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from symta.arithmetic.floats import FLOAT64
+from symta.arithmetic.protocol import Arithmetic, Value
+from symta.arrays import Indices
+from symta.networks.first_order import SumCell, read_out
+from symta.networks.high_order import ProductCell
+from symta.networks.weights import HighOrderNetwork, Network
+from symta.structures.dag import Dag
+from symta.structures.fold import fold
+from symta.structures.schedule import schedule
+
+# A symbol's distinct inputs as a function of its children, and the row that each unit takes.
+Layer = tuple[Callable[[Sequence[Value]], Value], Indices | slice]
+
+
+class Activations(NamedTuple):
+    """A row for each root, or for each node. Under an ARGMAX read-out, outputs are logits."""
+
+    states: Value
+    outputs: Value
+
+
+class Evaluator:
+    """A network prepared for one arithmetic. Keep it for repeated use: symbols compile once.
+
+    Equal weights are merged. With `merge=False` they stay apart, and each of `network.arrays()`
+    enters only through `arithmetic.constant`, which may thus put a trainable tensor or an
+    interval in its place.
+    """
+
+    def __init__(
+        self, network: Network, arithmetic: Arithmetic = FLOAT64, *, merge: bool = True
+    ) -> None:
+        self.network, self.arithmetic = network, arithmetic
+        self._states = self.width = len(network.states)
+        if isinstance(network, HighOrderNetwork):
+            self.width += len(network.outputs)
+
+            def layer(symbol: int) -> Layer:
+                cell = ProductCell(network, symbol, arithmetic, merge=merge)
+                return cell.inputs, cell.spread
+        else:
+            by_rank = cache(lambda rank: SumCell(network, rank, arithmetic))
+
+            def layer(symbol: int) -> Layer:
+                return partial(by_rank(network.symbols[symbol].rank).inputs, symbol), slice(None)
+
+        self._layer = cache(layer)
+
+    def step(self, symbol: int, children: Sequence[Value]) -> Value:
+        """The pre-activations, (batch, width), for one (batch, states) value a child.
+
+        States come first; a high-order network's outputs follow. A leaf gives one row.
+        """
+        inputs, spread = self._layer(symbol)
+        return inputs([child.T[: self._states] for child in children])[spread].T
+
+    def cell(self, symbol: int, nodes: Indices, children: Sequence[Value]) -> Value:
+        """The activations after `step`, as a cell of the fold."""
+        inputs, spread = self._layer(symbol)
+        z = inputs([child.T[: self._states] for child in children])
+        x = self.arithmetic.activate(self.network.activation, z)[spread].T
+        return x if children else x[np.zeros(len(nodes), dtype=np.int64)]
+
+    def activations(self, rows: Value) -> Activations:
+        """The states and outputs that rows from `cell` stand for."""
+        if isinstance(self.network, HighOrderNetwork):
+            return Activations(rows[:, : self._states], rows[:, self._states :])
+        return Activations(rows, read_out(self.network, rows, self.arithmetic))
+
+    def __call__(self, dag: Dag, *, every_node: bool = False) -> Activations:
+        dag = dag.over(self.network.symbols)
+        keep = np.arange(len(dag)) if every_node else dag.roots
+        plan = schedule(dag, keep, width=self.width)
+        return self.activations(fold(plan, self.cell, self.arithmetic, self.width))
+
+
+def evaluate(
+    network: Network, dag: Dag, arithmetic: Arithmetic = FLOAT64, *, every_node: bool = False
+) -> Activations:
+    """The activations at the roots, or at every node.
+
+    In floats, a unit's input is a sum of products in the sparse form of `high_order`, or eq. 7,
+    which is the scheme that floating-point certificates cover. An enclosing arithmetic contains
+    the exact real activations.
+    """
+    return Evaluator(network, arithmetic)(dag, every_node=every_node)

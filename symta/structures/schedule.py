@@ -1,0 +1,111 @@
+"""The order in which a fold visits a DAG: batches of one level and one symbol."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symta.arrays import Indices
+from symta.structures.dag import Dag
+
+_WINDOW_NUMBERS = 2**23  # What one window's vectors may hold.
+_BATCH_NUMBERS = 2**17  # What one batch's vectors may hold, so that they stay in the cache.
+_LOOP_CHUNK = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """A run of nodes that share one table: first the rows carried in, then a row for each node."""
+
+    carried: int
+    nodes: Indices
+    labels: Indices  # One for each batch.
+    sizes: Indices  # One for each batch.
+    reads: Indices  # The rows of each node's children, node after node.
+    survivors: Indices  # The rows that the next window, or the result, needs.
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """Depends on the DAG alone, so one schedule serves every cell, arithmetic and epoch."""
+
+    ranks: tuple[int, ...]
+    windows: tuple[Window, ...]
+
+
+def schedule(
+    dag: Dag, keep: Indices | None = None, *, width: int | None = None, level: Indices | None = None
+) -> Schedule:
+    """Plan a fold that returns the values of the nodes `keep`, by default the roots.
+
+    Given the `width` of a value, the plan works in windows of bounded memory and drops the values
+    that are no longer needed. `level` is any numbering that puts children below their parents.
+    """
+    keep = dag.roots if keep is None else keep
+    level = levels(dag) if level is None else level
+    total = len(dag)
+    span = max(1, total if width is None else _WINDOW_NUMBERS // max(width, 1))
+    batch = total if width is None else max(64, _BATCH_NUMBERS // max(width, 1))
+    last_use = _last_uses(dag, keep) if span < total else None
+    row = np.empty(total, dtype=np.int64)
+    live = np.empty(0, dtype=np.int64)
+    windows: list[Window] = []
+    start = 0
+    while start < total or not windows:
+        stop = min(total, start + max(span, len(live)))  # Carrying never outweighs computing.
+        order, sizes = batches(level[start:stop], dag.labels[start:stop], batch)
+        nodes, carried = order + start, len(live)
+        live = np.concatenate([live, nodes])
+        row[live] = np.arange(len(live))
+        live = keep if last_use is None or stop == total else live[last_use[live] >= stop]
+        labels = dag.labels[nodes[np.cumsum(sizes) - sizes]]
+        windows.append(Window(carried, nodes, labels, sizes, row[dag.below(nodes)], row[live]))
+        start = stop
+    return Schedule(tuple(symbol.rank for symbol in dag.symbols), tuple(windows))
+
+
+def levels(dag: Dag) -> Indices:
+    """Each node's height above its deepest leaf, in time linear in the DAG."""
+    ranks, index = np.diff(dag.offsets), np.arange(len(dag))
+    parents, children = np.repeat(index, ranks), dag.children
+    if np.array_equal(children + 1, parents):  # Words, laid end to end.
+        return index - np.maximum.accumulate(np.where(ranks, 0, index))
+    waiting = ranks > 0
+    level = waiting.astype(np.int64)
+    while len(children):  # Peel off whole levels while each removes a fair share of the edges.
+        unsettled = np.flatnonzero(waiting[children])
+        slow = len(children) - len(unsettled) < max(len(children) // 16, len(dag) // 512)
+        parents, children = parents[unsettled], children[unsettled]
+        if slow:
+            break
+        waiting[:] = False
+        waiting[parents] = True
+        level += waiting
+    height = level.data
+    for start in range(0, len(children), _LOOP_CHUNK):
+        part = slice(start, start + _LOOP_CHUNK)
+        for parent, child in zip(parents[part].tolist(), children[part].tolist(), strict=True):
+            if height[parent] <= height[child]:
+                height[parent] = height[child] + 1
+    return level
+
+
+def batches(level: Indices, labels: Indices, limit: int) -> tuple[Indices, Indices]:
+    """Positions sorted by level and label, and the sizes of their runs, cut at `limit`."""
+    if not len(level):
+        return level, level
+    keys = (level - level.min()) * (int(labels.max()) + 1) + labels
+    keys = keys.astype(np.min_scalar_type(keys.max()))  # Short integers get a radix sort.
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    first = np.concatenate([[True], keys[1:] != keys[:-1], [True]])
+    bounds = np.flatnonzero(first)
+    for run in np.flatnonzero(np.diff(bounds) > limit):
+        first[bounds[run] : bounds[run + 1] : limit] = True
+    return order, np.diff(np.flatnonzero(first))
+
+
+def _last_uses(dag: Dag, keep: Indices) -> Indices:
+    last = np.full(len(dag), -1, dtype=np.int64)
+    np.maximum.at(last, dag.children, np.repeat(np.arange(len(dag)), np.diff(dag.offsets)))
+    last[keep] = len(dag)
+    return last
