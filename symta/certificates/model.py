@@ -1,7 +1,8 @@
 """A certificate in memory. proofs/soundness.md gives the meaning of each part."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from importlib import import_module
+from typing import Any, Literal
 
 from symta.arrays import Floats, Indices
 from symta.automata.machine import Automaton
@@ -102,8 +103,10 @@ class Origin:
     reason: str | None = None  # Why the verdict is not "proved".
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Certificate:
+    """A verdict on a network, with everything needed to confirm it."""
+
     verdict: Verdict
     problem: Problem
     gain: float | None
@@ -162,3 +165,49 @@ class Certificate:
     @property
     def breaks_at(self) -> float | None:
         return self.refutation.gain if self.refutation else None
+
+    @property
+    def counterexample_word(self) -> list[str] | None:
+        """For a word automaton: the counterexample's letters."""
+        if self.refutation is None or not self.automaton.words:
+            return None
+        return [name for name, children in self.refutation.nodes if children]
+
+    def summary(self) -> dict[str, Any]:
+        """The fields of `symta certify --json`."""
+        radii = self.robustness and self.robustness.conditions
+        fields = {
+            "verdict": self.verdict,
+            "claim": self.problem.scope,
+            "encoding": self.origin.encoding,
+            "scaling": self.origin.scaling,
+            "activation": self.network.activation,
+            "states": len(self.network.states),
+            "max_rank": self.automaton.max_rank,
+            "gain": self.gain,
+            "eps": self.eps,
+            "dtype": self.dtype if self.proofs else None,
+            "float_eps": self.float_eps,
+            "max_weight": self.max_weight,
+            "paper_gain": self.origin.paper_gain,
+            "weight_radius": radii and radii.weight_radius,
+            "activation_radius": radii and radii.activation_radius,
+            "notes": [*self.automaton.source.notes, *self.origin.notes],
+        }
+        occasional = {
+            "reason": self.origin.reason,
+            "counterexample": self.counterexample,
+            "counterexample_word": self.counterexample_word,
+            "breaks_at": self.breaks_at,
+        }
+        return fields | {name: value for name, value in occasional.items() if value is not None}
+
+    def __repr__(self) -> str:
+        return (
+            f"<Certificate for {self.automaton.name!r}: {self.verdict}, "
+            f"{len(self.network.states)} state units, gain {self.gain}, eps {self.eps}>"
+        )
+
+    def _repr_html_(self) -> str:
+        # Jupyter asks the value itself, so this one call reaches up into the reports.
+        return str(import_module("symta.report.notebook").certificate_html(self))

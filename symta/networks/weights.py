@@ -140,3 +140,13 @@ Network = HighOrderNetwork | FirstOrderNetwork
 def max_weight(network: Network) -> float:
     """The largest absolute weight or bias."""
     return max((float(np.abs(a).max(initial=0.0)) for a in network.arrays()), default=0.0)
+
+
+def largest_link(network: Network) -> float:
+    """The largest absolute weight that is not a bias. In a built network it is the gain H."""
+    if isinstance(network, HighOrderNetwork):
+        links = [a for w in network.weights for a in (w.default, w.values)]
+    else:
+        links = [network.label_weights, network.output_weights]
+        links += [w.values for w in network.weights.values()]
+    return max((float(np.abs(a).max(initial=0.0)) for a in links), default=0.0)

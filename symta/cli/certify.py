@@ -1,0 +1,221 @@
+"""`symta certify`: build or take a network, prove it, and write its certificate and report."""
+
+import os
+import sys
+from collections import Counter
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from symta.cli.console import (
+    BAD_INPUT,
+    DONE,
+    REFUTED,
+    UNDECIDED,
+    json_option,
+    note,
+    printable,
+    say,
+    say_json,
+)
+from symta.cli.reading import Reading, read_automaton, reading_options
+from symta.cli.waiting import waiting
+from symta.pipeline.folder import CERTIFICATE, EARLIER, PDF, set_aside
+from symta.prover.choices import DTYPES, ENCODINGS, SCALINGS, SIGMOIDS
+
+if TYPE_CHECKING:
+    from symta.certificates.model import Certificate
+
+# In the order in which they decide a batch's status.
+STATUS = {"error": BAD_INPUT, "refuted": REFUTED, "undecided": UNDECIDED, "proved": DONE}
+
+choice = partial(click.option, show_default=True)
+
+
+@click.command("certify")
+@click.argument("automata", nargs=-1, required=True, metavar="AUTOMATON...")
+@choice(
+    "-o",
+    "--output",
+    default="out",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the results.",
+)
+@choice("--encoding", type=click.Choice(ENCODINGS), default="biasless", help="The network's form.")
+@choice(
+    "--scaling",
+    type=click.Choice(SCALINGS),
+    default="tight",
+    help="The paper's two bounds, the least provable gain, or freely chosen weights.",
+)
+@click.option("--activation", type=click.Choice(SIGMOIDS), help="[default: logistic]")
+@click.option("--gain", type=float, metavar="H", help="Judge the network at this gain.")
+@click.option("--eps", type=float, metavar="E", help="The tolerance to prove, below 1/2.")
+@click.option("--weights", metavar="FILE", help="Judge your own network (.npz, .pt or .onnx).")
+@click.option(
+    "--claim",
+    type=click.Choice(["all-units", "outputs"]),
+    help="With --weights: the units to prove.  [default: all, if they are one-hot]",
+)
+@choice(
+    "--dtype",
+    type=click.Choice(DTYPES),
+    default="float32",
+    help="The arithmetic to cover besides the reals; each covers the finer ones too.",
+)
+@click.option("--radius", type=float, default=0.0, metavar="R", help="Set both radii below.")
+@click.option("--weight-radius", type=float, metavar="R", help="Let each weight move by R.")
+@click.option("--activation-radius", type=float, metavar="R", help="Let each activation move by R.")
+@click.option("--bracket", is_flag=True, help="Also find the largest gain that is refuted.")
+@click.option("--no-pdf", is_flag=True, help="Write the LaTeX but do not build it.")
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Processes for several automata.  [default: one for each core]",
+)
+@json_option
+@reading_options
+def command(
+    automata: tuple[str, ...],
+    output: Path,
+    radius: float,
+    no_pdf: bool,
+    jobs: int | None,
+    as_json: bool,
+    reading: Reading,
+    **options: Any,
+) -> None:
+    """Build a network, prove it, and write a certificate and a report.
+
+    AUTOMATON is a file, - for standard input, example:NAME or regex:PATTERN. Several automata,
+    or a folder of them, get a folder each and a summary.
+    """
+    for name in ("weight_radius", "activation_radius"):
+        options[name] = radius if options[name] is None else options[name]
+    if len(automata) == 1 and not os.path.isdir(automata[0]):
+        status = _one(automata[0], output, reading, options, not no_pdf, as_json)
+    else:
+        status = _many(automata, output, reading, options, not no_pdf, as_json, jobs)
+    click.get_current_context().exit(status)
+
+
+def _one(
+    argument: str, folder: Path, reading: Reading, options: dict[str, Any], pdf: bool, as_json: bool
+) -> int:
+    folder.mkdir(parents=True, exist_ok=True)
+    earlier = set_aside(folder)
+    try:
+        from symta.pipeline.results import results_of, with_pdf, write_files
+        from symta.prover.driver import certify
+        from symta.prover.options import Options
+
+        Options(**options)
+        automaton = read_automaton(argument, reading)
+        with waiting() as progress:
+            certificate = certify(automaton, progress=progress, **options)
+        results = results_of(certificate)
+        write_files(results.files, folder)
+    except BaseException:
+        if earlier:
+            note(f"note: the earlier result is kept as {folder / CERTIFICATE}{EARLIER}")
+        raise
+    for text in certificate.origin.notes:
+        note(f"note: {text}")
+    if pdf:
+        results, trouble = with_pdf(results)
+        if trouble is None:
+            write_files({PDF: results.files[PDF]}, folder)
+        else:
+            note(f"note: {trouble}")
+    paths = [str(folder / name) for name in sorted(results.files)]
+    if as_json:
+        say_json({**results.summary, "files": paths})
+    else:
+        say("\n".join([*_account(certificate), f"Wrote {', '.join(paths)}."]))
+    return STATUS[certificate.verdict]
+
+
+def _account(certificate: "Certificate") -> list[str]:
+    from symta.certificates.statement import claimed
+    from symta.report.inputs import PLAIN, show
+
+    automaton, origin = certificate.automaton, certificate.origin
+    network = f"{len(certificate.network.states)} state units, rank {automaton.max_rank}"
+    if certificate.gain is not None:
+        network += f", {origin.encoding}, {origin.scaling}, gain {certificate.gain!r}"
+    lines = [
+        f"{certificate.verdict}: {automaton.name!r} ({network})",
+        f"The largest weight is {certificate.max_weight:.5g}; "
+        f"the paper's best bound (eq. 43) is {origin.paper_gain:.5g}.",
+        *claimed(certificate),
+    ]
+    if certificate.counterexample is not None:
+        shown = show(certificate.counterexample, automaton.words, PLAIN)
+        rest = f" (in full in {CERTIFICATE})" if shown.abridged else ""
+        lines.append(f"Counterexample{rest}: {shown.text}")
+    return lines + ([f"Reason: {origin.reason}."] if origin.reason else [])
+
+
+def _many(
+    arguments: tuple[str, ...],
+    folder: Path,
+    reading: Reading,
+    options: dict[str, Any],
+    pdf: bool,
+    as_json: bool,
+    jobs: int | None,
+) -> int:
+    from tqdm import tqdm
+
+    from symta.errors import InputError
+    from symta.pipeline.batch import certify_many
+
+    names = [name for argument in arguments for name in _files_in(argument)]
+    if not names:
+        raise InputError("holds no files", arguments[0])
+    sources = {
+        name: name if os.path.isfile(name) else partial(read_automaton, name, reading, quiet=True)
+        for name in names
+    }
+    stderr, done = sys.stderr, count(1)
+    with tqdm(total=len(sources), unit="file", file=stderr, disable=None) as bar:
+
+        def progress(row: dict[str, Any]) -> None:
+            bar.update()
+            number = next(done)
+            if bar.disable or row["verdict"] != "proved":
+                detail = row["message"] or ("kept from an earlier run" if row["resumed"] else "")
+                line = f"{row['file']}: {row['verdict']}" + (f" ({detail})" if detail else "")
+                bar.write(printable(f"[{number}/{len(sources)}] {line}"), file=stderr)
+
+        rows = certify_many(
+            sources,
+            folder,
+            jobs=min(jobs or os.cpu_count() or 1, len(sources)),
+            pdf=pdf,
+            reading=reading._asdict(),
+            progress=progress,
+            **options,
+        )
+    for trouble in dict.fromkeys(filter(None, (row.get("pdf_note") for row in rows))):
+        note(f"note: {trouble}")
+    counts = Counter(row["verdict"] for row in rows)
+    if as_json:
+        say_json({"counts": {verdict: counts[verdict] for verdict in STATUS}, "results": rows})
+    else:
+        tally = ", ".join(f"{counts[v]} {v}" for v in reversed(STATUS) if counts[v])
+        say(f"{tally}. Wrote {folder / 'summary.csv'} and {folder / 'summary.tex'}.")
+    return next(status for verdict, status in STATUS.items() if counts[verdict])
+
+
+def _files_in(argument: str) -> list[str]:
+    if not os.path.isdir(argument):
+        return [argument]
+    entries = sorted(Path(argument).iterdir())
+    return [str(path) for path in entries if path.is_file() and not path.name.startswith(".")]

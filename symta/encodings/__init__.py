@@ -1,0 +1,1 @@
+"""Automaton to threshold network to sigmoid network."""

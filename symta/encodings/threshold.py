@@ -1,0 +1,138 @@
+"""The three encodings of an automaton in threshold units (Carrasco and Forcada, section 3)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from symta.arithmetic.activations import STEP
+from symta.arrays import all_tuples
+from symta.automata.machine import UNDEFINED, Automaton, Rules
+from symta.automata.numbering import numbered_rules
+from symta.automata.operations import complete
+from symta.automata.splitting import split_state_names
+from symta.certificates.model import Problem
+from symta.errors import InputError, LimitError
+from symta.limits import MAX_FIRST_ORDER_UNITS, MAX_NETWORK_ENTRIES
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, ProductWeights, SumWeights
+
+
+def high_order(automaton: Automaton, *, off: float, bias: float) -> Problem:
+    """Eqs. 9-12: a product's weight is 1 at the units to which it leads, and `off` elsewhere."""
+    n, units = len(automaton.states), len(automaton.states) + len(automaton.outputs)
+    _limit_entries(units * len(automaton.symbols))
+    unruled = ((0, automaton.sink), (n, automaton.sink_output))
+    by_default = [first + index for first, index in unruled if index != UNDEFINED]
+    default = np.full(units, off)
+    default[by_default] = 1.0
+
+    def weights(rules: Rules) -> ProductWeights:
+        # A rule departs from the default where it leads and the sink does not, and conversely.
+        output = np.where(rules.outputs == UNDEFINED, UNDEFINED, n + rules.outputs)
+        led = np.column_stack([rules.targets, output])
+        rows, columns = np.nonzero((led != UNDEFINED) & ~np.isin(led, by_default))
+        entries = [(rows, led[rows, columns], np.ones(len(rows)))]
+        for unit in by_default:
+            rows = np.flatnonzero((led != unit).all(axis=1))
+            entries.append((rows, np.full(len(rows), unit), np.full(len(rows), off)))
+        return ProductWeights(
+            default, rules.children, *map(np.concatenate, zip(*entries, strict=True))
+        )
+
+    network = HighOrderNetwork(
+        automaton.symbols,
+        automaton.states,
+        automaton.outputs,
+        STEP.name,
+        {symbol.rank: np.full(units, bias) for symbol in automaton.symbols},
+        tuple(map(weights, automaton.rules)),
+    )
+    return Problem(automaton, network)
+
+
+def biasless(automaton: Automaton) -> Problem:
+    """With every unit low, all products vanish and the units revive at 1/2. A sink prevents it."""
+    return high_order(complete(automaton), off=-1.0, bias=0.0)
+
+
+def first_order(automaton: Automaton) -> Problem:
+    """Section 3.3: a unit for each rule, which fires when its symbol and all m children match."""
+    automaton = with_explicit_sink(automaton, MAX_FIRST_ORDER_UNITS)
+    n = automaton.rule_count
+    if n > MAX_FIRST_ORDER_UNITS:
+        raise LimitError(
+            f"the first-order encoding needs one unit for each of {n:,} rules, past the limit of "
+            f"{MAX_FIRST_ORDER_UNITS:,}; use the biasless encoding"
+        )
+    _limit_entries(n * (len(automaton.symbols) + len(automaton.outputs)))
+    symbol_of, targets, outputs = numbered_rules(automaton)
+    pooled_states, pool_of = np.unique(targets, return_inverse=True)
+
+    def weights(rank: int) -> SumWeights:
+        own = [k for k, symbol in enumerate(automaton.symbols) if symbol.rank == rank]
+        children = np.concatenate([automaton.rules[k].children for k in own])
+        rows, positions = np.nonzero(np.isin(children, pooled_states))
+        return SumWeights(
+            np.full((1, n), -(rank + 0.5)),
+            positions,
+            np.flatnonzero(np.isin(symbol_of, own))[rows],
+            np.searchsorted(pooled_states, children[rows, positions]),
+            np.ones(len(rows)),
+        )
+
+    network = FirstOrderNetwork(
+        automaton.symbols,
+        split_state_names(automaton),
+        automaton.outputs,
+        STEP.name,
+        STEP.name,
+        pool_of,
+        1.0 * (np.arange(len(automaton.symbols))[:, None] == symbol_of),
+        {rank: weights(rank) for rank in {symbol.rank for symbol in automaton.symbols}},
+        1.0 * (np.arange(len(automaton.outputs))[:, None] == outputs),
+        np.full(len(automaton.outputs), -0.5),
+    )
+    return Problem(automaton, network, labelling="rules")
+
+
+def with_explicit_sink(automaton: Automaton, most_rules: int) -> Automaton:
+    """The same machine with its sink as an ordinary state, reached by rules of its own."""
+    if automaton.sink == UNDEFINED:
+        return automaton
+    n = len(automaton.states)
+    if sum(n**symbol.rank for symbol in automaton.symbols) > most_rules:
+        raise LimitError(
+            f"listing every tuple that leads to the sink takes more than {most_rules:,} rules"
+        )
+    tuples = [all_tuples(n, symbol.rank) for symbol in automaton.symbols]
+    rules = tuple(Rules(rows, *automaton.step(k, rows)) for k, rows in enumerate(tuples))
+    return replace(automaton, rules=rules, sink=UNDEFINED)
+
+
+def _limit_entries(count: int) -> None:
+    if count > MAX_NETWORK_ENTRIES:
+        raise LimitError(
+            f"the network needs {count:,} weights for its symbols and units alone, "
+            f"past the limit of {MAX_NETWORK_ENTRIES:,}"
+        )
+
+
+@dataclass(frozen=True)
+class Encoding:
+    build: Callable[[Automaton], Problem]
+    clearance: float  # The paper's xi: the least distance of a threshold unit's input from 0.
+
+
+ENCODINGS = {
+    "biased": Encoding(partial(high_order, off=0.0, bias=-0.5), 0.5),
+    "biasless": Encoding(biasless, 1.0),
+    "first-order": Encoding(first_order, 0.5),
+}
+
+
+def threshold_network(automaton: Automaton, encoding: str = "biasless") -> Problem:
+    """The threshold network, beside the automaton as it was completed for that encoding."""
+    if encoding not in ENCODINGS:
+        raise InputError(f"unknown encoding {encoding!r}; choose from {', '.join(ENCODINGS)}")
+    return ENCODINGS[encoding].build(automaton)

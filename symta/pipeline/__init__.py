@@ -1,0 +1,1 @@
+"""From automaton files to folders of results, one at a time or by the thousand."""

@@ -1,0 +1,44 @@
+"""One automaton's folder of results."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from symta.certificates.model import Certificate
+from symta.certificates.storage import encode
+from symta.files import write_atomically
+from symta.pipeline.folder import CERTIFICATE, PDF, TEX, discard_earlier
+from symta.report.document import report_tex
+from symta.report.pdf import HOW_TO_GET_TEX, TexError, find_engine, typeset
+
+
+@dataclass(frozen=True)
+class Results:
+    """Plain values, so that a worker on another machine can hand them back."""
+
+    summary: dict[str, Any]
+    files: dict[str, bytes]
+
+
+def results_of(certificate: Certificate) -> Results:
+    """For a certificate that `certify` has just returned, and so has been checked."""
+    files = {TEX: report_tex(certificate).encode(), CERTIFICATE: encode(certificate)}
+    return Results(certificate.summary(), files)
+
+
+def with_pdf(results: Results) -> tuple[Results, str | None]:
+    """The results with their PDF, or else the line that says why there is none."""
+    if (engine := find_engine()) is None:
+        return results, f"no PDF was built; to get one, {HOW_TO_GET_TEX}"
+    try:
+        pdf = typeset(results.files[TEX].decode(), engine).pdf
+    except TexError as error:
+        return results, f"no PDF was built: {error}"
+    return Results(results.summary, {PDF: pdf, **results.files}), None
+
+
+def write_files(files: dict[str, bytes], folder: Path) -> None:
+    """The certificate comes last, so where it stands, its report stands too."""
+    for name in sorted(files, key=lambda name: name == CERTIFICATE):
+        write_atomically(folder / name, files[name])
+    discard_earlier(folder)

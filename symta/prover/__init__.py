@@ -1,0 +1,1 @@
+"""Find a gain and an invariant, or a counterexample, and certify the result."""

@@ -1,0 +1,34 @@
+"""Between a margin on the units' inputs and a tolerance on their activations."""
+
+import numpy as np
+
+from symta.arithmetic.activations import ACTIVATIONS, Activation
+from symta.networks.weights import ARGMAX, HighOrderNetwork, Network
+from symta.prover.precision import PRECISIONS
+
+ROOM = 2.0**-29  # Relative; it covers the two additions here, and the checker's rounding.
+
+
+def output_activation(network: Network) -> Activation:
+    if isinstance(network, HighOrderNetwork):
+        return ACTIVATIONS[network.activation]
+    return ACTIVATIONS["logistic" if network.readout == ARGMAX else network.readout]
+
+
+def eps_for(network: Network, margin: float, arithmetic: str) -> float:
+    """An upper bound on g(-margin) + delta + u_s."""
+    z, precision = np.array([-margin]), PRECISIONS[arithmetic]
+    exact = float(output_activation(network).enclose(z, z)[1][0])
+    return (exact + precision.activation_error + precision.storage) * (1 + ROOM)
+
+
+def margin_for(network: Network, eps: float) -> float:
+    """A margin just large enough for the tolerance `eps` over the reals."""
+    z = output_activation(network).inverse(np.array(eps * (1 - 2 * ROOM)))
+    return max(-float(z) * (1 + 2.0**-48), 2.0**-60)
+
+
+def least_margin(network: Network, arithmetic: str) -> float:
+    """The margin below which the tolerance reaches 1/2."""
+    precision = PRECISIONS[arithmetic]
+    return margin_for(network, 0.5 - precision.activation_error - precision.storage - 2.0**-26)

@@ -1,0 +1,85 @@
+"""The tuples of regions that a box invariant must answer for, and where each one leads."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symta.arrays import Indices, all_tuples
+from symta.automata.machine import UNDEFINED
+from symta.automata.numbering import first_rule_numbers, numbered_rules
+from symta.certificates.model import Problem
+from symta.networks.weights import HighOrderNetwork
+
+
+@dataclass(frozen=True, eq=False)
+class Tuples:
+    """Under `symbol`, children in the regions of row o make a node with that label and output."""
+
+    symbol: int
+    children: Indices
+    labels: Indices
+    outputs: Indices
+
+
+def alike_symbols(problem: Problem) -> dict[int, list[int]]:
+    """Symbols with the same rules and weights have the same obligations; the first speaks for all."""
+    network, classes = problem.network, dict[object, list[int]]()
+    for k, rules in enumerate(problem.automaton.rules):
+        if isinstance(network, HighOrderNetwork):
+            w = network.weights[k]
+            weights = [w.default, w.tuples, w.rows, w.units, w.values]
+        else:
+            weights = [network.label_weights[k]]
+        arrays = [rules.children, rules.targets, rules.outputs, *weights]
+        own_labels = k if problem.labelling == "rules" and len(rules) else None
+        key = (own_labels, *((array.shape, array.tobytes()) for array in arrays))
+        classes.setdefault(key, []).append(k)
+    return {members[0]: members for members in classes.values()}
+
+
+def states_of(problem: Problem, labels: Indices) -> Indices:
+    if problem.labelling == "states":
+        return labels
+    return np.append(numbered_rules(problem.automaton).targets, UNDEFINED)[labels]
+
+
+def outputs_of(problem: Problem, labels: Indices) -> Indices:
+    """The output that a first-order read-out should give at each label."""
+    automaton, by_state = problem.automaton, problem.labelling == "states"
+    outputs = automaton.state_outputs if by_state else numbered_rules(automaton).outputs
+    return np.append(outputs, UNDEFINED)[labels]
+
+
+def ruled(problem: Problem, symbol: int, states: Indices) -> Tuples:
+    """Every rule with every choice of its children's regions. Region k belongs to `states[k]`."""
+    rules = problem.automaton.rules[symbol]
+    order = np.argsort(states, kind="stable")
+    starts = np.searchsorted(states[order], np.arange(len(problem.automaton.states) + 1))
+    rule, children = np.arange(len(rules)), np.zeros((len(rules), 0), dtype=np.int64)
+    for column in rules.children.T:
+        choices = np.diff(starts)[column[rule]]
+        source = np.repeat(np.arange(len(rule)), choices)
+        choice = np.arange(len(source)) - (np.cumsum(choices) - choices)[source]
+        rule = rule[source]
+        children = np.column_stack([children[source], order[starts[column[rule]] + choice]])
+    if problem.labelling == "rules":
+        labels = first_rule_numbers(problem.automaton)[symbol] + rule
+    else:
+        labels = rules.targets[rule]
+    return Tuples(symbol, children, labels, rules.outputs[rule])
+
+
+def unruled(problem: Problem, symbol: int, states: Indices) -> Tuples:
+    """Every tuple of regions to which no rule applies."""
+    automaton = problem.automaton
+    rank = automaton.symbols[symbol].rank
+    total = len(automaton.rules[symbol]) == len(automaton.states) ** rank
+    if total and (states != UNDEFINED).all():
+        children = np.zeros((0, rank), dtype=np.int64)
+    else:
+        children = all_tuples(len(states), rank)
+        children = children[automaton.rule_for(symbol, states[children]) < 0]
+    count = len(children)
+    return Tuples(
+        symbol, children, np.full(count, automaton.sink), np.full(count, automaton.sink_output)
+    )

@@ -1,0 +1,58 @@
+"""Which claim fits a user's own network: all of its units, or its outputs alone."""
+
+from symta.automata.machine import UNDEFINED, Automaton
+from symta.automata.operations import complete
+from symta.automata.splitting import split_state_names
+from symta.certificates.model import Problem, Scope
+from symta.encodings.threshold import with_explicit_sink
+from symta.errors import InputError
+from symta.limits import MAX_FIRST_ORDER_UNITS
+from symta.networks.weights import ARGMAX, FirstOrderNetwork, Network
+from symta.prover.search.beam import Beam
+from symta.prover.search.vectors import Stepper
+
+ONE_HOT_SHARE = 0.75
+
+
+def posed(automaton: Automaton, network: Network, claim: Scope | None) -> Problem:
+    """By default, all units are claimed if they bear the states' names and act as those states."""
+    one_hot = None if claim == "outputs" else _one_hot(automaton, network)
+    if claim == "all-units" and one_hot is None:
+        raise InputError(
+            "a claim about all units needs sigmoid units named after the automaton's states "
+            "(or, in a first-order network, after its rules)"
+        )
+    if one_hot is not None and (claim == "all-units" or _acts_one_hot(one_hot)):
+        return one_hot
+    if automaton.kind == "mealy" and isinstance(network, FirstOrderNetwork):
+        automaton = with_explicit_sink(automaton, MAX_FIRST_ORDER_UNITS)
+        return Problem(automaton, network, "outputs", "rules")
+    return Problem(
+        complete(automaton) if automaton.kind == "acceptor" else automaton, network, "outputs"
+    )
+
+
+def _one_hot(automaton: Automaton, network: Network) -> Problem | None:
+    if isinstance(network, FirstOrderNetwork):
+        if network.activation == "signed-tanh" or network.readout == ARGMAX:
+            return None
+        n = len(network.states)
+        if automaton.sink != UNDEFINED and n > automaton.rule_count:
+            automaton = with_explicit_sink(automaton, MAX_FIRST_ORDER_UNITS)
+        by_rule = automaton.sink == UNDEFINED and n == automaton.rule_count
+        if by_rule and network.states == split_state_names(automaton):
+            return Problem(automaton, network, labelling="rules")
+        if automaton.kind == "mealy":
+            return None
+    for candidate in (automaton, complete(automaton)):
+        if network.states == candidate.states:
+            return Problem(candidate, network)
+    return None
+
+
+def _acts_one_hot(problem: Problem) -> bool:
+    """A network trained from scratch may borrow the names without using one unit a state."""
+    beam = Beam(Stepper(problem))
+    beam.grow(rounds=3)
+    labels, vectors = beam.first_vectors()
+    return not len(labels) or (vectors.argmax(axis=1) == labels).mean() >= ONE_HOT_SHARE

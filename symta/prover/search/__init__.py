@@ -1,0 +1,1 @@
+"""Searches for invariants, gains and counterexamples. No verdict rests on these."""

@@ -1,0 +1,72 @@
+"""What the searches for an invariant share: map a set to its padded image until it maps into itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import floor, log2
+from typing import Protocol
+
+import numpy as np
+
+from symta.arrays import Floats
+from symta.certificates.model import Conditions, Invariant
+
+SATURATED = 2.0**50  # An input beyond any that a network can reach.
+PADDING = 2.0**-8  # In z. It ends the iteration, and costs about a thousandth of the gain.
+MOST_PASSES = 120
+
+
+@dataclass(frozen=True)
+class Goal:
+    conditions: Sequence[Conditions]
+    least_margin: float
+
+
+@dataclass(frozen=True, eq=False)
+class Closure:
+    """An invariant that closed at `gain` in a search. `obligations.holds` has the last word."""
+
+    gain: float
+    margin: float
+    invariant: Invariant
+
+
+class Search(Protocol):
+    """Looks for one kind of invariant for one network, at any gain."""
+
+    passes: int  # Made so far.
+    cells: int  # The work of one pass, in array elements.
+
+    def close(self, gain: float, goal: Goal, near: Closure | None = None) -> Closure | None:
+        """An invariant for the network times `gain`, starting from one at a `near` gain."""
+
+    def obstacle(self) -> str:
+        """The obligation that came nearest to failing, or failed, in the last pass."""
+
+
+def padding_for(margin: float) -> float:
+    """A power of two; smaller where the units barely leave 0, since the map is then nearly flat."""
+    return PADDING * 2.0 ** floor(log2(min(margin, 1.0)))
+
+
+def padded(floors: Floats, padding: float) -> Floats:
+    """On a grid, so that certificates are short and hold few distinct numbers."""
+    grid = padding / 4
+    return np.floor((floors - padding) / grid) * grid
+
+
+def closure_within(
+    gain: float, goal: Goal, state_margin: float, output_margin: float, invariant: Invariant
+) -> Closure | None:
+    """Leave the outputs as much room as the iteration left the states."""
+    margin = min(state_margin, output_margin - padding_for(output_margin) / 4, SATURATED)
+    return Closure(gain, margin, invariant) if margin >= goal.least_margin else None
+
+
+def unit_name(states: Sequence[str], outputs: Sequence[str], unit: int) -> str:
+    if unit < len(states):
+        return f"state unit {states[unit]!r}"
+    return f"output unit {outputs[unit - len(states)]!r}"
+
+
+def shortfall(unit: str, place: str, margin: float) -> str:
+    return f"{unit} could not be kept on its side of 1/2 {place}: its margin fell to {margin:.3g}"

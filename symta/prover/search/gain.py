@@ -1,0 +1,109 @@
+"""The smallest gain at which some invariant closes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from symta.certificates.model import Boxes, Problem
+from symta.limits import MAX_WEIGHT
+from symta.networks.weights import max_weight
+from symta.prover.bounds.bands import band_bounds
+from symta.prover.precision import Precision
+from symta.prover.search.bands import BandSearch
+from symta.prover.search.boxes import BoxSearch
+from symta.prover.search.closure import Closure, Goal, Search
+from symta.prover.search.layouts import plain_layout, sliced_layout
+
+LEAST_GAIN = 2.0**-7  # With one state, or leaves alone, every positive gain works.
+COARSE, FINE = 2.0**-5, 2.0**-8  # Relative widths at which a bisection stops.
+GAIN_BITS = Precision(12, -126)  # So that (m + 1/4) H is exact in float32.
+FEWEST_PASSES = 16
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Limits on a search, in array elements; one takes about 20 ns."""
+
+    plain_pass: int = 12_000_000
+    sliced_pass: int = 900_000
+    total: int = 120_000_000
+    region_entries: int = 100_000  # Past this, boxes swell the certificate for little gain.
+
+
+@dataclass
+class Descent:
+    """Lowers a gain, keeping every closure met on the way."""
+
+    problem: Problem  # At gain 1.
+    goal: Goal
+    precision: Precision
+    progress: Progress
+    effort: Effort = Effort()
+    closures: list[Closure] = field(default_factory=list)
+
+    def least(self, guess: float) -> Closure | None:
+        """Try bands, one box a label, and sliced boxes in turn, each from the last one's result."""
+        problem, effort = self.problem, self.effort
+        bounds = band_bounds(problem)
+        assert bounds is not None
+        bands = BandSearch(problem, bounds)
+        best = self.rise(bands, guess)
+        if best is None:
+            return None
+        self.closures += filter(
+            None, (bands.close(k * best.gain, self.goal) for k in (1.25, 1.5, 2))
+        )
+        small = len(problem.network.states) ** 2 <= effort.region_entries
+        layout = plain_layout(problem, effort.plain_pass) if small else None
+        plain = None if layout is None else self._plain(BoxSearch(problem, layout), best.gain)
+        if plain is not None:
+            best = min(best, plain, key=lambda closure: closure.gain)
+        # Bands keep each product whole, which now and then beats boxes.
+        return self.lower(bands, best, 0.8 if plain is None else 1 - FINE, FINE)
+
+    def lower(self, search: Search, best: Closure, stride: float, width: float) -> Closure:
+        """Step down by `stride` to a gain that fails, then bisect."""
+        failed = 0.0
+        most_passes = search.passes + max(FEWEST_PASSES, self.effort.total // max(search.cells, 1))
+        while best.gain - failed > width * best.gain and search.passes < most_passes:
+            aim = (failed + best.gain) / 2 if failed else max(stride * best.gain, LEAST_GAIN)
+            gain = self.representable(aim)
+            if gain >= best.gain:
+                break
+            if (closure := self._close(search, gain, best)) is None:
+                failed = gain
+            else:
+                best, stride = closure, stride**1.25
+        return best
+
+    def representable(self, gain: float) -> float:
+        return self.precision.above(GAIN_BITS.above(gain))
+
+    def _close(self, search: Search, gain: float, near: Closure | None) -> Closure | None:
+        self.progress(f"trying the gain {gain:.4g}")
+        closure = search.close(gain, self.goal, near)
+        if closure is not None:
+            self.closures.append(closure)
+        return closure
+
+    def rise(self, search: Search, guess: float) -> Closure | None:
+        gain, factor = max(guess, LEAST_GAIN), 1.1
+        ceiling = min(MAX_WEIGHT, self.precision.largest) / max(max_weight(self.problem.network), 1)
+        while (gain := self.representable(gain)) <= ceiling:
+            if (closure := self._close(search, gain, None)) is not None:
+                return closure
+            gain, factor = gain * factor, factor**1.5
+        return None
+
+    def _plain(self, search: BoxSearch, gain: float) -> Closure | None:
+        best = self._close(search, self.representable(0.9 * gain), None)
+        best = best or self._close(search, gain, None)
+        if best is None:
+            return None
+        best = self.lower(search, best, 0.87, COARSE)
+        assert isinstance(best.invariant, Boxes)
+        layout = sliced_layout(self.problem, best.invariant, self.effort.sliced_pass)
+        if layout is None:
+            return self.lower(search, best, 1 - COARSE / 2, FINE)
+        return self.lower(BoxSearch(self.problem, layout), best, 1 - COARSE, FINE)
