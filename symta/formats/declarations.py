@@ -23,6 +23,8 @@ def tree_acceptor(
     used = states_in(rules)
     states, final = plain_states(states, used), plain_states(final, used)
     symbols, notes = _alphabet(ops, {Symbol(label, len(below)) for label, below, _ in rules})
+    if idle := [q for q in final if q not in used]:
+        notes.append(f"no rule mentions these accepting states: {listed(idle)}")
     nfa = tree_nfa(rules, accepting=final, name=name, states=states, symbols=symbols)
     words = [symbol for symbol in nfa.symbols if symbol.rank != 1] == [START]
     return replace(nfa, words=words, notes=(*notes, *undeclared("states", nfa.states, states)))
@@ -41,9 +43,8 @@ def undeclared(what: str, found: Iterable[str], declared: Iterable[str]) -> list
     """A note of what a header omits, which may be a slip. An empty header omits nothing."""
     known = set(declared)
     missing = [name for name in found if name not in known]
-    return [f"{what} missing from the header were added: {listed(missing)}"] * bool(
-        known and missing
-    )
+    note = f"{what} missing from the header were added: {listed(missing)}"
+    return [note] if known and missing else []
 
 
 def listed(names: list[str]) -> str:

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from symta.errors import InputError
 from symta.files import StrPath
+from symta.formats.lines import numbered_lines
 
 _BARE = r'(?:[^\s(),/:#"-]++|-(?!>))++'
-_TOKEN = re.compile(rf'{_BARE}|->|"(?:[^"\\]|\\.)*+"|#.*|\S')
+_TOKEN = re.compile(rf'{_BARE}|->|"(?:[^"\\]|\\.)*+"|["#].*|\S')
 _SIGNS = {"->": ">", "(": "(", ")": ")", ",": ",", "/": "/", ":": ":"}
 
 
@@ -24,7 +25,7 @@ def statements(text: str, path: StrPath | None) -> Iterator[tuple[int, str, list
 
     The shape has `n` for each name, `>` for an arrow and any other sign as it is.
     """
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in numbered_lines(text, path):
         tokens = _TOKEN.findall(line)
         if tokens and tokens[-1][0] == "#":
             tokens.pop()

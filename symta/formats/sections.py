@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from symta.errors import InputError
 from symta.files import StrPath
 from symta.formats.declarations import listed
+from symta.formats.lines import numbered_lines
 
 _TYPE = re.compile(r"(?:\s++|#[^\n]*+)*+@([A-Za-z][\w-]*+)")
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|#.*|[()"]|[^\s()"#]+')
-_FORMULA_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|#.*|[()"&|!]|[^\s()"#&|!]+')
+_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"')
+_TOKEN = re.compile(rf'{_QUOTED.pattern}|["#].*|[()]|[^\s()"#]+')
+_FORMULA_TOKEN = re.compile(rf'{_QUOTED.pattern}|["#].*|[()&|!]|[^\s()"#&|!]+')
 
 Line = tuple[int, list[str]]  # Tokens keep their quotes, which tell a name from punctuation.
 
@@ -82,11 +84,11 @@ def read_section(text: str, path: StrPath | None, *, formulas: bool = False) -> 
 def _lines(text: str, path: StrPath | None, token: re.Pattern[str]) -> Iterator[Line]:
     """The tokens of each line that has any. A backslash at the end joins the next line on."""
     tokens: list[str] = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in numbered_lines(text, path):
         found = token.findall(line)
         if found and found[-1][0] == "#":
             found.pop()
-        if '"' in found:
+        if found and found[-1][0] == '"' and not _QUOTED.fullmatch(found[-1]):
             raise InputError("a quotation is never closed", path, number)
         continues = bool(found) and found[-1].endswith("\\")
         if continues:

@@ -18,14 +18,14 @@ from symta.formats.declarations import (
     states_in,
     tree_acceptor,
 )
+from symta.formats.lines import CONTROL, numbered_lines
 from symta.structures.symbol import START
 
 Line = tuple[int, str]
 
 _NAME = r"(?:[^\s(),;→-]++|-(?!>))++"
-_RULE = re.compile(
-    rf"({_NAME})\s*+(\(\s*+(?:{_NAME}(?:\s*+,\s*+{_NAME})*+)?+\s*+\))?+\s*+(?:->|→)\s*+({_NAME})[\s;]*+"
-)
+_CHILDREN = rf"\(\s*+(?:{_NAME}(?:\s*+,\s*+{_NAME})*+)?+\s*+\)"
+_RULE = re.compile(rf"({_NAME})\s*+({_CHILDREN})?+\s*+(?:->|→)\s*+({_NAME})[\s;]*+")
 _HEADING = re.compile(
     r"(ops|automaton|states|final\s+states|transitions)\s*+(?::(?!\d)|(?<=\s)|$)", re.I
 )
@@ -77,8 +77,8 @@ def _sections(text: str, path: StrPath | None) -> dict[str, list[Line]]:
     """The lines under each heading, in lower case. Everything after Transitions belongs to it."""
     sections: dict[str, list[Line]] = {}
     key, last = "", 1
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if not line:
+    for number, line in numbered_lines(text, path):
+        if not (line := line.strip()):
             continue
         last = number
         heading = _HEADING.match(line)
@@ -184,7 +184,7 @@ def _obstacle(automaton: Automaton) -> str | None:
     if not automaton.words and [s for s in automaton.symbols if s.rank != 1] == [START]:
         return f"a tree automaton whose only leaf is {START.name}"
     for name in (*automaton.states, *(symbol.name for symbol in automaton.symbols)):
-        if not re.fullmatch(_NAME, name) or ":" in name or name.startswith("/*"):
+        if not re.fullmatch(_NAME, name) or ":" in name or name[:2] == "/*" or CONTROL.search(name):
             return f"the name {name!r}, since it has no quoting"
     for name in automaton.states:
         if name.startswith(_MARKS):

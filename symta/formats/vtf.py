@@ -59,7 +59,7 @@ def _tree_rule(section: Section, tokens: list[str], line: int) -> NamedRule:
     if not bracketed and (len(tokens) not in (2, 3) or tokens[-1] == "("):
         raise InputError("expected a rule such as: parent f (left right)", section.path, line)
     below = tokens[3:-1] if bracketed else tokens[2:]
-    if any(token.endswith(",") or ("," in token and token[0] != '"') for token in below):
+    if any("," in token and token[0] != '"' for token in below):
         cause = "children are separated by spaces; quote a name that holds a comma"
         raise InputError(cause, section.path, line)
     target, symbol, *children = (section.name(token, line) for token in (*tokens[:2], *below))

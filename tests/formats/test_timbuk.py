@@ -73,6 +73,7 @@ def test_what_was_assumed_is_noted():
     for fragment in ["set aside: f:5", "left out: h", "added: pp", "added: c", "lines: 9"]:
         assert fragment in notes
     assert not read(CLEAN).source.notes
+    assert "accepting states: qq" in read(CLEAN.replace("States q", "States qq")).source.notes[0]
 
 
 def test_comment_marks_and_keywords_can_be_names():
@@ -97,6 +98,7 @@ def test_comment_marks_and_keywords_can_be_names():
         ("Final States", "Final", "no Final States heading"),
         ("Transitions\n", "", "no Transitions heading"),
         ("Transitions\na -> p", "a -> p\nTransitions", "line 5: '->' is not a name"),
+        ("Final States q", "Final States q\0", r"line 4: .* U\+0000"),
         ("Ops", "junk\nOps", "line 1: expected a heading"),
     ],
 )
@@ -126,7 +128,7 @@ def test_written_acceptors_read_back_equal():
 
 
 awkward = st.sampled_from(["Ops", "States", "final", "Transitions"]) | st.text(
-    "a-> #%/*(:0é;", max_size=3
+    "a-> #%/*(:0é;\0", max_size=3
 )
 
 
