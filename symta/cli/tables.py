@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import click
 
-from symta.cli.console import json_option, say
+from symta.cli.styles import deliver, format_options, settle_format
 
 FORMATS = ("text", "json", "csv", "latex")
-SUFFIXES = {".json": "json", ".csv": "csv", ".tex": "latex"}
 _NUMBER = r"-?[0-9]{1,18}(?:e[0-9]{1,2})?"
 
 
@@ -68,15 +66,7 @@ def _progress(cells: list[Any]) -> Iterable[Any]:
     help="logistic, tanh, arctan, softsign or hard-sigmoid, rescaled to (0, 1).",
 )
 @click.option("--sharp", is_flag=True, help="Add the sharper bound for each table's encoding.")
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(FORMATS),
-    help="By default text, or what the suffix of --output names.",
-)
-@click.option("--fragment", is_flag=True, help="LaTeX for \\input, not a whole document.")
-@click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write to this file.")
-@json_option
+@format_options(*FORMATS)
 def command(
     digits: int,
     numbers: Sequence[list[range]],
@@ -94,15 +84,9 @@ def command(
     Each cell is the infimum of the gain H that a condition allows, with the tolerance eps that
     gives it. Both are rigorously enclosed, so every digit is right.
     """
-    import json
-
-    from symta.files import write_atomically
     from symta.theory.tables import tables
 
-    asked = {style, "json" if as_json else None, "latex" if fragment else None} - {None}
-    if len(asked) > 1:
-        raise click.UsageError("--json, --fragment and --format ask for different formats")
-    style = asked.pop() if asked else SUFFIXES.get(Path(output or "").suffix.lower(), "text")
+    style = settle_format(style, fragment, output, as_json, FORMATS)
     found = tables(
         digits,
         numbers=_each(numbers),
@@ -115,12 +99,7 @@ def command(
     if style == "latex":
         from symta.report.theory import tables_latex
 
-        text = tables_latex(found, fragment=fragment)
-    elif style == "json":
-        text = json.dumps(found.as_json())
+        deliver(tables_latex(found, fragment=fragment), output, as_json)
     else:
-        text = found.as_csv() if style == "csv" else str(found)
-    if output:
-        write_atomically(output, text.rstrip("\n") + "\n")
-    if as_json or not output:
-        say(text.rstrip("\n"))
+        render = {"json": found.as_json, "csv": found.as_csv, "text": found.__str__}[style]
+        deliver(render(), output, as_json)

@@ -28,4 +28,5 @@ def reach(activation: str) -> sympy.Expr:
         for node in inverse.atoms(sympy.Abs)
     }
     reciprocals = {node: -sympy.log(1 / node.args[0]) for node in inverse.atoms(sympy.log)}
-    return -inverse.xreplace(below_half | reciprocals)
+    positive = -inverse.xreplace(below_half | reciprocals)
+    return sympy.factor(positive) if below_half else positive

@@ -10,7 +10,7 @@ n_X = Symbol("n_X", integer=True, positive=True)  # State units.
 m = Symbol("m", integer=True, nonnegative=True)  # The rank of one node.
 M = Symbol("M", integer=True, nonnegative=True)  # The largest rank.
 
-n = Symbol("n", integer=True, positive=True)  # The inputs of one unit.
+n = Symbol("n", integer=True, nonnegative=True)  # The inputs of one unit.
 W = Symbol("W", positive=True)  # The largest absolute weight of a threshold unit.
 W_0 = Symbol("W_0", real=True)  # Its bias.
 W_i = Symbol("W_i", real=True)  # The weight of the input that is high.
@@ -22,3 +22,14 @@ alpha = Symbol("alpha", real=True)  # Outputs lie within eps of a below alpha, o
 beta = Symbol("beta", real=True)
 g = Function("g")
 g_inverse = Function("g^{-1}")
+
+# Tables 1-5 all minimise c reach / (1 - K (1 - (1 - eps)**p)).
+c = Symbol("c", positive=True)
+K = Symbol("K", positive=True)
+p = Symbol("p", integer=True, positive=True)
+
+
+class Group(Function):
+    """Brackets that sympy keeps: it would otherwise merge a sum into the sum around it."""
+
+    nargs = 1

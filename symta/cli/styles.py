@@ -1,0 +1,56 @@
+"""The output options that `tables` and `derive` share."""
+
+import json
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+import click
+
+from symta.cli.console import json_option, say
+from symta.files import write_atomically
+
+SUFFIXES = {".json": "json", ".csv": "csv", ".tex": "latex"}
+
+
+def format_options(*styles: str) -> Callable[[Any], Any]:
+    options = (
+        click.option(
+            "--format",
+            "style",
+            type=click.Choice(styles),
+            help="By default text, or what the suffix of --output names.",
+        ),
+        click.option("--fragment", is_flag=True, help="LaTeX for \\input, not a whole document."),
+        click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write to this file."),
+        json_option,
+    )
+
+    def decorate(function: Any) -> Any:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def settle_format(
+    style: str | None, fragment: bool, output: str | None, as_json: bool, offered: Collection[str]
+) -> str:
+    """The one format that the options ask for."""
+    asked = {x for x in (style, as_json and "json", fragment and "latex") if isinstance(x, str)}
+    if len(asked) > 1:
+        raise click.UsageError("--json, --fragment and --format ask for different formats")
+    suffix = Path(output or "").suffix.lower()
+    if not asked and suffix in (".pdf", *SUFFIXES) and SUFFIXES.get(suffix) not in offered:
+        raise click.UsageError(f"this command writes no {suffix} file; for LaTeX, use .tex")
+    return asked.pop() if asked else SUFFIXES.get(suffix, "text")
+
+
+def deliver(result: object, output: str | None, as_json: bool) -> None:
+    """Print or write text, or else a value as JSON. `--json` always prints."""
+    text = (result if isinstance(result, str) else json.dumps(result)).rstrip("\n")
+    if output:
+        write_atomically(output, text + "\n")
+    if as_json or not output:
+        say(text)

@@ -1,0 +1,207 @@
+"""The two decisions that every checked step comes down to: is this zero, and what sign has that?
+
+Both are sound and incomplete. They trust sympy to differentiate, and to expand and factor
+polynomials; they use neither its `simplify` nor its reasoning about inequalities.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import product
+
+import sympy
+from sympy import Abs, Add, Derivative, Expr, Mul, Rational, S, Symbol, cos, cot, exp, log, pi, sin
+from sympy.core.function import AppliedUndef
+
+from symta.errors import SymtaError
+from symta.theory.notation import text
+from symta.theory.symbols import Group
+
+Signs = frozenset[int]  # The signs that a quantity may have.
+POSITIVE, ZERO, NEGATIVE = frozenset({1}), frozenset({0}), frozenset({-1})
+NONNEGATIVE, NONZERO, ANY = POSITIVE | ZERO, POSITIVE | NEGATIVE, POSITIVE | ZERO | NEGATIVE
+
+_TOTAL = (Symbol, Rational, Add, Mul, Group, Abs, exp, sin, cos, sympy.atan, AppliedUndef)
+
+
+class ProofError(SymtaError):
+    """A step that does not follow."""
+
+
+def require(holds: bool, fault: str) -> None:
+    if not holds:
+        raise ProofError(fault)
+
+
+def bare(expression: Expr) -> Expr:
+    """Without its brackets, and with its derivatives carried out."""
+    if not expression.has(Group, Derivative):
+        return expression
+    if isinstance(expression, Group):
+        return bare(expression.args[0])
+    if isinstance(expression, Derivative):
+        return bare(expression.expr).diff(*expression.variable_count)
+    return expression.func(*map(bare, expression.args))
+
+
+def times(left: Signs, right: Signs) -> Signs:
+    return frozenset(x * y for x, y in product(left, right))
+
+
+def plus(left: Signs, right: Signs) -> Signs:
+    sums = (ANY if x * y < 0 else {x or y} for x, y in product(left, right))
+    return frozenset().union(*sums)
+
+
+def _sign_of(number: Rational) -> Signs:
+    return frozenset({(number.p > 0) - (number.p < 0)})
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Quantities whose signs are known, besides those declared with the symbols."""
+
+    known: tuple[tuple[Expr, Signs], ...] = ()
+    _signs: dict[Expr, Signs] = field(default_factory=dict, compare=False)
+    _forms: dict[Expr, tuple[Expr, Rational, Rational]] = field(default_factory=dict, compare=False)
+
+    def knowing(self, quantity: Expr, signs: Signs) -> "Facts":
+        self._split(quantity)
+        return Facts((*self.known, (quantity, signs)), _forms=dict(self._forms))
+
+    def without(self, symbols: Iterable[Symbol]) -> "Facts":
+        gone, kept = set(symbols), Facts()
+        for quantity, signs in self.known:
+            if not quantity.free_symbols & gone:
+                kept = kept.knowing(quantity, signs)
+        return kept
+
+    def require_defined(self, expression: Expr, at: Mapping[Symbol, Expr] | None = None) -> None:
+        """No division by zero, and no logarithm or general power of what may not be positive."""
+        for node in sympy.postorder_traversal(expression):
+            if isinstance(node, Derivative | sympy.Tuple) or node in (pi, S.Exp1):
+                continue
+            if node.is_Pow:
+                whole = node.exp.is_Integer
+                part, allowed = node.base, (ANY if node.exp > 0 else NONZERO) if whole else POSITIVE
+            elif isinstance(node, log | cot):
+                inside = node.args[0]
+                part, allowed = (inside, POSITIVE) if node.func is log else (sin(inside), NONZERO)
+            else:
+                require(isinstance(node, _TOTAL), f"{node} is outside the checker's language")
+                continue
+            defined = allowed == ANY or self.sign(part.xreplace(at or {})) <= allowed
+            require(defined, f"{text(node)} is not known to be defined")
+
+    def is_zero(self, expression: Expr) -> bool:
+        """Whether it vanishes as a rational function of its symbols, powers and logarithms."""
+        numerator = self._rational(bare(expression)).as_numer_denom()[0].expand()
+        for cosine in [s for s in numerator.free_symbols if s.name.startswith("<cos(")]:
+            sine = Symbol(cosine.name.replace("cos", "sin", 1))
+            numerator = sympy.rem(numerator, cosine**2 + sine**2 - 1, cosine).expand()
+        return numerator == 0
+
+    def sign(self, node: Expr) -> Signs:
+        """What its form says of its sign, narrowed by any fact that differs by a constant."""
+        if node not in self._signs:
+            signs = self._structural(node)
+            self._signs[node] = signs if len(signs) == 1 else signs & self._recalled(node)
+        return self._signs[node]
+
+    def _structural(self, node: Expr) -> Signs:
+        if node.is_Rational:
+            return _sign_of(node)
+        if node.is_Symbol:
+            return POSITIVE if node.is_positive else NONNEGATIVE if node.is_nonnegative else ANY
+        if node.is_Add or node.is_Mul:
+            return reduce(plus if node.is_Add else times, map(self.sign, node.args))
+        if node.is_Pow:
+            base = self.sign(node.base)
+            if node.exp.is_Integer:
+                return base if node.exp.is_odd else frozenset(x * x for x in base)
+            return POSITIVE if base == POSITIVE else ANY
+        if node in (pi, S.Exp1) or isinstance(node, exp):
+            return POSITIVE
+        if isinstance(node, Group):
+            return self.sign(node.args[0])
+        if isinstance(node, Abs):
+            return NONNEGATIVE
+        if isinstance(node, log):
+            return self.sign(node.args[0] - 1)
+        if isinstance(node, sin | cos):
+            turn = node.args[0] / pi
+            end = S.One if node.func is sin else S.Half
+            return POSITIVE if self.sign(turn) == self.sign(end - turn) == POSITIVE else ANY
+        return ANY
+
+    def _recalled(self, node: Expr) -> Signs:
+        shape, scale, offset = self._split(node)
+        if shape == 0:
+            return _sign_of(offset)
+        signs, known = ANY, self.known
+        if shape.is_Symbol and shape.is_integer and shape.is_positive:
+            known += ((shape - 1, NONNEGATIVE),)
+        for quantity, its_signs in known:
+            its_shape, its_scale, its_offset = self._split(quantity)
+            if its_shape == shape:
+                ratio = scale / its_scale
+                rest = _sign_of(offset - ratio * its_offset)
+                signs &= plus(times(_sign_of(ratio), its_signs), rest)
+        return signs
+
+    def _split(self, node: Expr) -> tuple[Expr, Rational, Rational]:
+        """The node as scale * shape + offset, with one shape for all its multiples."""
+        if node not in self._forms:
+            offset, rest = self._rational(bare(node)).expand().as_coeff_Add(rational=True)
+            scale, shape = rest.as_content_primitive() if rest != 0 else (S.One, rest)
+            if shape.could_extract_minus_sign():
+                scale, shape = -scale, -shape
+            self._forms[node] = shape, scale, offset
+        return self._forms[node]
+
+    def _rational(self, node: Expr) -> Expr:
+        """An equal rational function, in which a symbol stands for each part that is not one."""
+        if node.is_Atom and node is not S.Exp1:
+            return node
+        if node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer):
+            return node.func(*map(self._rational, node.args))
+        if node.is_Pow or isinstance(node, exp) or node is S.Exp1:
+            return self._power(*node.as_base_exp())
+        if isinstance(node, log):
+            return self._logarithm(node.args[0])
+        if isinstance(node, cot):
+            return self._rational(cos(node.args[0])) / self._rational(sin(node.args[0]))
+        if isinstance(node, Abs):
+            for direction in (1, -1):
+                if self.sign(direction * node.args[0]) <= NONNEGATIVE:
+                    return direction * self._rational(node.args[0])
+        return _standing_for(node)
+
+    def _power(self, base: Expr, exponent: Expr) -> Expr:
+        """A positive base to a sum is the product of its powers."""
+        inner = _standing_for(base) if base is S.Exp1 else self._rational(base).expand()
+        factors = []
+        for term in Add.make_args(exponent.expand()):
+            count, rest = term.as_coeff_Mul(rational=True)
+            count, rest = (count, rest) if count.is_Integer else (S.One, term)
+            single = inner if rest == 1 or inner == 1 else _standing_for(sympy.Tuple(inner, rest))
+            factors.append(single**count)
+        return Mul(*factors)
+
+    def _logarithm(self, argument: Expr) -> Expr:
+        """The logarithm of a positive product is the sum of those of its factors' sizes."""
+        if not argument.is_rational_function():
+            return _standing_for(log(argument))
+        content, rest = sympy.factor(argument).as_coeff_Mul(rational=True)
+        total = Add(*(k * _standing_for(log(q)) for q, k in sympy.factorrat(abs(content)).items()))
+        for factor in Mul.make_args(rest) if rest != 1 else ():
+            base, count = factor.as_base_exp()
+            sizes = [size for size in (base, -base) if self.sign(size) == POSITIVE]
+            if not sizes:
+                return _standing_for(log(argument))
+            total += count * _standing_for(log(sizes[0]))
+        return total
+
+
+def _standing_for(node: sympy.Basic) -> Symbol:
+    return Symbol(f"<{sympy.srepr(node)}>")

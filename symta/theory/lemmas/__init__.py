@@ -1,0 +1,1 @@
+"""The lemmas behind the conditions. `symta.theory.derivation` lists and checks them."""

@@ -1,0 +1,279 @@
+"""Lemmas as data, and the six rules by which a machine checks their steps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar
+
+from flint import ctx
+from sympy import Derivative, Dummy, Expr, S, Symbol, sympify
+from sympy.core.function import AppliedUndef
+
+from symta.theory.algebra import NONNEGATIVE, POSITIVE, ZERO, Facts, ProofError, bare, require
+from symta.theory.evaluation import Formulas, balls
+from symta.theory.notation import text
+from symta.theory.symbols import Group
+
+INTERVAL_BITS = 128
+_SIGNS = {"=": ZERO, ">": POSITIVE, "<": POSITIVE, "≥": NONNEGATIVE, "≤": NONNEGATIVE}
+
+
+@dataclass(frozen=True)
+class Claim:
+    left: Expr
+    relation: str  # One of = > < ≥ ≤.
+    right: Expr
+
+    def __post_init__(self) -> None:
+        for side in ("left", "right"):
+            object.__setattr__(self, side, sympify(getattr(self, side), strict=True))
+
+    @property
+    def gap(self) -> Expr:
+        """The side claimed to be larger, less the other."""
+        return self.right - self.left if self.relation in "<≤" else self.left - self.right
+
+    @property
+    def signs(self) -> frozenset[int]:
+        return _SIGNS[self.relation]
+
+    @property
+    def term(self) -> Expr:
+        """The gap in brackets, for use in a later sign argument."""
+        return Group(self.gap)
+
+    @property
+    def symbols(self) -> set[Symbol]:
+        return self.left.free_symbols | self.right.free_symbols
+
+    def at(self, values: Mapping[Symbol, Expr]) -> "Claim":
+        return Claim(self.left.xreplace(values), self.relation, self.right.xreplace(values))
+
+    def __str__(self) -> str:
+        return f"{text(self.left)} {self.relation} {text(self.right)}"
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """Quantities defined by their first values and a rule that takes `index` up by one."""
+
+    index: Symbol
+    first: Mapping[Symbol, Expr] = field(default_factory=dict)
+    following: Mapping[Symbol, Expr] = field(default_factory=dict)
+    fresh: tuple[Symbol, ...] = ()  # These may differ at each application of the rule.
+
+    @property
+    def start(self) -> Expr:
+        return S.One if self.index.is_positive else S.Zero
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a step may use: the suppositions so far, and what has been shown from them."""
+
+    recurrence: Recurrence | None
+    suppositions: tuple[Claim, ...] = ()
+    facts: Facts = field(default_factory=Facts)
+
+    def knowing(self, claim: Claim) -> "Context":
+        return replace(self, facts=self.facts.knowing(claim.gap, claim.signs))
+
+    def supposing(self, claim: Claim) -> "Context":
+        _require_defined(claim, self.facts)
+        return replace(self.knowing(claim), suppositions=(*self.suppositions, claim))
+
+
+def _require_defined(claim: Claim, facts: Facts) -> None:
+    for side in (claim.left, claim.right):
+        facts.require_defined(side)
+        facts.require_defined(bare(side))
+
+
+def _require_signs(gap: Expr, signs: frozenset[int], form: Expr | None, facts: Facts) -> None:
+    """The gap equals `form`, whose sign can be read from its parts."""
+    if signs == ZERO:
+        require(facts.is_zero(gap), f"{text(gap)} is not identically zero")
+        return
+    if form is not None:
+        facts.require_defined(form)
+        require(facts.is_zero(gap - form), f"{text(gap)} is not identically {text(form)}")
+    shown = gap if form is None else form
+    require(facts.sign(shown) <= signs, f"the sign of {text(shown)} does not follow")
+
+
+@dataclass(frozen=True)
+class Identity:
+    """Both sides are the same rational function of their symbols, powers and logarithms."""
+
+    name: ClassVar = "identity"
+
+    def check(self, claim: Claim, context: Context) -> None:
+        _require_signs(claim.gap, ZERO, None, context.facts)
+        require(claim.signs >= ZERO, "an identity proves no strict inequality")
+
+
+@dataclass(frozen=True)
+class BySigns:
+    """The gap is identically `form`: a sum of products of quantities whose signs are known."""
+
+    name: ClassVar = "sign argument"
+    form: Expr | None = None  # By default the gap as it stands.
+
+    def check(self, claim: Claim, context: Context) -> None:
+        _require_signs(claim.gap, claim.signs, self.form, context.facts)
+
+
+@dataclass(frozen=True)
+class BySlope:
+    """The claim holds at `anchor`, and the gap grows from there: the mean value theorem."""
+
+    name: ClassVar = "sign of a derivative"
+    variable: Symbol
+    anchor: Expr
+    form: Expr | None = None  # Of (variable - anchor) times the gap's derivative.
+
+    def check(self, claim: Claim, context: Context) -> None:
+        x, there, gap = self.variable, {self.variable: self.anchor}, bare(claim.gap)
+        plain = not (x.is_integer or self.anchor.free_symbols or gap.has(AppliedUndef))
+        require(plain and context.recurrence is None, "the gap is not a function of the variable")
+        outside = context.facts.without([x])
+        outside.require_defined(self.anchor)
+        declared = [x] if x.is_nonnegative else []
+        for limit in [*declared, *(given.gap for given in context.suppositions)]:
+            if limit.has(x):  # The range must be an interval that reaches the anchor.
+                require(limit.diff(x).is_Rational is True, f"{text(limit)} is not linear")
+                _require_signs(limit.xreplace(there), NONNEGATIVE, None, outside)
+        equalities = (given for given in context.suppositions if given.relation == "=")
+        require(not any(x in given.symbols for given in equalities), "the variable is fixed")
+        outside.require_defined(gap, at=there)
+        at_anchor = ZERO if claim.signs == ZERO else NONNEGATIVE
+        _require_signs(gap.xreplace(there), at_anchor, None, outside)
+        context.facts.require_defined(gap.diff(x))
+        _require_signs((x - self.anchor) * gap.diff(x), claim.signs, self.form, context.facts)
+
+
+@dataclass(frozen=True)
+class ByInduction:
+    """The claim holds at the recurrence's start, and at the next index if it holds at this."""
+
+    name: ClassVar = "induction"
+    form: Expr | None = None  # Of the gap at the next index.
+
+    def check(self, claim: Claim, context: Context) -> None:
+        rule = context.recurrence
+        if rule is None or not (rule.index.is_integer and rule.index.is_nonnegative):
+            raise ProofError("the lemma has no counter to induct on")
+        moving = {rule.index, *rule.first}
+        declared = any(s.is_nonnegative or s.is_integer for s in rule.first)
+        supposed = any(given.symbols & moving for given in context.suppositions)
+        require(not declared and not supposed, "a supposition restricts what the induction varies")
+        require(not claim.symbols & set(rule.fresh), "the claim names a value that varies")
+        require(set(rule.first) == set(rule.following), "the recurrence is incomplete")
+        base = claim.at({rule.index: rule.start, **rule.first})
+        following = claim.at({rule.index: rule.index + 1, **rule.following})
+        for case in (base, following):
+            _require_defined(case, context.facts)
+        _require_signs(base.gap, claim.signs, None, context.facts)
+        _require_signs(following.gap, claim.signs, self.form, context.knowing(claim).facts)
+
+
+@dataclass(frozen=True)
+class ByIntervals:
+    """The claim has no variable, and Arb's enclosure of its gap has the sign claimed."""
+
+    name: ClassVar = "interval proof"
+
+    def check(self, claim: Claim, context: Context) -> None:
+        require(not claim.symbols and claim.signs != ZERO, "intervals prove closed inequalities")
+        with ctx.workprec(INTERVAL_BITS):
+            (gap,) = Formulas([bare(claim.gap)], Dummy()).over(balls(), {})(None)
+            require(gap > 0, f"the gap is {gap}")
+
+
+@dataclass(frozen=True)
+class ByLemma:
+    """The claim is a conclusion of another lemma, whose suppositions hold at these values."""
+
+    name: ClassVar = "earlier lemma"
+    lemma: "Lemma"
+    values: Mapping[Symbol, Expr] = field(default_factory=dict)
+
+    def check(self, claim: Claim, context: Context) -> None:
+        self.lemma.check()
+        facts, rule = context.facts, self.lemma.recurrence
+        require(rule is None or not rule.first, "a lemma about its own sequences cannot be cited")
+        for symbol, value in self.values.items():
+            facts.require_defined(value)
+            require(not symbol.is_integer or value.is_integer is True, f"{value} is not whole")
+            if symbol.is_nonnegative:
+                _require_signs(value, POSITIVE if symbol.is_positive else NONNEGATIVE, None, facts)
+        for line in self.lemma.lines:
+            if isinstance(line, Suppose):
+                given = line.claim.at(self.values)
+                _require_signs(given.gap, given.signs, None, facts)
+            elif isinstance(line, Step) and not line.case and not line.claim.gap.has(Derivative):
+                shown = line.claim.at(self.values)
+                if shown.signs <= claim.signs and facts.is_zero(shown.gap - claim.gap):
+                    return
+        raise ProofError(f"lemma {self.lemma.name} has no such conclusion")
+
+
+Reason = Identity | BySigns | BySlope | ByInduction | ByIntervals | ByLemma
+
+
+@dataclass(frozen=True)
+class Suppose:
+    """A hypothesis, in force for the rest of its lemma."""
+
+    claim: Claim
+
+
+@dataclass(frozen=True)
+class Step:
+    claim: Claim
+    reason: Reason
+    case: tuple[Claim, ...] = ()  # Hypotheses of this step alone. Later steps cannot use it.
+
+
+@dataclass(frozen=True)
+class Prose:
+    """Words that tie the checked steps to networks, or to each other. No machine checks them."""
+
+    words: str
+
+
+@dataclass(frozen=True, eq=False)
+class Lemma:
+    name: str
+    title: str
+    statement: str  # Prose.
+    lines: tuple[Suppose | Step | Prose, ...]
+    recurrence: Recurrence | None = None
+    equations: tuple[int, ...] = ()  # Those of the paper that it derives.
+
+    def check(self) -> None:
+        """Raise ProofError at the first step that does not follow."""
+        if self._fault:
+            raise ProofError(self._fault)
+
+    @cached_property
+    def _fault(self) -> str | None:
+        context = Context(self.recurrence)
+        formal = (line for line in self.lines if not isinstance(line, Prose))
+        for number, line in enumerate(formal, 1):
+            try:
+                context = _after(line, context)
+            except ProofError as error:
+                return f"lemma {self.name}, step {number} ({line.claim}): {error}"
+        return None
+
+
+def _after(line: Suppose | Step, context: Context) -> Context:
+    if isinstance(line, Suppose):
+        return context.supposing(line.claim)
+    local = context
+    for claim in line.case:
+        local = local.supposing(claim)
+    _require_defined(line.claim, local.facts)
+    line.reason.check(line.claim, local)
+    return context if line.case else context.knowing(line.claim)
