@@ -84,7 +84,7 @@ class Proof:
 
 @dataclass(frozen=True)
 class Refutation:
-    """An input at whose root a unit misses its value by more than `eps` (by 1/2 or more, at 1/2)."""
+    """An input at whose root a unit is off by more than `eps`; at 1/2, by 1/2 or more."""
 
     nodes: Nodes
     eps: float = 0.5

@@ -55,7 +55,7 @@ def trusted(certificate: Certificate) -> list[str]:
 
 
 def _rounded(value: float, digits: int, rounding: str) -> str:
-    return f"{Context(prec=digits, rounding=rounding).plus(Decimal(value)):g}"
+    return f"{Context(prec=digits, rounding=rounding).normalize(Decimal(value)):g}"
 
 
 def _by_argmax(problem: Problem) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import inf, nextafter
 
 import numpy as np
 
@@ -75,7 +76,8 @@ def _radii(problem: Problem, invariant: Invariant, slack: float) -> Conditions:
         (x.weight * x.degree * x.inputs * t ** (x.degree - 1)).max(initial=0.0) for x in loads
     )
     radii = slack / 2 / per_weight, slack / 2 / max(per_activation, slack)
-    return Conditions("real", *(float(rounded_down(radius, 2)) for radius in radii))
+    # Just above two-digit decimals, which are then what is printed.
+    return Conditions("real", *(nextafter(float(rounded_down(r, 2)), inf) for r in radii))
 
 
 def _norm(problem: Problem, invariant: Invariant) -> float:

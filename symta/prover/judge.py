@@ -18,7 +18,7 @@ SPLIT_CELLS = (1_000_000, 6_000_000, 40_000_000)
 
 
 def judge(problem: Problem, options: Options, progress: Progress) -> Certificate:
-    """Cheap proofs and refutations come first, then split boxes, then a long search for an input."""
+    """Cheap proofs and refutations come first, then split boxes, then a long search."""
     eps = options.eps or 0.5
     searches = list(_plain_searches(problem))
     progress("seeking an invariant")
@@ -40,7 +40,7 @@ def judge(problem: Problem, options: Options, progress: Progress) -> Certificate
 
 
 def prove(problem: Problem, searches: list[Search], options: Options) -> tuple[Proof, ...]:
-    """Proofs of everything that `options` asks, and of the largest radii; none if any part fails."""
+    """Proofs of all that `options` asks, and of the largest radii; none if any part fails."""
     found = _best(problem, searches, options.conditions, options.eps)
     if found is not None:
         proofs = [found[1]]

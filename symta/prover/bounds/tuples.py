@@ -22,7 +22,7 @@ class Tuples:
 
 
 def alike_symbols(problem: Problem) -> dict[int, list[int]]:
-    """Symbols with the same rules and weights have the same obligations; the first speaks for all."""
+    """Symbols with the same rules and weights share obligations; the first speaks for all."""
     network, classes = problem.network, dict[object, list[int]]()
     for k, rules in enumerate(problem.automaton.rules):
         if isinstance(network, HighOrderNetwork):

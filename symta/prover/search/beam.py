@@ -23,7 +23,7 @@ DIRECTIONS = 12
 
 
 class Beam:
-    """`best[label, score]` is the node with the least of that score; score 0 keeps the first met."""
+    """`best[label, score]` is the node with the least such score; score 0 keeps the first."""
 
     def __init__(self, stepper: Stepper) -> None:
         self.stepper, self.problem = stepper, stepper.problem

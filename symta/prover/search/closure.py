@@ -1,4 +1,4 @@
-"""What the searches for an invariant share: map a set to its padded image until it maps into itself."""
+"""What the searches for an invariant share: iterate a padded image until it maps into itself."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -45,16 +45,16 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
         else:
             tuples = int(regions_of[rules.children].prod(axis=1, dtype=np.float64).sum())
         if not ruled_only:
-            tuples = (slices * (n + (automaton.sink == UNDEFINED))) ** rank
+            tuples = (slices * (n + int(automaton.sink == UNDEFINED))) ** rank
         columns, targets = n, len(np.unique(rules.targets)) + 1
         if isinstance(network, HighOrderNetwork):
             w = network.weights[k]
-            columns = np.count_nonzero(np.bincount(w.units)) + 1
-            columns += targets * (layout.partner != NO_PARTNER)
+            columns = int(np.count_nonzero(np.bincount(w.units))) + 1
+            columns += targets * int(layout.partner != NO_PARTNER)
             # The contraction multiplies out the listed tuples, unless a dense tensor is cheaper.
             cells += min(tuples * len(w.tuples) * (rank > 1), columns * (slices * n) ** rank) // 10
             cells += len(w.values) * layout.closed_form
-        cells += BLOCK_CELLS + (tuples * int(columns) + targets * units) * (1 + slices) // 2
+        cells += BLOCK_CELLS + (tuples * columns + targets * units) * (1 + slices) // 2
     return cells
 
 

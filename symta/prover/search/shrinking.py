@@ -1,4 +1,4 @@
-"""Make a counterexample small, by putting earlier nodes in the place of later ones of their state."""
+"""Make a counterexample small, by replacing nodes with earlier ones of the same state."""
 
 from collections import defaultdict
 
