@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from symta.arithmetic.activations import activation_named
-from symta.arithmetic.floats import multiplies_faster_sparse
 from symta.arrays import Floats, Indices
 from symta.errors import MissingExtraError
 
@@ -16,6 +15,9 @@ try:
     from torch import Tensor
 except ImportError:
     raise MissingExtraError("torch") from None
+
+_ALWAYS_DENSE = 2**14  # Entries.
+_DENSE_SPEEDUP = 64  # How many dense entries cost as much as one gathered and scattered entry.
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class TensorArithmetic:
         self, rows: Indices, columns: Indices, entries: Tensor, shape: tuple[int, int]
     ) -> "Tensor | SparseMatrix":
         places = _index(rows, entries), _index(columns, entries)
-        if multiplies_faster_sparse(shape, len(entries)):
+        if shape[0] * shape[1] > max(_ALWAYS_DENSE, _DENSE_SPEEDUP * len(entries)):
             return SparseMatrix(*places, entries, shape[0])
         return entries.new_zeros(shape).index_put(places, entries)
 
