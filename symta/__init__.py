@@ -19,6 +19,7 @@ _MODULES = {
     "certificates.storage": ("read_certificate", "write_certificate"),
     "certificates.checking": ("check",),
     "prover.driver": ("certify",),
+    "running.runner": ("run", "trace"),
     "report.document": ("write_report",),
     "pipeline.batch": ("certify_many",),
 }

@@ -17,3 +17,5 @@ MAX_NETWORK_ENTRIES = 20_000_000  # Symbols times units.
 MAX_DENSE_WEIGHTS = 2**25  # Numbers in the arrays of one file of weights.
 MAX_WEIGHT_FILE_BYTES = 512 * 2**20  # Packed or unpacked.
 LEAST_EPS = 1e-280
+MAX_INPUT_BYTES = 256 * 2**20  # One input of `run`. A file of inputs may be any size.
+MAX_DRAWN_NODES = 2_000  # In the drawing of a trace.

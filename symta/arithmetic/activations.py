@@ -34,6 +34,11 @@ class Activation:
     inverse_formula: Formula
     enclose: Enclosure
 
+    @property
+    def middle(self) -> float:
+        """A unit above this is high."""
+        return sum(self.range) / 2
+
     def value(self, z: Floats) -> Floats:
         """Fast and approximate, in the type of `z`."""
         with np.errstate(over="ignore"):
@@ -80,7 +85,7 @@ def _enclose_signed_tanh(lo: Floats, hi: Floats) -> tuple[Floats, Floats]:
 
 def _enclose_step(lo: Floats, hi: Floats) -> tuple[Floats, Floats]:
     """A subnormal may compare as zero, so its sign is read from its bit."""
-    return 1.0 * ((lo >= 0) & ~np.signbit(lo)), 1.0 - (np.asarray(hi) < 0)
+    return np.where((lo >= 0) & ~np.signbit(lo), 1.0, 0.0), np.where(hi < 0, 0.0, 1.0)
 
 
 _UNIT, _SIGNED = (0.0, 1.0), (-1.0, 1.0)

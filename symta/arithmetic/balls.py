@@ -157,7 +157,7 @@ class BallArithmetic:
     def unit_ends(self, x: Balls) -> tuple[Balls, Balls] | None:
         """Balls account for their own underflow, so ends above 1 would do no harm."""
         lo, hi = x.ends()
-        return (lo, hi) if all(end >= 0 for end in lo.items.flat) else None
+        return (lo, hi) if all(end >= 0 for end in lo.items.ravel().tolist()) else None
 
     def between(
         self, lo: Balls, hi: Balls, magnitude: Balls, roundings: int, underflows: float

@@ -6,15 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symta.arithmetic.floats import FLOAT64
+from symta.arithmetic.activations import activation_named
+from symta.arithmetic.floats import FLOAT32, FLOAT64
+from symta.arithmetic.intervals import INTERVALS
 from symta.arithmetic.protocol import Arithmetic, Value
 from symta.arrays import Indices
 from symta.networks.first_order import SumCell, read_out
 from symta.networks.high_order import ProductCell
+from symta.networks.relay import relay, rough_vectors, worth_relaying
 from symta.networks.weights import HighOrderNetwork, Network
 from symta.structures.dag import Dag
 from symta.structures.fold import fold
-from symta.structures.schedule import schedule
+from symta.structures.schedule import levels, schedule
+from symta.structures.sharing import shared
 
 # A symbol's distinct inputs as a function of its children, and the row that each unit takes.
 Layer = tuple[Callable[[Sequence[Value]], Value], Indices | slice]
@@ -77,9 +81,26 @@ class Evaluator:
 
     def __call__(self, dag: Dag, *, every_node: bool = False) -> Activations:
         dag = dag.over(self.network.symbols)
+        level = levels(dag)
+        if not every_node:
+            dag, level = shared(dag, level)
         keep = np.arange(len(dag)) if every_node else dag.roots
-        plan = schedule(dag, keep, width=self.width)
-        return self.activations(fold(plan, self.cell, self.arithmetic, self.width))
+        with np.errstate(over="ignore", invalid="ignore"):
+            rows = self._relayed(dag, level, keep)
+            if rows is None:
+                plan = schedule(dag, keep, width=self.width, level=level)
+                rows = fold(plan, self.cell, self.arithmetic, self.width)
+            return self.activations(rows)
+
+    def _relayed(self, dag: Dag, level: Indices, keep: Indices) -> Value | None:
+        """Only where equal bits are equal values: a guess would cut a tensor's gradient."""
+        plain = self.arithmetic in (FLOAT64, FLOAT32, INTERVALS)
+        if not (plain and worth_relaying(level, self.width)):
+            return None
+        floats = self if self.arithmetic == FLOAT64 else Evaluator(self.network)
+        middle = activation_named(self.network.activation).middle
+        rough = rough_vectors(dag, floats.cell, self.width, middle)
+        return rough and relay(dag, level, keep, rough, self.cell, self.arithmetic)
 
 
 def evaluate(

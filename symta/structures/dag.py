@@ -39,6 +39,21 @@ class Dag:
             np.array([len(nodes) - 1]),
         )
 
+    @classmethod
+    def union(cls, dags: Sequence["Dag"]) -> "Dag":
+        """The inputs of one or more DAGs over the same symbols, in order."""
+        if len(dags) == 1:
+            return dags[0]
+        shifts = np.cumsum([0, *map(len, dags[:-1])])
+        ranks = np.concatenate([[0], *(dag.offsets[1:] - dag.offsets[:-1] for dag in dags)])
+        return cls(
+            dags[0].symbols,
+            np.concatenate([dag.labels for dag in dags]),
+            np.cumsum(ranks),
+            np.concatenate([dag.children + s for dag, s in zip(dags, shifts, strict=True)]),
+            np.concatenate([dag.roots + s for dag, s in zip(dags, shifts, strict=True)]),
+        )
+
     def __len__(self) -> int:
         return len(self.labels)
 
@@ -59,6 +74,22 @@ class Dag:
         places = np.repeat(starts + ranks - np.cumsum(ranks), ranks)
         places += np.arange(len(places))
         return self.children[places]
+
+    def rooted_at(self, root: int) -> "Dag":
+        """One input: the nodes below `root`, left to right and children first."""
+        number: dict[int, int] = {}
+        stack = [(root, False)]
+        while stack:
+            node, expanded = stack.pop()
+            if expanded:
+                number.setdefault(node, len(number))
+            elif node not in number:
+                below = self.children[self.offsets[node] : self.offsets[node + 1]].tolist()
+                stack += [(node, True), *((child, False) for child in reversed(below))]
+        nodes = np.array(list(number))
+        offsets = np.cumsum([0, *(self.offsets[nodes + 1] - self.offsets[nodes])])
+        children = np.array([number[child] for child in self.below(nodes).tolist()], np.int64)
+        return Dag(self.symbols, self.labels[nodes], offsets, children, np.array([len(nodes) - 1]))
 
     def nodes(self) -> list[tuple[str, list[int]]]:
         children, offsets = self.children.tolist(), self.offsets.tolist()

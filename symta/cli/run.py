@@ -1,0 +1,85 @@
+"""symta run"""
+
+import sys
+from functools import cache
+from pathlib import Path
+
+import click
+
+from symta.cli.console import UNDECIDED, json_option, note, printable, say, say_json
+from symta.errors import InputError
+
+
+@click.command("run")
+@click.argument("certificate", type=click.Path(path_type=Path))
+@click.argument("inputs", type=click.Path(allow_dash=True))
+@click.option(
+    "--arithmetic",
+    type=click.Choice(["float", "float32", "interval"]),
+    help="float (binary64, the default), float32, or rigorous intervals.",
+)
+@click.option("--bits", type=int, metavar="N", help="Use intervals of this precision.")
+@click.option("--trace", is_flag=True, help="Show every node's activations.")
+@click.option(
+    "--draw",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Draw one input with its activations, as .svg or .dot.",
+)
+@json_option
+def command(
+    certificate: Path,
+    inputs: str,
+    arithmetic: str | None,
+    bits: int | None,
+    trace: bool,
+    draw: Path | None,
+    as_json: bool,
+) -> None:
+    """Run the certified network on INPUTS, a file or - with one input on each line.
+
+    A tree is a term such as f(a,g(b)), an s-expression or a ListOps line. A word is symbols
+    separated by spaces. A DAG is a JSON list of [symbol, [child indices]], children first.
+
+    Prints one result a line. The exit status is 3 if any is unsettled.
+    """
+    from symta.files import write_atomically
+    from symta.running.results import Unsettled, shown
+    from symta.running.runner import Runner
+    from symta.running.traces import json_result
+
+    if draw and draw.suffix.lower() not in (".svg", ".dot"):
+        raise InputError("a drawing's name must end in .svg or .dot", draw)
+    runner = Runner(certificate, arithmetic, bits)
+    if runner.caveat:
+        note(f"warning: {runner.caveat}")
+    dags = runner.read(sys.stdin.buffer if inputs == "-" else Path(inputs), "standard input")
+    if draw:
+        held = [dag for dag in dags if len(dag.roots)]
+        if (count := sum(len(dag.roots) for dag in held)) != 1:
+            raise InputError(f"--draw takes one input, not {count}")
+        drawn, dags = next(runner.traces(held[0])), iter(held)
+        write_atomically(draw, drawn.svg() if draw.suffix.lower() == ".svg" else drawn.dot())
+
+    line = cache(lambda result: printable(shown(result)).replace("\n", "\\n") + "\n")
+    results, traces, unsettled = [], [], 0
+    for dag in dags:
+        batch = [] if trace else runner.results(dag)
+        for one in runner.traces(dag) if trace else ():
+            batch.append(one.result)
+            if as_json:
+                traces.append(one.as_json())
+            else:
+                say(f"{one}\n{line(one.result)}")
+        unsettled += sum(map(batch.count, Unsettled))
+        if as_json:  # Held back, so that a bad line leaves no half-written object.
+            results += map(json_result, batch)
+        elif not trace:
+            click.echo("".join(map(line, batch)), nl=False)
+    if as_json:
+        names = {"states": runner.network.states, "outputs": runner.network.outputs}
+        fields = {"arithmetic": runner.arithmetic, "results": results, "unsettled": unsettled}
+        say_json(fields | (names | {"traces": traces} if trace else {}))
+    if unsettled:
+        note(f"{unsettled} unsettled; --trace shows why, and a higher --bits narrows intervals")
+        sys.exit(UNDECIDED)

@@ -1,0 +1,102 @@
+"""Names in input text: quotes, comments, and finding many names at once."""
+
+import json
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from symta.arrays import Indices
+from symta.errors import InputError
+
+_MARK = "\udcff"  # No decoded text holds it. A quoted name becomes this and its bytes in hex.
+_SLOT_BITS = 16
+_MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], dtype=np.uint64)
+_PLAIN = re.compile(r"""[^\s(),"'#\[][^\s(),]*""")
+_PLAIN_LETTER = re.compile(r"""[^\s"'#\[]\S*""")
+
+
+def quoted(name: str, *, letter: bool = False) -> str:
+    """The name as a term, or as a word, must spell it."""
+    plain = (_PLAIN_LETTER if letter else _PLAIN).fullmatch(name) and name.isprintable()
+    return name if plain else json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def revealed(token: str) -> str:
+    """The name for which a token of `Vocabulary.masked` text stands."""
+    return bytes.fromhex(token[1:]).decode() if token.startswith(_MARK) else token
+
+
+class Vocabulary:
+    """The names of an alphabet. A character that starts one is no comment or single quote."""
+
+    def __init__(self, names: Sequence[str], *, words: bool) -> None:
+        self.index = {name: k for k, name in enumerate(dict.fromkeys(names))}
+        self.initials = {name[:1] for name in names}
+        edge = r"\s" if words else r"\s(),"
+        forms = {'"': r'"(?:[^"\\\n]|\\.)*+"' + f"(?![^{edge}])"}
+        if "'" not in self.initials:
+            forms["'"] = rf"'[^'\n]*+'(?![^{edge}])"
+        if "#" not in self.initials:
+            forms["#"] = r"#.*"
+        self._triggers = tuple(forms)
+        self._special = re.compile(f"(?<![^{edge}])(?:{'|'.join(forms.values())})")
+
+        spelled = [name.encode() for name in self.index]
+        self._lengths = np.array([*map(len, spelled), -1])
+        self._heads, self._tails = (
+            np.array([*(int.from_bytes(s[part], "little") for s in spelled), 0], dtype=np.uint64)
+            for part in (slice(8), slice(-8, None))
+        )
+        self._slots = np.full(2**_SLOT_BITS, -1, dtype=np.int32)
+        self._slots[_slot(self._heads[:-1])] = np.arange(len(spelled))
+
+    def masked(self, text: str) -> str:
+        """The same lines without comments, and with each quoted name as one plain token."""
+        if not any(trigger in text for trigger in self._triggers):
+            return text
+
+        def replacement(match: re.Match[str]) -> str:
+            found = match[0]
+            if found[0] == "#":
+                return ""
+            try:
+                name = json.loads(found, strict=False) if found[0] == '"' else found[1:-1]
+                return _MARK + name.encode().hex()
+            except ValueError:
+                line = text.count("\n", 0, match.start()) + 1
+                cause = f"{found[:60]} has an invalid escape; write a backslash as \\\\"
+                raise InputError(cause, line=line) from None
+
+        return self._special.sub(replacement, text)
+
+    def find(self, data: bytes, starts: Indices, ends: Indices) -> Indices:
+        """The index of each name `data[start:end]`, or -1. Eight bytes must follow the last.
+
+        A hash proposes a name. Its length and its first and last eight bytes confirm it, up to
+        sixteen bytes; any other token is looked up by itself.
+        """
+        eights = np.ndarray(len(data) - 7, dtype="<u8", buffer=data, strides=(1,))
+        lengths = ends - starts
+        heads = eights[starts]
+        heads &= _MASKS.take(lengths, mode="clip")
+        found = self._slots.take(_slot(heads)).astype(np.int64)
+        doubtful = (self._heads[found] != heads) | (self._lengths[found] != lengths)
+        long = np.flatnonzero(lengths > 8)
+        doubtful[long] |= (lengths[long] > 16) | (
+            self._tails[found[long]] != eights[ends[long] - 8]
+        )
+        rest = np.flatnonzero(doubtful)
+        tokens = [data[a:b] for a, b in zip(starts[rest].data, ends[rest].data, strict=True)]
+        known = {token: self.index.get(name_of(token), -1) for token in set(tokens)}
+        found[rest] = [known[token] for token in tokens]
+        return found
+
+
+def name_of(token: bytes) -> str:
+    return revealed(token.decode(errors="surrogateescape"))
+
+
+def _slot(heads: np.ndarray) -> Indices:
+    """Fibonacci hashing."""
+    return (heads * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
