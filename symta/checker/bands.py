@@ -98,20 +98,18 @@ def _high_order(setting: Setting, slack: Slack, children: Children, goals: Array
 
 def _first_order(setting: Setting, slack: Slack, children: Children, goals: Array) -> None:
     """Lemma 4."""
-    assert isinstance(setting.network, schema.FirstOrder)
     require(setting.by_rule, "first-order bands need labelling by rules")
-    n, pool_of = setting.n, np.array(setting.network.pool_of, int)
-    target = gathered(np.maximum, -1, pool_of.max(initial=-1) + 1, pool_of, setting.state_of[:n])
+    n, (named, pool_of) = setting.n, setting.pools
+    target = gathered(np.maximum, 0, len(named), pool_of, setting.state_of[:n])
     require((target[pool_of] == setting.state_of[:n]).all(), "a pool has units with two targets")
     pool_caps = gathered(np.add, 0, len(target), pool_of, children.caps)
-    pools_with = np.bincount(target[target >= 0], minlength=len(setting.automaton.states))
+    pools_with = np.bincount(target, minlength=len(setting.automaton.states))
     for m, w in setting.sums.items():
         setting.spend(16 * LONG_STEP * m * n)
         wanted = np.zeros((m, n), int)  # Read only for the units of rules of this rank.
         for symbol in (symbol for symbol, rank in enumerate(setting.ranks) if rank == m):
             wanted[:, slice(*setting.first_rule[symbol : symbol + 2])] = setting.children(symbol).T
-        used = (w.values != 0) & (target[w.pools] >= 0)
-        p, i, pools, values = (column[used] for column in w[1:])
+        _, p, i, pools, values = w
         terms = fixed(-abs(values)) * pool_caps[pools]
         noise = gathered(np.add, 0, (2, n), ((values > 0).astype(int), i), terms) >> LONG
         match = target[pools] == wanted[p, i]

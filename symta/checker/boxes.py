@@ -14,6 +14,8 @@ from symta.checker.layers import SHORT, Block, Ends, ProductLayer, SumLayer, col
 from symta.checker.setting import LONG_STEP, Products, Rejected, Setting, require
 from symta.checker.slack import Slack
 
+BLOCK = 2**17  # About how many partial sums are held at once.
+
 
 class Regions:
     """A box invariant. Arrays have the regions on their last axis."""
@@ -146,7 +148,9 @@ class Enumeration:
                 found = _flat(bounds[: len(starts)], pair)
                 for label, group in _groups(labels[part]):
                     mine = regions.of(label)
-                    for i in group[~_inside(setting, found[:, group], hardest[:, mine])][:1]:
+                    for i in group[~_inside(setting, found.take(group, 1), hardest.take(mine, 1))][
+                        :1
+                    ]:
                         short = bounds[column_of, :, i, None] < goals[:, :, mine]
                         short = np.vstack([short, [pair[:, i, None] < pairs[:, mine]]])
                         raise regions.fail(self._node(symbol, children[part[i]]), label, short)
@@ -175,7 +179,7 @@ def _high_order(run: Enumeration, weights: dict[int, Products]) -> None:
             terms = sum(
                 size * count for size, count in zip(sizes[1:], widths[symbol], strict=False)
             )
-            tests = sizes[-1] * (widths[symbol][-1] + 8) * (2 + len(boxes.cuts))
+            tests = (sizes[-1] * (widths[symbol][-1] + 8) + 1000) * (2 + len(boxes.cuts))
             setting.spend(run.step * 12 * (terms + tests))
     partner = boxes.partner if regions.paired.any() else -1
     children = _worst_child(regions) if boxes.closed_form else None
@@ -229,13 +233,12 @@ def _closed_form(
 
 def _first_order(run: Enumeration) -> None:
     regions, setting, n, count = run.regions, run.setting, run.setting.n, len(run.regions.labels)
-    assert isinstance(setting.network, schema.FirstOrder)
     terms = sum(len(w.values) + m * n for m, w in setting.sums.items())
     tuples = sum(count ** setting.ranks[symbol] + count for symbol in run.offsets)
     setting.spend(run.step * 12 * (terms * count + tuples * (n + 16)))
     setting.spend(4 * LONG_STEP * setting.outputs * n * count)
     for m, w in setting.sums.items():
-        layer = SumLayer(w, m, np.array(setting.network.pool_of, int), run.ends)
+        layer = SumLayer(w, m, setting.pools[1], run.ends)
         for symbol in (symbol for symbol in run.offsets if setting.ranks[symbol] == m):
             run.run(symbol, layer, [0] * m + [n + m])
     units = np.column_stack  # Each output unit as a row: its weights, then its offset.
@@ -271,18 +274,21 @@ def _inside(setting: Setting, bounds: Array, goals: Array) -> Array:
     count, cost = bounds.shape[1], LONG_STEP if bounds.dtype == object else 1
     if goals.shape[1] > 4 and count > 1:  # Dropping goals and halving can only speed the search.
         setting.spend(cost * (goals.size + bounds.size))
-        goals = goals[:, (goals <= bounds.max(axis=1, keepdims=True)).all(axis=0)]
+        least, most = bounds.min(axis=1, keepdims=True), bounds.max(axis=1, keepdims=True)
+        goals = goals.compress((goals <= most).all(axis=0), axis=1)
+        if (goals <= least).all(axis=0).any():
+            return np.ones(count, bool)
         if count * goals.shape[1] > 2048:
-            result, widest = np.zeros(count, bool), np.ptp(bounds, axis=1).argmax()
+            result, widest = np.zeros(count, bool), (most - least).argmax()
             for half in np.array_split(np.argsort(bounds[widest]), 2):
-                result[half] = _inside(setting, bounds[:, half], goals)
+                result[half] = _inside(setting, bounds.take(half, axis=1), goals)
             return result
     setting.spend(cost * count * goals.size)
     return np.asarray((bounds[:, None] >= goals[:, :, None]).all(axis=0).any(axis=0))
 
 
 def _flat(bounds: Array, pair: Array) -> Array:
-    return np.vstack([bounds.reshape(2 * len(bounds), pair.shape[1]), pair])
+    return np.ascontiguousarray(np.vstack([bounds.reshape(2 * len(bounds), pair.shape[1]), pair]))
 
 
 def _groups(keys: Array) -> Iterator[tuple[int, Array]]:
@@ -302,7 +308,7 @@ def _tuples(block: Block) -> Array:
     sizes = _sizes(block)
     result = np.zeros((len(block), sizes[-1]), int)
     for p, regions in enumerate(block):
-        spread = result[p].reshape(sizes[0], sizes[p] // sizes[0], regions.shape[1], -1)
+        spread = result[p].reshape(sizes[0], -1, regions.shape[1], sizes[p] // sizes[0])
         spread[:] = regions[:, None, :, None]
     return result.T
 
@@ -313,7 +319,7 @@ def _cut(blocks: list[Block], widths: list[int]) -> Iterator[Block]:
     while pending:
         sizes = _sizes(block := pending.pop())
         held = max(size * width for size, width in zip(sizes, widths, strict=True))
-        if sizes[-1] == 1 or held <= max(2**17, widths[0]):
+        if sizes[-1] == 1 or held <= max(BLOCK, widths[0]):
             yield block
         elif sizes[0] > 1:
             half = sizes[0] // 2

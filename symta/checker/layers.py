@@ -1,9 +1,9 @@
 """Section 4, Boxes: signed bounds on z - b over many tuples of regions at once.
 
 A *block* has one array for each child, of shape (batch, choices). Each row of the batch stands for
-every way to choose one region for each child, in lexicographic order. Activations have `SHORT` bits
-after the point, and all else has `bits`. The factors are exact and nonnegative wherever a rounded
-value is multiplied again, so rounding down at each child gives a lower bound.
+every way to choose one region for each child, the first varying fastest. Activations have `SHORT`
+bits after the point, and all else has `bits`. The factors are exact, and nonnegative wherever a
+rounded value is multiplied again, so rounding down at each child gives a lower bound.
 """
 
 from collections.abc import Iterator
@@ -54,16 +54,17 @@ class Contraction:
     def __call__(self, c: Array, x: Array, block: Block) -> Array:
         """From c of shape (entries, variants) to shape (columns, variants, tuples)."""
         batch, variants = len(block[0]) if block else 1, c.shape[1]
-        sums = np.broadcast_to(c[self.order, :, None, None], (len(c), variants, batch, 1))
+        sums = c[self.order, :, None, None]  # By entry, variant, row of the batch, choices so far.
         for (index, starts, groups), regions in zip(self.stages, block, strict=True):
-            factors, before, choices = x[:, regions], sums.shape[3], regions.shape[1]
-            result = np.empty((len(starts), variants, batch, before, choices), c.dtype)
+            factors, before, choices = x.take(regions, axis=1), sums.shape[3], regions.shape[1]
+            result = np.empty((len(starts), variants, batch, choices, before), c.dtype)
             for size, group in groups:
                 step = 1 + 2**17 // (size * batch * (choices + variants * before))
                 for part in (group[i : i + step] for i in range(0, len(group), step)):
                     rows = starts[part, None] + np.arange(size)
-                    product = np.einsum("gevba,gebr->gvbar", sums[rows], factors[index[rows]])
-                    result[part] = product >> SHORT
+                    left = factors[index[rows]].transpose(0, 2, 3, 1)[:, None]
+                    right = sums[rows].transpose(0, 2, 3, 1, 4)
+                    result[part] = (left @ right if size > 1 else left * right) >> SHORT
             sums = result.reshape(len(starts), variants, batch, before * choices)
         result = np.zeros((self.width, *sums.shape[1:]), c.dtype)
         result[self.columns] = sums
@@ -75,7 +76,7 @@ def _by_sign(c: Array, ends: Array, block: Block) -> Array:
     result, rises = c.reshape(-1, 1, 1), c.reshape(-1, 1, 1) > 0
     for regions in block:
         factors = np.where(rises, ends[0, regions], ends[1, regions])
-        result = result[..., None] * factors[:, :, None] >> SHORT
+        result = result[:, :, None] * factors[..., None] >> SHORT
         result = result.reshape(c.size, len(regions), result.shape[2] * result.shape[3])
     return result.reshape(*c.shape, result.shape[1] * result.shape[2])
 
@@ -160,5 +161,5 @@ class SumLayer:
         bound = np.zeros((n, 2, 1), self.dtype)
         for terms, (regions,) in zip(self.terms, block, strict=True):  # The batch has one row.
             size = bound.shape[2] * len(regions)
-            bound = (bound[..., None] + terms[:, :, None, regions]).reshape(n, 2, size)
+            bound = (bound[:, :, None] + terms[:, :, regions, None]).reshape(n, 2, size)
         yield np.arange(count), bound, np.zeros((2, count), self.dtype)

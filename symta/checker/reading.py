@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from symta.checker import schema
 
 MAX_RANK = 64
-MAX_WEIGHT = 2.0**40
 SIGMOIDS = ("logistic", "tanh", "arctan", "softsign", "hard-sigmoid")
 
 
@@ -73,10 +72,9 @@ def _indices(values: list[int], length: int, start: int, stop: int, field: str) 
     return np.array(values, dtype=np.int64)
 
 
-def _weights(rows: list[list[float]], length: int, field: str) -> None:
+def _rows(rows: list[list[float]], length: int, field: str) -> None:
     for row in rows:
         _sized(row, length, field)
-        _need(np.abs(row).max(initial=0) <= MAX_WEIGHT, f"{field} has a weight beyond 2^40")
 
 
 def _named(names: Sequence[Hashable], field: str) -> None:
@@ -132,11 +130,11 @@ def _high_order(network: schema.HighOrder, automaton: schema.Automaton) -> None:
     units = n + len(automaton.outputs)
     _need(network.activation in SIGMOIDS, f"unknown activation {network.activation!r}")
     _ranks([rank for rank, _ in network.biases], automaton, "network.biases")
-    _weights([biases for _, biases in network.biases], units, "network.biases")
+    _rows([biases for _, biases in network.biases], units, "network.biases")
     _sized(network.weights, len(automaton.symbols), "network.weights")
     for number, ((_, rank), w) in enumerate(zip(automaton.symbols, network.weights, strict=True)):
         field, entries = f"network.weights[{number}]", len(w.values)
-        _weights([w.default], units, f"{field}.default")
+        _sized(w.default, units, f"{field}.default")
         _tuples(w.tuples, w.count, rank, n, f"{field}.tuples")
         if w.rows is None or w.units is None:
             _need(w.rows is w.units, f"{field} has only one of rows and units")
@@ -145,7 +143,7 @@ def _high_order(network: schema.HighOrder, automaton: schema.Automaton) -> None:
             rows = _indices(w.rows, entries, 0, w.count, f"{field}.rows")
             readers = _indices(w.units, entries, 0, units, f"{field}.units")
             _distinct(np.stack([rows, readers]), field)
-        _weights([w.values], entries, f"{field}.values")
+        _sized(w.values, entries, f"{field}.values")
 
 
 def _first_order(network: schema.FirstOrder, automaton: schema.Automaton) -> None:
@@ -155,15 +153,15 @@ def _first_order(network: schema.FirstOrder, automaton: schema.Automaton) -> Non
     _need(network.readout in (*SIGMOIDS, "argmax"), f"unknown read-out {network.readout!r}")
     _indices(network.pool_of, n, 0, max(n, len(automaton.states)), "network.pool_of")
     _sized(network.label_weights, len(automaton.symbols), "network.label_weights")
-    _weights(network.label_weights, n, "network.label_weights")
+    _rows(network.label_weights, n, "network.label_weights")
     _sized(network.output_weights, outputs, "network.output_weights")
-    _weights(network.output_weights, n, "network.output_weights")
-    _weights([network.output_biases], outputs, "network.output_biases")
+    _rows(network.output_weights, n, "network.output_weights")
+    _sized(network.output_biases, outputs, "network.output_biases")
     _ranks([w.rank for w in network.weights], automaton, "network.weights")
     for number, w in enumerate(network.weights):
         field, entries = f"network.weights[{number}]", len(w.values)
-        _weights(w.biases, n, f"{field}.biases")
-        _weights([w.values], entries, f"{field}.values")
+        _rows(w.biases, n, f"{field}.biases")
+        _sized(w.values, entries, f"{field}.values")
         columns = [
             _indices(w.positions, entries, 0, w.rank, f"{field}.positions"),
             _indices(w.units, entries, 0, n, f"{field}.units"),

@@ -133,13 +133,13 @@ def _sums(setting: Setting) -> Callable[[int], tuple[Layer, Array]]:
     """Each symbol's layer, and the units' pools."""
     network = setting.network
     assert isinstance(network, schema.FirstOrder)
-    pool_of, labels = np.array(network.pool_of, int), np.array(network.label_weights)
+    (named, pool_of), labels = setting.pools, np.array(network.label_weights)
 
     @cache
     def of_rank(m: int) -> tuple[Layer, Array]:
         w = setting.sums[m]
         scale, (b, U, values) = _exactly(w.biases, labels, w.values)
-        features = w.positions * (pool_of.max(initial=-1) + 1) + w.pools
+        features = w.positions * len(named) + w.pools
         rising, falling = np.maximum(values, 0), np.minimum(values, 0)
         return Layer(scale, b.sum(0), w.units, features, rising, falling), U
 

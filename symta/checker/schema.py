@@ -1,10 +1,11 @@
 """The certificate file, version 1. docs/certificates.md explains each field."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Arithmetic = Literal["real", "float64", "float32", "float16", "bfloat16"]
+Weight = Annotated[float, Meta(ge=-(2.0**40), le=2.0**40)]
 Node = tuple[str, list[int]]
 
 
@@ -31,28 +32,28 @@ class Automaton(Record):
 
 
 class ProductWeights(Record):
-    default: list[float]
+    default: list[Weight]
     count: int
     tuples: list[int]  # `count` rows.
     rows: list[int] | None  # With `units`, null means every (row, unit), row after row.
     units: list[int] | None
-    values: list[float]
+    values: list[Weight]
 
 
 class HighOrder(Record, tag_field="architecture", tag="high-order"):
     activation: str
     states: list[str]
-    biases: list[tuple[int, list[float]]]  # (rank, biases).
+    biases: list[tuple[int, list[Weight]]]  # (rank, biases).
     weights: list[ProductWeights]
 
 
 class SumWeights(Record):
     rank: int
-    biases: list[list[float]]
+    biases: list[list[Weight]]
     positions: list[int]
     units: list[int]
     pools: list[int]
-    values: list[float]
+    values: list[Weight]
 
 
 class FirstOrder(Record, tag_field="architecture", tag="first-order"):
@@ -60,10 +61,10 @@ class FirstOrder(Record, tag_field="architecture", tag="first-order"):
     readout: str
     states: list[str]
     pool_of: list[int]
-    label_weights: list[list[float]]
+    label_weights: list[list[Weight]]
     weights: list[SumWeights]
-    output_weights: list[list[float]]
-    output_biases: list[float]
+    output_weights: list[list[Weight]]
+    output_biases: list[Weight]
 
 
 class Bands(Record, tag_field="kind", tag="bands"):

@@ -110,19 +110,24 @@ class Setting:
         return Products(*arrays, rows, units, np.array(w.values))
 
     @cached_property
-    def sums(self) -> dict[int, Sums]:
+    def pools(self) -> tuple[Array, Array]:
+        """The pools that have a unit, and each unit's place among them."""
         assert isinstance(self.network, schema.FirstOrder)
-        return {
-            w.rank: Sums(
-                np.array(w.biases).reshape(len(w.biases), self.n),
-                np.array(w.positions, int),
-                np.array(w.units, int),
-                np.array(w.pools, int),
-                np.array(w.values),
-            )
-            for w in self.network.weights
-            if w.rank in self.ranks
-        }
+        return np.unique(np.array(self.network.pool_of, int), return_inverse=True)
+
+    @cached_property
+    def sums(self) -> dict[int, Sums]:
+        """The ranks in use. Pools are numbered as in `pools`, and zero weights are left out."""
+        assert isinstance(self.network, schema.FirstOrder)
+        sums = {}
+        for w in (w for w in self.network.weights if w.rank in self.ranks):
+            entries, values = np.array([w.positions, w.units, w.pools], int), np.array(w.values)
+            used = (values != 0) & np.isin(entries[2], self.pools[0])
+            positions, units, pools = entries[:, used]
+            biases = np.array(w.biases).reshape(len(w.biases), self.n)
+            places = np.asarray(self.pools[0].searchsorted(pools))
+            sums[w.rank] = Sums(biases, positions, units, places, values[used])
+        return sums
 
     @cached_property
     def readout(self) -> tuple[Array, Array]:

@@ -32,8 +32,9 @@ def check(data: bytes) -> Result:
         return Result(False, None, str(error))
     try:
         wrong_unit = _confirm(certificate)
-    except Rejected as error:
-        return Result(False, certificate.verdict, str(error), certificate=certificate)
+    except (Rejected, MemoryError) as error:
+        reason = str(error) if isinstance(error, Rejected) else "checking ran out of memory"
+        return Result(False, certificate.verdict, reason, certificate=certificate)
     claims = tuple(claim for proof in certificate.proofs for claim in proof.claims)
     return Result(True, certificate.verdict, None, claims, wrong_unit, certificate)
 
