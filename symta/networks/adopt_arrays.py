@@ -1,0 +1,134 @@
+"""Users' named arrays, handed out only once their type, shape and range are confirmed."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from symta.arithmetic.activations import ACTIVATIONS
+from symta.arrays import Floats, Indices
+from symta.errors import InputError, LimitError
+from symta.limits import MAX_DENSE_WEIGHTS, MAX_STATES, MAX_WEIGHT
+from symta.networks.weights import ARGMAX
+
+SIGMOIDS = tuple(name for name, g in ACTIVATIONS.items() if g.range == (0.0, 1.0))
+READOUTS = (*SIGMOIDS, ARGMAX)
+HASH = "certificate_sha256"  # Says where an export came from. No verdict rests on it.
+
+Shape = tuple[int | None, ...]  # None stands for any length.
+
+
+class NamedArrays:
+    """Remembers which arrays were read, so that `finish` can refuse the rest."""
+
+    def __init__(self, arrays: Mapping[str, Any]) -> None:
+        self._arrays, self._read = arrays, {HASH}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._arrays
+
+    def shape(self, name: str) -> tuple[int, ...]:
+        return self._array(name).shape
+
+    def weights(self, name: str, *shape: int | None) -> Floats:
+        """Widened exactly: below MAX_WEIGHT, every integer is a binary64 number."""
+        array = self._array(name)
+        if array.dtype == bool or not np.can_cast(array.dtype, np.float64):
+            raise InputError(f"array {name!r} holds {array.dtype}, not floats of at most 64 bits")
+        with np.errstate(invalid="ignore"):  # A signalling NaN.
+            array = _shaped(name, array, shape).astype(np.float64)
+        if not -MAX_WEIGHT <= array.min(initial=0) <= array.max(initial=0) <= MAX_WEIGHT:
+            place = np.argwhere(~(np.abs(array) <= MAX_WEIGHT))[0].tolist()
+            found = f"array {name!r} holds {array[tuple(place)]} at {place}"
+            if np.isfinite(array[tuple(place)]):
+                raise LimitError(f"{found}, past the limit of {MAX_WEIGHT:.3g}")
+            raise InputError(f"{found}; every weight must be finite")
+        return array
+
+    def indices(self, name: str, length: int | None, bound: int | Indices) -> Indices:
+        array = _shaped(name, self._array(name), (length,))
+        if array.dtype.kind not in "iu" or ((array < 0) | (array >= bound)).any():
+            raise InputError(f"array {name!r} must hold integers within the network's sizes")
+        return array.astype(np.int64)
+
+    def names(self, name: str, *, distinct: bool = True) -> tuple[str, ...]:
+        array = _shaped(name, self._array(name), (None,))
+        if len(array) > MAX_STATES:
+            raise LimitError(f"array {name!r} has more than the limit of {MAX_STATES:,} names")
+        names = _texts(name, array)
+        if distinct and len(set(names)) < len(names):
+            last = {text: k for k, text in enumerate(names)}
+            twice = next(text for k, text in enumerate(names) if last[text] != k)
+            raise InputError(f"array {name!r} lists {twice!r} twice")
+        return names
+
+    def choice(self, name: str, choices: Collection[str], asked: str | None = None) -> str:
+        """The stored name, or else the one asked for, or else the first of `choices`."""
+        chosen = next(iter(choices)) if asked is None else asked
+        if name in self:
+            chosen = _texts(name, _shaped(name, self._array(name).ravel(), (1,)))[0]
+            if asked not in (None, chosen):
+                raise InputError(f"array {name!r} says {chosen!r}, but {asked!r} was asked for")
+        if chosen not in choices:
+            raise InputError(f"{name!r} cannot be {chosen!r} here; use {', '.join(choices)}")
+        return chosen
+
+    def finish(self, network: str) -> None:
+        if unread := [name for name in self._arrays if name not in self._read]:
+            raise InputError(f"unknown array {listed(unread)}: no part of {network}")
+
+    def _array(self, name: str) -> np.ndarray:
+        if name not in self:
+            raise InputError(f"array {name!r} is missing; found {listed(self._arrays) or 'none'}")
+        self._read.add(name)
+        return as_array(name, self._arrays[name])
+
+
+def as_array(name: str, value: Any) -> np.ndarray:
+    """A NumPy array of the same numbers as an array, a nested list or a PyTorch tensor."""
+    try:
+        if hasattr(value, "detach"):
+            refuse_oversized(name, value.numel())  # A small file can hold a huge view.
+            value = value.detach().cpu()
+            if value.is_floating_point() and value.element_size() < 4:
+                value = value.float()  # NumPy has no bfloat16.
+            return value.numpy()
+        if np.ma.is_masked(value):
+            raise ValueError("some entries are masked")
+        array = np.asarray(value)
+    except InputError:
+        raise
+    except (TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"{name!r} is not a plain array: {error}") from None
+    refuse_oversized(name, array.size)
+    return array
+
+
+def refuse_oversized(name: str, count: int) -> None:
+    if count > MAX_DENSE_WEIGHTS:
+        raise LimitError(
+            f"array {name!r} brings the size to {count:,} numbers; "
+            f"the limit is {MAX_DENSE_WEIGHTS:,}"
+        )
+
+
+def listed(names: Iterable[object]) -> str:
+    shown = [repr(name)[:80] for name in names]
+    return ", ".join(shown[:12]) + (f" and {len(shown) - 12:,} more" if len(shown) > 12 else "")
+
+
+def _shaped(name: str, array: np.ndarray, shape: Shape) -> np.ndarray:
+    pairs = zip(shape, array.shape, strict=False)
+    if array.ndim != len(shape) or any(wanted not in (None, size) for wanted, size in pairs):
+        wanted = str(shape).replace("None", "any")
+        raise InputError(f"array {name!r} has shape {array.shape}, not {wanted}")
+    return array
+
+
+def _texts(name: str, array: np.ndarray) -> tuple[str, ...]:
+    try:
+        texts = [text.decode() if isinstance(text, bytes) else text for text in array.tolist()]
+        "".join(texts).encode()
+    except (TypeError, ValueError, SystemError):
+        raise InputError(f"array {name!r} must hold text; its type is {array.dtype}") from None
+    return tuple(texts)
