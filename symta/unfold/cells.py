@@ -1,0 +1,196 @@
+"""Trainable cells. Each is written once, and runs in floats, intervals and PyTorch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
+from operator import add
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from symta.arithmetic.activations import ACTIVATIONS
+from symta.arithmetic.intervals import Interval
+from symta.arithmetic.protocol import Arithmetic, Value
+from symta.arrays import Indices
+from symta.errors import InputError
+
+Shapes = dict[str, tuple[int, ...]]
+Weights = Mapping[str, Value]
+_ACTIVATION_NAMES = ("identity", "relu", *(name for name in ACTIVATIONS if name != "signed-tanh"))
+
+
+class Layout(NamedTuple):
+    """The width of each slot that a cell reads. A bag is the last slot."""
+
+    widths: tuple[int, ...]
+    recurrent: tuple[int, ...]  # The slots that hold earlier states as wide as the cell's own.
+    pooled: bool
+
+    @property
+    def recurrent_bag(self) -> bool:
+        return self.pooled and len(self.widths) - 1 in self.recurrent
+
+
+@dataclass(frozen=True, eq=False)
+class Children:
+    """What a batch of nodes reads."""
+
+    layout: Layout
+    rows: Sequence[
+        Sequence[Value]
+    ]  # For each slot, its children, with their memory. A bag has many.
+    bag_sizes: Indices  # The other members of a bag are padding, and hold zeros.
+
+    def __getitem__(self, slot: int) -> Value:
+        """The child in this slot, or the sum of the bag."""
+        return first_columns(reduce(add, self.rows[slot]), self.layout.widths[slot])
+
+
+class Cell(Protocol):
+    """Other cells see a node's first `width` numbers; `memory` more are kept for its successors."""
+
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def memory(self) -> int: ...
+
+    def shapes(self, layout: Layout) -> Shapes:
+        """The shape of each array of weights."""
+
+    def __call__(self, arithmetic: Arithmetic, weights: Weights, children: Children) -> Value:
+        """The nodes' values, of shape (batch, width + memory)."""
+
+
+@dataclass(frozen=True)
+class Dense:
+    """A feed-forward network on its slots, side by side. `residual` adds the earlier state."""
+
+    width: int
+    activation: str = "tanh"
+    hidden: tuple[int, ...] = ()
+    hidden_activation: str = "relu"
+    residual: bool = False
+    memory = 0
+
+    def __post_init__(self) -> None:
+        for name in self.activation, self.hidden_activation:
+            if name not in _ACTIVATION_NAMES:
+                choices = ", ".join(_ACTIVATION_NAMES)
+                raise InputError(f"unknown activation {name!r}; choose from {choices}")
+
+    def shapes(self, layout: Layout) -> Shapes:
+        if self.residual and not layout.recurrent:
+            raise InputError("a residual cell needs an earlier state of its own width")
+        shapes: Shapes = {}
+        for k, (given, width) in enumerate(
+            pairwise([sum(layout.widths), *self.hidden, self.width])
+        ):
+            shapes |= {f"W{k}": (given, width), f"b{k}": (width,)}
+        return shapes
+
+    def __call__(self, arithmetic: Arithmetic, weights: Weights, children: Children) -> Value:
+        slots = [children[slot] for slot in range(len(children.rows))]
+        z = _affine(arithmetic, slots, weights["W0"], weights["b0"])
+        for k in range(1, len(self.hidden) + 1):
+            z = (
+                activate(arithmetic, self.hidden_activation, z) @ weights[f"W{k}"]
+                + weights[f"b{k}"]
+            )
+        h = activate(arithmetic, self.activation, z)
+        return h + _earlier(arithmetic, children, slots) if self.residual else h
+
+
+@dataclass(frozen=True)
+class GRU:
+    """A gated recurrent unit, which keeps part of the mean of the earlier states.
+
+    On a chain this is `torch.nn.GRU`, with W and U transposed.
+    """
+
+    width: int
+    memory = 0
+
+    def shapes(self, layout: Layout) -> Shapes:
+        states, gates = len(layout.recurrent) * self.width, 3 * self.width
+        others = sum(layout.widths) - states
+        return {"W": (others, gates), "b": (gates,), "U": (states, gates), "c": (gates,)}
+
+    def __call__(self, arithmetic: Arithmetic, weights: Weights, children: Children) -> Value:
+        n, recurrent = self.width, children.layout.recurrent
+        slots = [children[slot] for slot in range(len(children.rows))]
+        others = [value for slot, value in enumerate(slots) if slot not in recurrent]
+        x = _affine(arithmetic, others, weights["W"], weights["b"])
+        h = _affine(arithmetic, [slots[slot] for slot in recurrent], weights["U"], weights["c"])
+        gates = activate(arithmetic, "logistic", x[..., : 2 * n] + h[..., : 2 * n])
+        reset, keep = gates[:, :n], gates[:, n:]
+        new = (1 - keep) * activate(arithmetic, "tanh", x[..., 2 * n :] + reset * h[..., 2 * n :])
+        return new + keep * _earlier(arithmetic, children, slots) if recurrent else new
+
+
+@dataclass(frozen=True)
+class LSTM:
+    """Long short-term memory with a forget gate for each earlier state, as in a tree LSTM.
+
+    The columns of W are the input gate, the candidate, the output gate, then the forget gates.
+    The gate of a bag's member also reads that member, through F.
+    """
+
+    width: int
+
+    @property
+    def memory(self) -> int:
+        return self.width
+
+    def shapes(self, layout: Layout) -> Shapes:
+        gates = (3 + len(layout.recurrent)) * self.width
+        shapes: Shapes = {"W": (sum(layout.widths), gates), "b": (gates,)}
+        return shapes | {"F": (self.width, self.width)} if layout.recurrent_bag else shapes
+
+    def __call__(self, arithmetic: Arithmetic, weights: Weights, children: Children) -> Value:
+        n, layout = self.width, children.layout
+        slots = [children[slot] for slot in range(len(children.rows))]
+        z = _affine(arithmetic, slots, weights["W"], weights["b"])
+        write, candidate, show, *forget = (z[:, k : k + n] for k in range(0, z.shape[1], n))
+        c = activate(arithmetic, "logistic", write) * activate(arithmetic, "tanh", candidate)
+        for slot, gate in zip(layout.recurrent, forget, strict=True):
+            in_bag = layout.pooled and slot == len(slots) - 1
+            for row in children.rows[slot]:
+                own = gate + row[:, :n] @ weights["F"] if in_bag else gate
+                c = c + activate(arithmetic, "logistic", own) * row[:, n : 2 * n]
+        h = activate(arithmetic, "logistic", show) * activate(arithmetic, "tanh", c)
+        return arithmetic.concatenate([h, c], axis=1)
+
+
+def activate(arithmetic: Arithmetic, name: str, z: Value) -> Value:
+    """Here tanh has its usual range, (-1, 1). The core's other activations map to (0, 1)."""
+    if name == "identity":
+        return z
+    if name != "relu":
+        return arithmetic.activate("signed-tanh" if name == "tanh" else name, z)
+    if isinstance(z, Interval):
+        # Monotone and exact. A subnormal may compare as zero, so the upper end stays above those.
+        return Interval(np.maximum(z.lo, 0), np.maximum(z.hi, 2.0**-1022))
+    return np.maximum(z, 0) if isinstance(z, np.ndarray) else z.relu()
+
+
+def first_columns(value: Value, count: int) -> Value:
+    """Skips a needless slice, which PyTorch would charge a copy for."""
+    return value if value.shape[1] == count else value[:, :count]
+
+
+def _affine(arithmetic: Arithmetic, slots: Sequence[Value], matrix: Value, bias: Value) -> Value:
+    if not slots:
+        return bias
+    return (arithmetic.concatenate(slots, axis=1) if len(slots) > 1 else slots[0]) @ matrix + bias
+
+
+def _earlier(arithmetic: Arithmetic, children: Children, slots: Sequence[Value]) -> Value:
+    """The mean of the earlier states."""
+    layout = children.layout
+    total = reduce(add, (slots[slot] for slot in layout.recurrent))
+    if layout.recurrent_bag:
+        counts = np.maximum(len(layout.recurrent) - 1 + children.bag_sizes, 1.0)
+        return total / arithmetic.constant(counts[:, None])
+    return total / len(layout.recurrent) if len(layout.recurrent) > 1 else total
