@@ -10,13 +10,13 @@ from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
 from symta.arithmetic.protocol import Arithmetic
 from symta.automata.machine import ACCEPTOR_OUTPUTS
-from symta.certificates.model import Certificate
+from symta.certificates.model import Certificate, Problem
 from symta.certificates.storage import read_certificate
 from symta.errors import InputError
 from symta.files import StrPath
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import Network
-from symta.running.results import Result, bounds, results
+from symta.running.results import Result, Unsettled, bounds, results
 from symta.running.traces import Trace
 from symta.structures.dag import Dag
 from symta.structures.reading import BATCH_BYTES, Reader, is_word_alphabet
@@ -29,7 +29,10 @@ _ARITHMETICS: dict[str, Arithmetic] = {
 }
 _ROOT_NUMBERS = 2**26  # Bounds a batch's bytes times the network's width.
 
-Model = Certificate | Network | StrPath
+_RETRY_BITS = (256, 2048)
+_RETRY_NUMBERS = 2**17  # Bounds the nodes times the width of a batch's retried inputs.
+
+Model = Certificate | Problem | Network | StrPath
 
 
 class Runner:
@@ -40,13 +43,13 @@ class Runner:
     ) -> None:
         if isinstance(model, str | os.PathLike):
             model = read_certificate(model)
-        if not isinstance(model, Certificate | Network):
+        if not isinstance(model, Certificate | Problem | Network):
             raise InputError(f"run takes a certificate or a network, not a {type(model).__name__}")
         self.arithmetic = arithmetic or ("float" if bits is None else "interval")
         self.certificate = model if isinstance(model, Certificate) else None
-        self.network = network = model.network if isinstance(model, Certificate) else model
+        self.network = network = model if isinstance(model, Network) else model.network
         self._evaluator = Evaluator(network, _arithmetic(self.arithmetic, bits))
-        if isinstance(model, Certificate):
+        if isinstance(model, Certificate | Problem):
             self._acceptor, words = model.automaton.kind == "acceptor", model.automaton.words
         else:
             self._acceptor = sorted(network.outputs) == sorted(ACCEPTOR_OUTPUTS)
@@ -86,7 +89,24 @@ class Runner:
             raise InputError(f"the inputs must be a list, not a {type(inputs).__name__}")
 
     def results(self, dag: Dag) -> list[Result]:
-        return results(self.network, self._evaluator(dag).outputs, acceptor=self._acceptor)
+        """Where binary64 intervals grow too wide, Arb tries again within a budget."""
+        found = self._results(self._evaluator, dag)
+        for bits in _RETRY_BITS if self._evaluator.arithmetic is INTERVALS else ():
+            retried, room = {}, _RETRY_NUMBERS // max(1, self._evaluator.width)
+            for k in (k for k, result in enumerate(found) if result is Unsettled.IMPRECISE):
+                single = dag.rooted_at(int(dag.roots[k]))
+                if (room := room - len(single)) < 0:
+                    break
+                retried[k] = single
+            if retried:
+                finer = Evaluator(self.network, _arithmetic("interval", bits))
+                again = self._results(finer, Dag.union(list(retried.values())))
+                for k, result in zip(retried, again, strict=True):
+                    found[k] = result
+        return found
+
+    def _results(self, evaluator: Evaluator, dag: Dag) -> list[Result]:
+        return results(self.network, evaluator(dag).outputs, acceptor=self._acceptor)
 
     def traces(self, dag: Dag) -> Iterator[Trace]:
         for root in dag.roots.tolist():

@@ -1,12 +1,21 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from flint import arb, ctx
 
+import symta
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arithmetic.balls import BallArithmetic
-from symta.arithmetic.floats import FLOAT32
+from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
+from symta.arrays import all_tuples
+from symta.networks.circuit import Circuit
 from symta.networks.evaluate import Evaluator, evaluate
+from symta.networks.relay import relay
+from symta.structures.fold import fold
+from symta.structures.reading import Reader
+from symta.structures.schedule import levels, schedule
 from tests.arithmetic.oracle import activate
 from tests.networks.samples import node_by_node, random_dag, random_first_order, random_high_order
 
@@ -57,3 +66,42 @@ def test_step_gives_the_pre_activations(seed):
         z = evaluator.step(dag.labels[v], [states[[child]] for child in below])
         x = ACTIVATIONS[network.activation].value(z)
         np.testing.assert_allclose(x[0, : len(network.states)], states[v], atol=1e-12)
+
+
+def long_word(network, length):
+    letters = np.random.default_rng(0).choice(["0", "1"], length).tolist()
+    (dag,) = Reader(network.symbols, True).values([letters])
+    return dag
+
+
+@pytest.mark.parametrize("gain", [4, 1.5, 0.2])
+def test_a_relayed_run_is_an_ordinary_run(gain):
+    threshold = symta.threshold_network(symta.example("tomita5"), "biasless").network
+    network = replace(threshold.mapped(lambda w: gain * w), activation="logistic")
+    dag, evaluator = long_word(network, 5000), Evaluator(network)
+    plain = fold(schedule(dag, np.arange(len(dag))), evaluator.cell, FLOAT64, evaluator.width)
+    np.testing.assert_allclose(everywhere(evaluator, dag), plain, atol=1e-12)
+    box = everywhere(Evaluator(network, INTERVALS), dag)
+    assert np.all((box.lo < plain) & (plain < box.hi))
+
+
+def test_a_relay_that_does_not_settle_gives_nothing():
+    dag = long_word(symta.example("tomita1"), 5000)
+
+    def count(label, nodes, children):
+        return children[0] + 1 if children else 0
+
+    rough = np.zeros((1, 1)), np.zeros(len(dag), dtype=int)
+    assert relay(dag, levels(dag), dag.roots, rough, count, FLOAT64) is None
+
+
+def test_intervals_stay_narrow_where_the_network_contracts():
+    network = symta.certify(symta.example("tomita3")).network
+    box = evaluate(network, long_word(network, 50_000), INTERVALS).states
+    assert (box.hi - box.lo).max() < 1e-10
+
+
+def test_a_sum_modulo_ten_factorises():
+    tuples = all_tuples(10, 4)
+    circuit = Circuit.build(tuples, tuples.sum(axis=1) % 10, 10, total=False)
+    assert circuit.widest == 100

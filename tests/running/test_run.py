@@ -1,0 +1,124 @@
+import json
+import shutil
+import subprocess
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import symta
+from symta.cli import main
+from symta.networks.discrete import run_automaton
+from symta.running import Unsettled, run, trace
+from symta.structures.dag import Dag
+from tests.networks.samples import random_dag, random_first_order
+
+
+@pytest.fixture(scope="module")
+def boolean():
+    return symta.certify(symta.example("boolean"))
+
+
+@pytest.fixture
+def command(boolean, tmp_path):
+    def invoke(text, *options, certificate=boolean):
+        symta.write_certificate(certificate, path := tmp_path / "certificate.json")
+        return CliRunner().invoke(main, ["run", str(path), "-", *map(str, options)], input=text)
+
+    return invoke
+
+
+@pytest.mark.parametrize("encoding", ["biased", "biasless", "first-order"])
+@pytest.mark.parametrize("name", ["red_black", "arithmetic", "signs", "turnstile"])
+def test_networks_agree_with_their_automata(name, encoding):
+    automaton, rng = symta.example(name), np.random.default_rng(0)
+    symbols = tuple(sorted(automaton.symbols, key=lambda symbol: symbol.rank))
+    dag = Dag.union([random_dag(rng, 8, symbols) for _ in range(100)])
+    nothing = "reject" if automaton.kind == "acceptor" else None
+    expected = [[*automaton.outputs, nothing][k] for k in run_automaton(automaton, dag)[1]]
+    certificate = symta.certify(automaton, encoding=encoding, scaling="exclusive")
+    for options in {}, {"arithmetic": "float32"}, {"arithmetic": "interval"}, {"bits": 80}:
+        assert run(certificate, dag, **options) == expected
+    assert run(symta.threshold_network(automaton, encoding), dag) == expected
+
+
+def test_listops_labels(shared):
+    path = shared / "corpus/listops/test_d20s_first1000.tsv"
+    labels = [line.split("\t")[0] for line in path.read_text().splitlines()]
+    network = symta.threshold_network(symta.example("listops"), "biasless").network
+    assert run(replace(network.mapped(lambda w: 8 * w), activation="logistic"), path) == labels
+
+
+@pytest.mark.parametrize("arithmetic", ["float", "interval"])
+def test_a_tree_200_000_deep(boolean, arithmetic):
+    tree = "not(and(true," * 100_001 + "true" + "))" * 100_001
+    assert run(boolean, [tree], arithmetic=arithmetic) == ["reject"]
+
+
+def test_a_dag_runs_in_time_linear_in_its_nodes(boolean):
+    nodes = [["true", []], *(["and", [v, v]] for v in range(500))]
+    assert run(boolean, json.dumps(nodes)) == ["accept"]
+
+
+def test_intervals_that_widen_with_depth_are_retried_at_higher_precision():
+    certificate = symta.certify(symta.example("tomita5"))
+    words = ["1", "0 1 1 0 " * 300, "", "0 1 1 0 " * 300 + "1"]
+    assert run(certificate, words, arithmetic="interval") == [
+        "reject",
+        "accept",
+        "accept",
+        "reject",
+    ]
+
+
+def test_no_answer_is_guessed(boolean):
+    flat = boolean.network.mapped(lambda w: 0 * w)  # Every unit is exactly 1/2.
+    assert run(flat, ["true"]) == ["reject"]
+    assert run(flat, ["true"], arithmetic="interval") == [Unsettled.IMPRECISE]
+    network = random_first_order(np.random.default_rng(0), 3).mapped(lambda w: 0 * w)
+    for readout, biases, expected in [
+        ("logistic", [1, 2], Unsettled.SEVERAL),
+        ("logistic", [-1, -2], None),
+        ("argmax", [-2, -1], "n"),
+        ("argmax", [1, 1], Unsettled.SEVERAL),
+    ]:
+        changed = replace(network, readout=readout, output_biases=np.array(biases, float))
+        assert run(changed, ["g(a)"]) == [expected]
+
+
+def test_command_prints_one_result_a_line(command):
+    assert command("true\n(not true)\n").stdout == "accept\nreject\n"
+    fields = json.loads(command("true\nfalse", "--json", "--trace", "--bits", 99).stdout)
+    assert fields["results"] == ["accept", "reject"]
+    lo, hi = fields["traces"][0][0]["outputs"][0]
+    assert 0.5 < lo < hi < lo + 1e-14
+
+
+def test_command_names_a_bad_line(command):
+    result = command("true\nnot(ture)\n", "--json")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "standard input, line 2: unknown symbol 'ture'" in result.stderr
+
+
+def test_command_reports_what_intervals_cannot_settle(command):
+    result = command("and(true,not(false))", "--bits", 2)
+    assert (result.exit_code, result.stdout) == (3, "(unsettled)\n")
+
+
+def test_an_unproved_certificate_is_flagged(command):
+    refuted = symta.certify(symta.example("boolean"), gain=0.5)
+    assert "is refuted" in command("true", certificate=refuted).stderr
+    with pytest.warns(UserWarning, match="is refuted"):
+        run(refuted, ["true"])
+
+
+def test_drawings_keep_names_as_text(boolean, command, tmp_path):
+    assert command("or(true,false)", "--draw", tmp_path / "tree.svg").exit_code == 0
+    assert "or" in ElementTree.parse(tmp_path / "tree.svg").getroot().itertext()
+    drawn = trace(replace(boolean.network, states=('<b>&"\\N', "\x1b")), "not(true)")
+    assert any('<b>&"\\N' in text for text in ElementTree.fromstring(drawn.svg()).itertext())
+    if shutil.which("dot"):
+        done = subprocess.run(["dot", "-Tsvg"], input=drawn.dot().encode(), capture_output=True)
+        assert any('<b>&"\\N' in text for text in ElementTree.fromstring(done.stdout).itertext())

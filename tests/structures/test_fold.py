@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from symta.arithmetic.floats import FLOAT64
+from symta.structures.dag import Dag
+from symta.structures.fold import fold
+from symta.structures.schedule import levels, schedule
+from symta.structures.sharing import shared
+from tests.networks.samples import random_dag
+
+
+def digest(label, nodes, children):
+    """Depends on every symbol below, and on the children's order."""
+    return (label + 1 + sum((31 + 7 * p) * x for p, x in enumerate(children))) % 1_000_003
+
+
+def digests(dag):
+    values = []
+    for label, (_, below) in zip(dag.labels, dag.nodes(), strict=True):
+        values.append(digest(label, None, [values[child] for child in below]))
+    return np.array(values)
+
+
+@pytest.mark.parametrize("reach", [1, 3, 3000])
+def test_levels_are_heights(reach):
+    dag, heights = random_dag(np.random.default_rng(reach), 3000, reach=reach), []
+    for _, below in dag.nodes():
+        heights.append(max((heights[child] + 1 for child in below), default=0))
+    assert levels(dag).tolist() == heights
+
+
+@pytest.mark.parametrize("width", [None, 2**16, 2**23])
+def test_any_window_size_gives_the_same_values(width):
+    rng = np.random.default_rng(0)
+    dag, keep = random_dag(rng, 2000, reach=40), rng.integers(2000, size=30)
+    plan = schedule(dag, keep, width=width)
+    assert np.array_equal(fold(plan, digest, FLOAT64, 1)[:, 0], digests(dag)[keep])
+    assert max(window.carried for window in plan.windows) <= 70
+
+
+def test_sharing_shrinks_the_dag_and_keeps_its_inputs():
+    rng = np.random.default_rng(0)
+    dag = Dag.union([random_dag(rng, 8) for _ in range(2000)])
+    smaller, level = shared(dag, levels(dag))
+    assert len(smaller) < len(dag) / 2
+    assert np.array_equal(level, levels(smaller))
+    assert np.array_equal(digests(smaller)[smaller.roots], digests(dag)[dag.roots])
