@@ -1,6 +1,7 @@
 """The tables of least gains as LaTeX, and their plots."""
 
-from collections.abc import Callable, Iterator, Sequence
+import textwrap
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import TypeVar
@@ -16,8 +17,10 @@ from symta.theory.strategies import ENCODINGS
 from symta.theory.tables import STRATEGIES, Cell, Tables, decimal_text
 
 T = TypeVar("T")
+Points = Sequence[tuple[float, float]]
 
-LINE = 66  # The digits that fit across a page beside a table's labels, with the gaps between.
+LINE = 82  # The digits that fit across 160 mm beside a table's labels.
+PADDING = 9  # In digits: a point, a power of ten less its exponent, and the gap between columns.
 BLOCK_ROWS = 40  # Of one tabular, which cannot break across pages.
 MARKS = {Agreement.ROUNDED_DOWN: r"\dagger", Agreement.MISPRINT: r"\ddagger", Agreement.LIMIT: "*"}
 SIZES = ((5, 2), (5, 5), (10, 5), (40, 2), (13, 11), (109, 11), (10**6, 50))
@@ -29,7 +32,7 @@ PLOTTED = {
 
 
 def table(found: Tables, number: int) -> Tex:
-    """A grid like the paper's, cut to fit the page; or paragraphs, where one figure fills a line."""
+    """A grid like the paper's, cut to fit the page; or paragraphs, if a figure fills a line."""
     cells = found.by_table()[number]
     rows: dict[str, Callable[[Cell], str]] = {
         "$H$": lambda cell: _gain(cell.least),
@@ -42,7 +45,8 @@ def table(found: Tables, number: int) -> Tex:
         rows[r"its $\epsilon$"] = lambda cell: _figure(cell.sharp.eps) if cell.sharp else ""
     at = {(cell.states, cell.rank): cell for cell in cells}
     states, ranks = (sorted(set(axis)) for axis in zip(*at, strict=True))
-    columns = LINE // (found.digits + 7)
+    exponent = max(abs(x.adjusted()) for cell in cells for x in (cell.least.gain, cell.least.eps))
+    columns = (LINE - len(str(states[-1]))) // (found.digits + PADDING + len(str(exponent)))
     blocks = [
         (some_states, some_ranks)
         for some_ranks in _runs(ranks, max(columns, 1))
@@ -97,7 +101,7 @@ def against_eps() -> Tex:
     for label, (encoding, scaling) in PLOTTED.items():
         curve = Curve.of(encoding, scaling, PLOTTED_STATES, PLOTTED_RANK, "logistic")
         widest = Fraction(float(curve.widest()))
-        tolerances = [widest * odds / (1 + odds) for odds in map(_ladder, range(-60, 14))]
+        tolerances = [widest * odds / (1 + odds) for odds in map(_ladder, range(-60, 18))]
         points = [(float(eps), float(curve.gain_at(eps))) for eps in tolerances]
         best = least_gain(encoding, scaling, PLOTTED_STATES, PLOTTED_RANK)
         series[label] = (points, [(best.eps, best.gain)])
@@ -111,7 +115,7 @@ def against_eps() -> Tex:
 
 def against_states() -> Tex:
     sizes = sorted({round(_ladder(step)) for step in range(3, 61, 3)} | {3})
-    series = {
+    series: dict[str, tuple[Points, Points]] = {
         label: ([(size, least_gain(*strategy, size, PLOTTED_RANK).gain) for size in sizes], [])
         for label, strategy in PLOTTED.items()
     }
@@ -127,8 +131,8 @@ def _ladder(step: int) -> Fraction:
     return Fraction(Context(prec=6).power(10, Decimal(step).scaleb(-1)))
 
 
-def _plot(heading: str, axes: str, series: dict[str, tuple]) -> Tex:
-    def coordinates(points: Sequence[tuple[float, float]]) -> Tex:
+def _plot(heading: str, axes: str, series: Mapping[str, tuple[Points, Points]]) -> Tex:
+    def coordinates(points: Points) -> Tex:
         pairs = [f"({x:.5g},{y:.5g})" for x, y in points if y < 200]
         return Tex("\n".join(" ".join(run) for run in _runs(pairs, 5)))
 
@@ -159,11 +163,9 @@ def _printed(cell: Cell) -> str:
 
 
 def _figure(value: Decimal) -> str:
-    """A long figure may break after every fifth character."""
+    """A long figure may break after every tenth character."""
     text = format(value, "e") if value and value.adjusted() < -3 else decimal_text(value)
     digits, _, exponent = text.partition("e")
-    if len(digits) > LINE - 7:
-        digits = "\\hspace{0pt}%\n".join(
-            map(r"\hspace{0pt}".join, _runs(list(_runs(digits, 5)), 5))
-        )
+    if len(digits) > LINE // 2:
+        digits = "\\hspace{0pt}%\n".join(textwrap.wrap(digits, 10))
     return digits + (rf"${{\times}}10^{{{int(exponent)}}}$" if exponent else "")

@@ -1,5 +1,6 @@
 """The theory's own prose and formulas as LaTeX. Users' text never passes through here."""
 
+import re
 from typing import TYPE_CHECKING
 
 from sympy import Basic
@@ -24,9 +25,7 @@ def prose(words: str) -> Tex:
 
 def _words(text: str) -> str:
     spelt = "".join(c if c in "'-" else glyph(c) for c in text)
-    for short in ("eq.", "eqs.", "Eq.", "Eqs."):
-        spelt = spelt.replace(f"{short} ", f"{short}~")
-    return spelt
+    return re.sub(r"(?<=\d)-(?=\d)", "--", re.sub(r"\b([Ee]qs?\.) ", r"\1~", spelt))
 
 
 def formula(expression: Basic) -> Tex:

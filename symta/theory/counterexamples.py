@@ -70,8 +70,8 @@ def table_figures() -> Finding:
     up, down, limit, misprint = map(named, Agreement)
     return Finding(
         bool(down and limit and misprint),
-        f"{len(up)} of the {len(cells)} figures are the infimum rounded up. By table, $n_X$ and $M$, "
-        f"the misprints are: {'; '.join(misprint)}. Rounded down, and so below the infimum: "
+        f"{len(up)} of the {len(cells)} figures are the infimum rounded up. By table, $n_X$ and "
+        f"$M$, the misprints are: {'; '.join(misprint)}. Rounded down, and so below the infimum: "
         f"{'; '.join(down)}. Not attained: {'; '.join(limit)}.",
     )
 
@@ -81,8 +81,8 @@ def first_order_bias() -> Finding:
     printed, right = -rank + Fraction(3, 4), -(rank + Fraction(1, 4))
     return Finding(
         printed + label_weight > 0 > right + label_weight and right + 1 > 0,
-        "Take the leaves $a → q_0$ and $b → q_1$. On the tree $b$, the unit of $a$ has the argument "
-        f"$({printed})H$ and fires at any gain. With the right bias it has $({right})H$.",
+        "Take the leaves $a → q_0$ and $b → q_1$. On the tree $b$, the unit of $a$ has the "
+        f"argument $({printed})H$ and fires at any gain. With the right bias it has $({right})H$.",
     )
 
 
@@ -129,8 +129,8 @@ def wide_tolerance() -> Finding:
     rank = next(filter(rises_somewhere, count(2)))
     return Finding(
         leaf < 0 and single < 0 and rank == 4,
-        f"At $ε = 3/4$, eq. 43 gives the bound {_shown(leaf)} at $m = 0$, and {_shown(single)} with "
-        f"$n_X = m = 1$. So it allows $H = 0$, where every output is $1/2$. With one state, "
+        f"At $ε = 3/4$, eq. 43 gives the bound ${_shown(leaf)}$ at $m = 0$, and ${_shown(single)}$ "
+        f"with $n_X = m = 1$. So it allows $H = 0$, where every output is $1/2$. With one state, "
         f"$M = {rank}$ is the least rank at which it has a local minimum, though its infimum is 0.",
     )
 

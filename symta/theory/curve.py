@@ -12,13 +12,14 @@ from sympy import Expr
 
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK
-from symta.theory.evaluation import FRACTIONS, Formulas, Number, Numbers, floats
+from symta.theory.evaluation import FRACTIONS, MACHINE_FLOATS, Formulas, Number, Numbers, floats
 from symta.theory.reach import reach
 from symta.theory.strategies import ENCODINGS, network_slack
 from symta.theory.symbols import M, eps, n_X
 
 HALF = Fraction(1, 2)
-SEARCH_BITS = 64
+SEARCH_BITS = 60
+ROUGH_BITS = 28
 MAX_UNITS = 10**18
 MAX_STEPS = 4000  # More than bisection alone needs at the largest n_X and M.
 
@@ -75,9 +76,11 @@ class Curve:
 
     def over(self, numbers: Numbers) -> Callable[[Number], list[Number]]:
         """From eps to the reach and its two derivatives, then the slack and its two."""
-        top = _with_derivatives(self.reach).over(numbers, {})
-        bottom = _with_derivatives(self.slack).over(numbers, {n_X: self.states, M: self.rank})
+        top, bottom = _with_derivatives(self.reach).over(numbers, {}), self._slack_over(numbers)
         return lambda point: top(point) + bottom(point)
+
+    def _slack_over(self, numbers: Numbers) -> Callable[[Number], list[Number]]:
+        return _with_derivatives(self.slack).over(numbers, {n_X: self.states, M: self.rank})
 
     @cached_property
     def _exact_slack(self) -> Callable[[Number], list[Number]]:
@@ -102,7 +105,7 @@ class Curve:
     def attains_infimum(self) -> bool:
         return self.shape in (Shape.VALLEY, Shape.FLAT)
 
-    @property
+    @cached_property
     def guard_bits(self) -> int:
         """What cancellation can cost: no admissible range is shorter than 2**-guard_bits."""
         return (4 * self.states**self.degree * (self.rank + 1)).bit_length() + 8
@@ -122,8 +125,8 @@ class Curve:
         numbers = self.numbers(SEARCH_BITS)
         if self.slack_at(HALF) >= 0:
             return numbers.rational(HALF)
-        slack = _with_derivatives(self.slack).over(numbers, {n_X: self.states, M: self.rank})
-        return self._root(lambda point: slack(point)[:2], numbers)
+        slack, start = self._slack_over(numbers), numbers.of(self._first_guess())
+        return self._root(lambda point: slack(point)[:2], start, SEARCH_BITS)
 
     def end(self) -> Fraction:
         """Where the infimum lies, unless the curve is a valley. Any point serves a flat one."""
@@ -134,39 +137,36 @@ class Curve:
             numbers.rational(self.end())
         )
         if self.shape is Shape.VANISHING:
-            return numbers.integer(0)
+            return numbers.of(0)
         return top_slope / bottom_slope if self.shape is Shape.FALLING else top / bottom
 
     def minimiser(self, bits: int = SEARCH_BITS) -> Number:
         """The bottom of a valley to about that many bits, by Newton's method in mpmath."""
-        numbers = self.numbers(SEARCH_BITS)
-        curve = self.over(numbers)
-        point = self._root(lambda point: descent(*curve(point)), numbers)
-        doublings = []
-        while bits > SEARCH_BITS:
-            doublings.append(bits)
-            bits = bits // 2 + 4
-        for bits in reversed(doublings):
-            numbers = self.numbers(bits)
-            point = numbers.integer(point)
-            value, slope = descent(*self.over(numbers)(point))
-            point -= value / slope
-        return point
+        point, numbers = self._first_guess(), self.numbers(bits)
+        if self.guard_bits + ROUGH_BITS <= 56:  # mpmath's machine floats come close, and quickly.
+            rough = self.over(MACHINE_FLOATS)
+            point = self._root(lambda x: descent(*rough(x)), point, ROUGH_BITS)
+            if bits <= ROUGH_BITS:
+                return numbers.of(point)
+        fine = self.over(numbers)
+        return self._root(lambda x: descent(*fine(x)), numbers.of(point), bits)
 
-    def _root(self, falling: Callable[[Number], list[Number]], numbers: Numbers) -> Number:
-        """The root of a function that falls on (0, 1/(p + 1)), given with its derivative."""
-        low, high = numbers.integer(0), numbers.rational(Fraction(1, self.degree + 1))
-        value, slope, _ = _with_derivatives(self.slack).over(
-            numbers, {n_X: self.states, M: self.rank}
-        )(low)
+    def _first_guess(self) -> Number:
+        """Near the logistic's minimiser, and admissible."""
+        numbers = MACHINE_FLOATS if self.guard_bits < 900 else floats(SEARCH_BITS)
+        value, slope, _ = self._slack_over(numbers)(numbers.of(0))
         scale = -value / slope  # Where the slack's first tangent meets zero.
-        depth = 1 - scale.context.mag(scale) * log(2)
-        point = scale / (1.5 + depth + log(1 + depth))  # Near the logistic's minimiser.
+        depth = float(-numbers.functions["log"](scale))
+        return scale / (1.5 + depth + log(1 + depth))
+
+    def _root(self, falling: Callable[[Number], list[Number]], point: Number, bits: int) -> Number:
+        """The root of a function that falls on (0, 1/(p + 1)), given with its derivative."""
+        low, high = 0.0, 1 / (self.degree + 1)
         for _ in range(MAX_STEPS):
             value, slope = falling(point)
             low, high = (point, high) if value > 0 else (low, point)
             step = value / slope
-            if abs(step) < point * 2.0 ** -(SEARCH_BITS // 2 + 2):
+            if abs(step) < point * 2.0 ** -(bits // 2):  # The step doubles the right bits.
                 return point - step
             point = point - step if low < point - step < high else (low + high) / 2
         raise ArithmeticError(f"no root found for {self}")

@@ -95,7 +95,7 @@ def _matching(key: str) -> list[Lemma]:
     ]
     if not found:
         raise InputError(
-            f"nothing derives {key!r}: give an equation from 19 to 45, or one of {', '.join(LEMMAS)}"
+            f"nothing derives {key!r}: give a number from 19 to 45, or one of {', '.join(LEMMAS)}"
         )
     return found
 

@@ -8,7 +8,7 @@ from math import ceil, log2
 from flint import arb, ctx
 
 from symta.errors import LimitError
-from symta.theory.curve import Curve, Shape, descent
+from symta.theory.curve import ROUGH_BITS, Curve, Shape, descent
 from symta.theory.evaluation import balls
 
 SPARE_BITS = 32
@@ -68,7 +68,11 @@ def enclose(curve: Curve, bits: int) -> tuple[Bounds, Bounds] | None:
     with ctx.workprec(bits + curve.guard_bits + SPARE_BITS):
         if curve.shape is not Shape.VALLEY:
             return Bounds.of(curve.gain_at_end(balls())), Bounds(curve.end(), curve.end())
-        guess = arb(tuple(map(int, curve.minimiser(bits + 8).man_exp)))
+        mantissa, exponent = curve.minimiser(ROUGH_BITS).man_exp
+        guess, values = arb((int(mantissa), exponent)), curve.over(balls())
+        for _ in range(ceil(log2(bits / (ROUGH_BITS - 8)))):  # Each step doubles the right bits.
+            value, slope = descent(*values(guess))
+            guess = (guess - value / slope).mid()
         return enclose_valley(curve, guess, guess * arb((1, -bits)))
 
 

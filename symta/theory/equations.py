@@ -157,7 +157,7 @@ def _sima() -> list[Equation]:
             19,
             "threshold-unit",
             _equal(Symbol("y"), fires),
-            remark="The step is 1 from zero upwards (eq. 1), and each $x_j$ is 0 or 1.",
+            remark="The step $g_H$ is 1 from zero upwards (eq. 1), and each $x_j$ is 0 or 1.",
         ),
         Equation(
             20,

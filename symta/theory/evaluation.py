@@ -18,17 +18,17 @@ Number = Any  # A Fraction, an mpf or an arb.
 
 @dataclass(frozen=True)
 class Numbers:
-    """A kind of number: how to make one from an integer, and its functions by sympy's names."""
+    """A kind of number: its constructor, and its functions by sympy's names."""
 
-    integer: Callable[[int], Number]
+    of: Callable[[Any], Number]
     functions: Mapping[str, Callable[..., Number]]
 
     def rational(self, value: Fraction | sympy.Rational | int) -> Number:
-        top = self.integer(value.numerator)
+        top = self.of(value.numerator)
         return top if value.denominator == 1 else top / value.denominator
 
 
-_FUNCTIONS = ("log", "exp", "tan", "cot", "sin", "cos", "atan", "tanh", "atanh")
+_FUNCTIONS = ("log", "exp", "cot", "sin", "cos", "atan")
 _OPERATORS: dict[str, Callable[..., Number]] = {
     "Add": lambda *terms: reduce(operator.add, terms),
     "Mul": lambda *factors: reduce(operator.mul, factors),
@@ -36,7 +36,14 @@ _OPERATORS: dict[str, Callable[..., Number]] = {
     "Max": max,  # Of exact integers only: overlapping balls have no order.
 }
 
+
+def _in_context(context: Any) -> Numbers:
+    functions = {name: getattr(context, name) for name in _FUNCTIONS}
+    return Numbers(context.mpf, {**_OPERATORS, **functions, "Pi": lambda: +context.pi})
+
+
 FRACTIONS = Numbers(Fraction, _OPERATORS)
+MACHINE_FLOATS = _in_context(mpmath.fp)
 
 
 @cache
@@ -44,8 +51,7 @@ def floats(bits: int) -> Numbers:
     """mpmath numbers in a context of their own, so that no global precision is touched."""
     context = mpmath.MPContext()
     context.prec = bits
-    functions = {name: getattr(context, name) for name in _FUNCTIONS}
-    return Numbers(context.mpf, {**_OPERATORS, **functions, "Pi": lambda: +context.pi})
+    return _in_context(context)
 
 
 @cache

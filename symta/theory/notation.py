@@ -24,7 +24,12 @@ GREEK = {
 }
 _COMMANDS = {
     **{letter: rf"\{name} " for name, letter in GREEK.items()},
-    "≤": r"\le ", "≥": r"\ge ", "±": r"\pm ", "→": r"\to ", "…": r"\dots ", "·": r"\cdot ",
+    "≤": r"\le ",
+    "≥": r"\ge ",
+    "±": r"\pm ",
+    "→": r"\to ",
+    "…": r"\dots ",
+    "·": r"\cdot ",
 }
 
 
@@ -64,6 +69,9 @@ class _Text(StrPrinter):
             return _primes(expr)
         return f"({self._print(expr.expr)})" + "'" * expr.derivative_count
 
+    def _print_Heaviside(self, expr: Expr) -> str:
+        return f"g_H({self._print(expr.args[0])})"
+
     def _print_Equality(self, expr: Basic) -> str:
         return f"{self._print(expr.lhs)} = {self._print(expr.rhs)}"
 
@@ -84,6 +92,9 @@ class _Latex(LatexPrinter):
         if isinstance(expr.expr, AppliedUndef):
             return _primes(expr)
         return rf"\left({self._print(expr.expr)}\right)" + "'" * expr.derivative_count
+
+    def _print_Heaviside(self, expr: Expr, exp: str | None = None) -> str:
+        return rf"g_H\left({self._print(expr.args[0])}\right)"
 
     def parenthesize(
         self, item: Any, level: int, is_neg: bool = False, strict: bool = False

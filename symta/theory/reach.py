@@ -1,6 +1,6 @@
 """The numerator of every condition: how far an argument must be from zero."""
 
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 
 import sympy
@@ -12,8 +12,10 @@ from symta.theory.symbols import eps
 # Products of activations need the range (0, 1).
 SIGMOIDS = {name: g for name, g in ACTIVATIONS.items() if g.range == (0, 1)}
 
+_log = partial(sympy.log, evaluate=False)  # Nothing would simplify, and trying is slow.
+
 # The cotangent is finite at eps = 1/2, where limits are taken.
-_LIBRARY = SimpleNamespace(log=sympy.log, pi=sympy.pi, tan=lambda x: 1 / sympy.cot(x))
+_LIBRARY = SimpleNamespace(log=_log, pi=sympy.pi, tan=lambda x: 1 / sympy.cot(x))
 
 
 @cache
@@ -27,6 +29,6 @@ def reach(activation: str) -> sympy.Expr:
         node: node.args[0] * sympy.sign(node.args[0].xreplace({eps: sympy.Rational(1, 4)}))
         for node in inverse.atoms(sympy.Abs)
     }
-    reciprocals = {node: -sympy.log(1 / node.args[0]) for node in inverse.atoms(sympy.log)}
+    reciprocals = {node: -_log(1 / node.args[0]) for node in inverse.atoms(sympy.log)}
     positive = -inverse.xreplace(below_half | reciprocals)
     return sympy.factor(positive) if below_half else positive

@@ -84,8 +84,8 @@ class Simulation:
         layers = zip(claim.layers(), self.weights, self.biases, self.gains, strict=True)
         return [
             [
-                _prove(claim, unit, *analog, codes, levels, tolerance)
-                for unit, *analog in zip(units, weights, biases, gains, strict=True)
+                _prove(claim, unit, row, bias, gain, codes, levels, tolerance)
+                for unit, row, bias, gain in zip(units, weights, biases, gains, strict=True)
             ]
             for (units, codes, levels, tolerance), weights, biases, gains in layers
         ]
@@ -226,14 +226,22 @@ def _prove(
         lows = [ideal.argument(code) for code in codes if not unit(code)]
     least_high = min(highs) - drift if highs else None
     greatest_low = max(lows) + drift if lows else None
-    errors = [Fraction(0)]
-    with ctx.workprec(_precision(claim)):
-        for argument, limit in ((least_high, 1), (greatest_low, 0)):
-            if argument is not None:
-                image: arb = claim.activation.formula(balls().rational(argument), ARB)
-                errors.append(Bounds.of(abs(image - limit)).upper)
-    error = max(errors) * (claim.limits[1] - claim.limits[0])
-    return UnitProof(least_high, greatest_low, nextafter(float(error), inf))
+    error = max(_error(claim, least_high, limit=1), _error(claim, greatest_low, limit=0))
+    return UnitProof(least_high, greatest_low, error)
+
+
+def _error(claim: Specification, argument: Fraction | None, limit: int) -> float:
+    """An upper bound on how far the output at this argument is from its limit."""
+    if argument is None:
+        return 0.0
+    bits = _precision(claim)
+    with ctx.workprec(bits):
+        image = claim.activation.formula(balls().rational(argument), ARB)
+        # The last term keeps the exponent of a saturated unit's error small enough to write out.
+        distance = abs(image - limit) + arb((1, -bits))
+    if not distance.is_finite():
+        return inf
+    return nextafter(float(Bounds.of(distance).upper * (claim.limits[1] - claim.limits[0])), inf)
 
 
 def _extremes(
@@ -248,5 +256,6 @@ def _extremes(
     offset = ideal.bias - gain * unit.bias
     fires = unit([weight > 0 for weight in unit.weights])
     rests = not unit([weight < 0 for weight in unit.weights])
-    least, greatest = offset + sum(min(x, 0) for x in rest), offset + sum(max(x, 0) for x in rest)
+    least = offset + sum(x for x in rest if x < 0)
+    greatest = offset + sum(x for x in rest if x > 0)
     return [least] if fires else [], [greatest - gain * unit.margin()] if rests else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import ClassVar
 
 from flint import ctx
@@ -81,6 +81,15 @@ class Context:
     def supposing(self, claim: Claim) -> "Context":
         _require_defined(claim, self.facts)
         return replace(self.knowing(claim), suppositions=(*self.suppositions, claim))
+
+    def after(self, line: "Suppose | Step") -> "Context":
+        """Check one line, and go on."""
+        if isinstance(line, Suppose):
+            return self.supposing(line.claim)
+        local = reduce(Context.supposing, line.case, self)
+        _require_defined(line.claim, local.facts)
+        line.reason.check(line.claim, local)
+        return self if line.case else self.knowing(line.claim)
 
 
 def _require_defined(claim: Claim, facts: Facts) -> None:
@@ -262,18 +271,7 @@ class Lemma:
         formal = (line for line in self.lines if not isinstance(line, Prose))
         for number, line in enumerate(formal, 1):
             try:
-                context = _after(line, context)
+                context = context.after(line)
             except ProofError as error:
                 return f"lemma {self.name}, step {number} ({line.claim}): {error}"
         return None
-
-
-def _after(line: Suppose | Step, context: Context) -> Context:
-    if isinstance(line, Suppose):
-        return context.supposing(line.claim)
-    local = context
-    for claim in line.case:
-        local = local.supposing(claim)
-    _require_defined(line.claim, local.facts)
-    line.reason.check(line.claim, local)
-    return context if line.case else context.knowing(line.claim)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from math import gcd, lcm
 from numbers import Rational, Real
 from typing import Any
@@ -62,6 +63,10 @@ class ThresholdUnit:
         """
         if codes is not None:
             return min(filter(None, (abs(self.argument(x)) for x in codes)), default=Fraction(1))
+        return self._least_argument
+
+    @cached_property
+    def _least_argument(self) -> Fraction:
         scale = lcm(self.bias.denominator, *(w.denominator for w in self.weights))
         bias, weights = int(self.bias * scale), [int(w * scale) for w in self.weights]
         half = len(weights) // 2

@@ -3,6 +3,7 @@
 from sympy import Expr, S, symbols
 
 from symta.theory.lemmas.tools import AT_MOST_ONE, AT_MOST_ONE_STEP, BELOW_HALF
+from symta.theory.notation import text
 from symta.theory.reach import reach
 from symta.theory.steps import (
     ByInduction,
@@ -60,8 +61,8 @@ def _ranks() -> Lemma:
     return Lemma(
         "ranks",
         "The largest rank is the worst",
-        "The error $nδ$ grows with the rank. So one $ε$ and one $H$ that serve rank $M$ serve every "
-        "node, and the network computes its automaton on every tree.",
+        "The error $nδ$ grows with the rank. So one $ε$ and one $H$ that serve rank $M$ serve "
+        "every node, and the network computes its automaton on every tree.",
         (
             BELOW_HALF,
             AT_MOST_ONE_STEP,
@@ -96,7 +97,8 @@ def _strategy(
     return Lemma(
         f"{encoding}-{scaling}",
         f"The {encoding} encoding with {scheme}",
-        f"Eq. {numbers[-1]} is {source} with this encoding's $n$, $ξ$, $W = 1$ and $δ$.",
+        f"Eq. {numbers[-1]} is {source} with $n = {text(unit.fan_in)}$, $ξ = {unit.margin}$, "
+        f"$W = 1$ and $δ = {text(unit.tolerance)}$.",
         (
             BELOW_HALF,
             Prose("The arguments nearest to zero, on either side, give $ξ$."),

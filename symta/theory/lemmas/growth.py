@@ -129,7 +129,7 @@ def _rate() -> Lemma:
                 (over,),
             ),
             Prose(
-                "Both cases hold at $s = s(x)$. The last two lemmas put $H/c$ between "
+                "Both cases hold at $s = s(x)$. The two lambert lemmas put $H/c$ between "
                 "$s((K - 1)p)$ and $s(Kp)$, and $K - 1 ≥ K/2$. The paper says that the weights "
                 "grow more slowly than $ln(M n_X^M)$. Their ratio to it tends to $c$, but "
                 "$H/c - ln(M n_X^M)$ grows without bound."
@@ -147,9 +147,9 @@ def _sharp() -> Lemma:
     return Lemma(
         "sharp-growth",
         "The growth of the sharper bounds",
-        "With two states or more, each sharper slack lies between two linear ones whose $K$ is "
-        "within a constant factor of $M n_X$, or is 2 (no bias, two states). So the least gain is "
-        "at most $c (ln(M n_X) + ln ln(M n_X) + O(1))$, and from three states on it is that.",
+        "With three states or more, each sharper slack lies between two linear ones whose $K$ is "
+        "within a constant factor of $M n_X$. So the least gain is "
+        "$c (ln(M n_X) + ln ln(M n_X) + O(1))$.",
         (
             Prose("Here $p = M$. The first-order slack is linear already."),
             BELOW_HALF,
@@ -173,7 +173,11 @@ def _sharp() -> Lemma:
             ),
             heavy_capped,
             Step(Claim(biased, "≥", S.Half - 2 * p * LEAK), BySigns()),
-            Prose("The lemmas on $s$, with $p = 1$, now bound the least gain on both sides."),
+            Prose(
+                "The two lambert lemmas, with $p = 1$, now bound the least gain on both sides. "
+                "With two states the rate is the same: the biasless slack is then the tables' "
+                "with $K = 2$, and the other bounds above still serve."
+            ),
         ),
     )
 

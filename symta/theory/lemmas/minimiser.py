@@ -35,9 +35,9 @@ def _descent() -> Lemma:
     return Lemma(
         "descent",
         "The minimiser is unique",
-        "Let the reach $R$ and the slack $D$ fall, and let $R$ bend more than $D$. Then $R/D$ falls "
-        "while $G = D - RD'/R'$ is positive and rises after, and $G$ falls strictly. So $R/D$ has "
-        "at most one stationary point, and that is its global minimum.",
+        "Let the reach $R$ and the slack $D$ fall, and let $R$ bend more than $D$. Then $R/D$ "
+        "falls while $G = D - RD'/R'$ is positive and rises after, and $G$ falls strictly. So "
+        "$R/D$ has at most one stationary point, and that is its global minimum.",
         (
             *map(Suppose, (Claim(R, ">", 0), Claim(_slope(R), "<", 0), Claim(_slope(D), "<", 0))),
             Suppose(bends),
@@ -45,7 +45,7 @@ def _descent() -> Lemma:
             Suppose(Claim(D, ">", 0)),
             Step(Claim(_slope(R / D), "=", _slope(R) * Group(G) / D**2), Identity()),
             Prose(
-                "The lemmas on the reach and the next two show that these suppositions hold at "
+                "The lemmas reach, slack-bend and range show that these suppositions hold at "
                 "every admissible $ε$, for each smooth activation and each slack that is not "
                 "positive at $ε = 1/2$. If the slack is negative there, the bound tends to "
                 "infinity at both ends of its range, so the minimum exists."
@@ -86,7 +86,8 @@ def _bend() -> Lemma:
             ),
             Prose(
                 "The paper's slacks, and the sharper ones with two states or more, have this form. "
-                "With one state the sharper slacks are the paper's. First-order slacks have $p = 1$."
+                "With one state the sharper slacks are the paper's. First-order slacks have $p = "
+                "1$."
             ),
             Step(Claim(TABLE_SLACK, "=", K * A + Group(1 - K)), Identity()),
             Suppose(TWO_STATES),
@@ -146,8 +147,8 @@ def _ends() -> Lemma:
                 Claim(_slope(L) / _slope(1 - 2 * eps), "=", 1 / (2 * eps * (1 - eps))), Identity()
             ),
             Prose(
-                "The hard sigmoid's bound is never below its value at 0. The lemma on the growth "
-                "of the sharper bounds gives the same for their slacks."
+                "The hard sigmoid's bound is never below its value at 0. The lemma sharp-growth "
+                "gives the same for their slacks."
             ),
             Suppose(AT_LEAST_TWO),
             Step(SHRINKS, ByLemma(POWERS)),
@@ -169,7 +170,8 @@ def _worked() -> Lemma:
     return Lemma(
         "worked-cell",
         "One cell, enclosed",
-        "Table 4 prints 9.69 for $n_X = 3$ and $M = 5$. The infimum lies between 10.448 and 10.449.",
+        "Table 4 prints 9.69 for $n_X = 3$ and $M = 5$. The infimum lies between 10.448 and "
+        "10.449.",
         (
             Prose("$G$ changes sign, so the minimiser lies between $1/12691$ and $1/12690$."),
             enclosed(G.xreplace(left), ">", S.Zero),

@@ -41,9 +41,9 @@ def _products() -> Lemma:
         "sharp-products",
         "The sharper bound for high-order networks",
         "With weights $±H$ and no bias, every argument is at least "
-        "$H (2(1 - ε)^m - (1 + (n_X - 2)ε)^m)$ from zero and on the right side, where that is positive. With weights $H$ and "
-        "0 and the bias $-H/2$, a high unit's is at least $H ((1 - ε)^m - 1/2)$ from zero and a "
-        "low unit's at least $H (3/2 - (1 + (n_X - 1)ε)^m)$.",
+        "$H (2(1 - ε)^m - (1 + (n_X - 2)ε)^m)$ from zero and on the right side, where that is "
+        "positive. With weights $H$ and 0 and the bias $-H/2$, a high unit's is at least $H ((1 - "
+        "ε)^m - 1/2)$ from zero and a low unit's at least $H (3/2 - (1 + (n_X - 1)ε)^m)$.",
         (
             Prose(
                 "A child has a high unit $h$, and low units that add up to $l$. Over $m$ children, "

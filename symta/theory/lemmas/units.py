@@ -29,7 +29,7 @@ LOGISTIC_BEND = (1 - 2 * eps) / (eps * (1 - eps))  # Its reach's R'' / -R'.
 def _simulation(
     scaling: str, shift: Expr, least_high: Expr, low: Expr, high: Expr
 ) -> tuple[tuple[Suppose | Step, ...], Recurrence]:
-    """The drift of the analog argument, and the gain that outruns it, for inputs near two levels."""
+    """The drift of the analog argument, and the gain that outruns it."""
     span = high - low
     given = [
         Claim(W_j, "≤", W),
@@ -45,7 +45,7 @@ def _simulation(
     )
     gain = Claim(H * Group(GENERAL_SLACKS[scaling].xreplace({delta: delta / span})), ">", R)
     fires, rests = Claim(s, "≥", least_high), Claim(s, "≤", -xi)
-    lines = (
+    lines: tuple[Suppose | Step, ...] = (
         *([] if span.is_number else [Suppose(Claim(low, "<", high))]),
         *map(Suppose, given),
         Step(above, ByInduction(above.term + H * (heavy * under + light * over) / span / 2)),
@@ -68,9 +68,9 @@ def _sima() -> Lemma:
         "$b$ simulates the threshold unit if $H$ satisfies eq. 25 with $δ/(b - a)$ for $δ$.",
         (
             Prose(
-                "Add the $n$ inputs one at a time. $s$ is the threshold unit's argument and $z$ the "
-                "analog unit's. Input $j$ has the weight $W_j$, the bit $x_j$ and the error $e_j$, "
-                "and brings its share of the bias of eq. 23. $R$ is $max(-α, β)$."
+                "Add the $n$ inputs one at a time. $s$ is the threshold unit's argument and $z$ "
+                "the analog unit's. Input $j$ has the weight $W_j$, the bit $x_j$ and the error "
+                "$e_j$, and brings its share of the bias of eq. 23. $R$ is $max(-α, β)$."
             ),
             *lines,
             Prose(
@@ -92,8 +92,8 @@ def _exclusive() -> Lemma:
         "simulate it, for $H$ and $δ$ as in eqs. 33 and 34.",
         (
             Prose(
-                "The notation is that of Šíma's construction, with inputs near 0 and 1 and no shift "
-                "of the bias. On a one-hot input $s = W_0 + W_i$, and $ξ$ is its least size."
+                "The notation is that of Šíma's construction, with inputs near 0 and 1 and no "
+                "shift of the bias. On a one-hot input $s = W_0 + W_i$, and $ξ$ is its least size."
             ),
             *lines,
             Prose(
