@@ -9,6 +9,7 @@ from typing import Any
 from symta.certificates import statement
 from symta.certificates.model import Bands, Boxes, Certificate, Verdict
 from symta.certificates.storage import decode, digest, encode
+from symta.checker.verify import check
 from symta.errors import SymtaError
 from symta.files import StrPath, read_bytes, replacing, write_atomically
 from symta.limits import MAX_CERTIFICATE_BYTES
@@ -22,7 +23,8 @@ from symta.report.exhibits import Exhibit
 from symta.report.inputs import TEX, show
 from symta.report.latex import Tex, render
 from symta.report.pdf import build_pdf
-from symta.report.proof import by_argmax, invariant_table, obligations_table, ranges_figure
+from symta.report.proof import by_argmax, invariant_table, obligations_table
+from symta.report.ranges import ranges_figure
 from symta.report.rules import rules_table
 from symta.report.weights import weights_table
 from symta.structures.dag import Dag
@@ -68,43 +70,45 @@ def write_report(
 
     The checker runs first, unless `checked` says that it has just accepted this certificate.
     """
+    contents = _opened(certificate, checked)
+    tex, parts = Path(folder, "report.tex"), _fragments(contents) if fragments else {}
+    with replacing(tex) as draft:
+        draft.write_bytes(_document(contents).encode())
+        tex.with_suffix(".pdf").unlink(missing_ok=True)
+    paths = {part: Path(folder, "fragments", f"{part}.tex") for part in FRAGMENTS if fragments}
+    for part, path in paths.items():
+        if part in parts:
+            write_atomically(path, parts[part])
+        else:  # An earlier certificate's must not pass for this one's.
+            path.unlink(missing_ok=True)
+    verdict, built = contents["certificate"].verdict, build_pdf(tex) if pdf else None
+    return Written(verdict, tex, built, tuple(paths[part] for part in parts))
+
+
+def checked_sources(certificate: Certificate | StrPath) -> tuple[str, dict[str, str]]:
+    """Check a certificate or its file; return its report, and its fragments by name."""
+    contents = _opened(certificate, checked=False)
+    return _document(contents), _fragments(contents)
+
+
+def _opened(certificate: Certificate | StrPath, checked: bool) -> dict[str, Any]:
     if isinstance(certificate, Certificate):
         data = encode(certificate)
     else:
         data = read_bytes(certificate, MAX_CERTIFICATE_BYTES)
         certificate = decode(data, certificate)
-    if not checked:
-        _check(data)
-    contents, tex = _contents(certificate, sha256(data).hexdigest()), Path(folder, "report.tex")
-    with replacing(tex) as draft:
-        draft.write_bytes(_document(contents).encode())
-        tex.with_suffix(".pdf").unlink(missing_ok=True)
-    parts = _write_fragments(contents, Path(folder, "fragments")) if fragments else ()
-    return Written(certificate.verdict, tex, build_pdf(tex) if pdf else None, parts)
-
-
-def _check(data: bytes) -> None:
-    from symta.checker.verify import check
-
-    result = check(data)
-    if not result.valid:
+    if not checked and not (result := check(data)).valid:
         raise DoesNotCheck(str(result.reason))
+    return _contents(certificate, sha256(data).hexdigest())
 
 
 def _document(contents: dict[str, Any]) -> str:
-    return str(render("certificate/report.tex", **contents))
+    return render("certificate/report.tex", **contents)
 
 
-def _write_fragments(contents: dict[str, Any], folder: Path) -> tuple[Path, ...]:
-    written = []
-    for part in FRAGMENTS:
-        path = folder / f"{part}.tex"
-        if part == "theorem" or part in contents["exhibits"]:
-            write_atomically(path, render("certificate/fragment.tex", part=part, **contents))
-            written.append(path)
-        else:  # An earlier certificate's must not pass for this one's.
-            path.unlink(missing_ok=True)
-    return tuple(written)
+def _fragments(contents: dict[str, Any]) -> dict[str, str]:
+    parts = ("theorem", *contents["exhibits"])
+    return {part: render("certificate/fragment.tex", part=part, **contents) for part in parts}
 
 
 def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:

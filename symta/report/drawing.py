@@ -1,25 +1,23 @@
 """Small automata in TikZ: a state diagram for words, and each rule as a little tree otherwise."""
 
-from cmath import rect
 from collections import defaultdict
-from itertools import combinations
-from math import pi
 from typing import NamedTuple
 
 from symta.automata.machine import ACCEPT, UNDEFINED, Automaton
+from symta.report import layout
 from symta.report.exhibits import Figure
 from symta.report.glyphs import width
 from symta.report.latex import Tex, name
-from symta.report.tikz import at, label, picture, shifted
+from symta.report.tikz import at, box, label, picture, shifted
 
 MOST_STATES, MOST_EDGES, MOST_RULES, MOST_ROWS = 8, 18, 40, 5
 LONGEST_STATE, LONGEST_LABEL, MOST_LINES = 12, 18, 3  # Characters, characters, lines.
 LETTER, LINE = 0.15, 0.33  # The size of a character, in centimetres.
-PAGE = 15.5
+PAGE = 17.5  # Centimetres, which shrink a little to fit the text.
 
 _STYLES = (
-    "state/.style={draw,fill=white,rounded corners=%s,minimum size=%s,inner xsep=%s,inner ysep=0pt},"
-    "accept/.style={double,double distance=0.8pt,outer sep=0.8pt}"
+    "state/.style={draw,fill=white,rounded corners=%s,minimum size=%s,inner xsep=%s,"
+    "inner ysep=0pt},accept/.style={double,double distance=0.8pt,outer sep=0.8pt}"
 )
 Edges = dict[tuple[int, int], list[str]]
 
@@ -84,19 +82,15 @@ def _state(automaton: Automaton, state: int, text: str, point: complex, key: str
 
 
 def _tiles(automaton: Automaton, states: list[str], rules: list[Rule]) -> Tex | None:
-    rows: list[list[tuple[float, list[str]]]] = [[]]
-    for rule in rules:
-        size, commands = _tile(automaton, states, rule)
-        if size + sum(used for used, _ in rows[-1]) > PAGE:
-            rows.append([])
-        rows[-1].append((size, commands))
-    if len(rows) > MOST_ROWS or not rows[0]:
+    tiles = [_tile(automaton, states, rule) for rule in rules]
+    rows = layout.even_rows([size for size, _ in tiles], PAGE)
+    if len(rows) > MOST_ROWS or max(size for size, _ in tiles) > PAGE:
         return None
     commands = []
     for depth, row in enumerate(rows):
-        left = -sum(size for size, _ in row) / 2
-        for size, tile in row:
-            commands += shifted(tile, complex(left + size / 2, -2.25 * depth))
+        left = -sum(size for size, _ in tiles[row]) / 2
+        for size, tile in tiles[row]:
+            commands += shifted(tile, complex(left + size / 2, -2.2 * depth))
             left += size
     return picture(commands, _STYLES % ("2mm", "4.2mm", "2.5pt"))
 
@@ -108,17 +102,19 @@ def _tile(automaton: Automaton, states: list[str], rule: Rule) -> tuple[float, l
         return max(LETTER * width(text) + 0.3, 0.54)
 
     below = sum(size(states[q]) for q in rule.children)
+    corner = complex(max(below, size(rule.label), size(states[rule.target])) / 2 + 0.08, 1.02)
     commands = [
-        _state(automaton, rule.target, states[rule.target], 0.72j, "t"),
+        box(-corner, corner, "fill=black!6,rounded corners=1mm"),
+        _state(automaton, rule.target, states[rule.target], 0.7j, "t"),
         rf"\node[inner sep=1.5pt,text height=1.5ex,text depth=.3ex] (f) {{{name(rule.label)}}};",
         r"\draw[->] (f) -- (t);",
     ]
     left = -below / 2
     for q in rule.children:
         middle, left = left + size(states[q]) / 2, left + size(states[q])
-        commands.append(_state(automaton, q, states[q], middle - 0.68j, "c"))
+        commands.append(_state(automaton, q, states[q], middle - 0.7j, "c"))
         commands.append(r"\draw (c.north) -- (f.south);")
-    return max(below, size(rule.label), size(states[rule.target])) + 0.35, commands
+    return 2 * corner.real + 0.16, commands
 
 
 def _diagram(automaton: Automaton, states: list[str], rules: list[Rule]) -> Tex | None:
@@ -133,27 +129,25 @@ def _diagram(automaton: Automaton, states: list[str], rules: list[Rule]) -> Tex 
     if len(shown) > MOST_STATES or len(edges) > MOST_EDGES or crowded:
         return None
     longest = max(map(width, [*states, *(text for lines in edges.values() for text in lines)]))
-    place = _ellipse(_untangled(shown, edges), longest)
+    place = layout.places(shown, edges, LETTER * longest)
     commands = [_state(automaton, q, states[q], place[q], f"q{q}") for q in shown]
     commands.append(rf"\draw[<-] (q{start}.west) -- +(-0.55,0);")
-    paths = {(p, q): _path(place[p], place[q], (q, p) in edges) for p, q in edges if p != q}
-    obstacles = [point for path in paths.values() for point in path]
+    arcs = {(p, q): layout.Arc(place[p], place[q], (q, p) in edges) for p, q in edges if p != q}
+    obstacles = [point for arc in arcs.values() for point in arc.points()]
     for q in shown:
-        obstacles += _outline(place[q], complex(max(LETTER * width(states[q]), 0.6), 0.6))
+        obstacles += layout.outline(place[q], complex(max(LETTER * width(states[q]), 0.6), 0.6))
     for (p, q), lines in edges.items():
         text = r"\\".join(map(name, lines))
         if p == q:
             commands.append(_loop(q, place[q], text))
             continue
-        commands.append(rf"\draw[->] (q{p}) to[bend left={_BEND * ((q, p) in edges)}] (q{q});")
+        controls = " and ".join(map(at, arcs[p, q].controls()))
+        commands.append(rf"\draw[->] (q{p}) .. controls {controls} .. (q{q});")
         size = complex(LETTER * max(map(width, lines)), LINE * len(lines))
-        centre = _clearest(paths[p, q], size, obstacles)
+        centre = arcs[p, q].label_place(size, obstacles)
         commands.append(label(centre, text, "align=center,inner sep=0pt"))
-        obstacles += _outline(centre, size)
+        obstacles += layout.outline(centre, size)
     return picture(commands, _STYLES % ("3.5mm", "7.2mm", "4pt"))
-
-
-_BEND = 14  # Degrees, for an edge whose reverse is drawn too.
 
 
 def _lines(texts: list[str]) -> list[str]:
@@ -167,39 +161,6 @@ def _lines(texts: list[str]) -> list[str]:
     return lines
 
 
-def _untangled(order: list[int], edges: Edges) -> list[int]:
-    """A circular order with few crossings and short edges. The first state stays first."""
-    chords = {frozenset(pair) for pair in edges if pair[0] != pair[1]}
-
-    def cost(order: list[int]) -> tuple[int, int]:
-        spans = [sorted(map(order.index, chord)) for chord in chords]
-        crossings = sum(a < c < b < d for (a, b), (c, d) in combinations(sorted(spans), 2))
-        return crossings, sum(min(b - a, len(order) - b + a) for a, b in spans)
-
-    while True:
-        moves = [
-            [*(rest := [q for q in order if q != moved])[:k], moved, *rest[k:]]
-            for moved in order[1:]
-            for k in range(1, len(order))
-        ]
-        best = min([order, *moves], key=cost)
-        if best is order:
-            return order
-        order = best
-
-
-def _ellipse(order: list[int], longest: int) -> dict[int, complex]:
-    """Clockwise from the left, and wider where the names are long."""
-    count = len(order)
-    height = (0.3 * count + 0.3) * (1 + longest / 40)
-    across = 1.5 * height + LETTER * longest
-    turns = (rect(1, pi - 2 * pi * k / count) for k in range(count))
-    return {
-        q: complex(round(across * turn.real, 2), round(height * turn.imag, 2))
-        for q, turn in zip(order, turns, strict=True)
-    }
-
-
 def _loop(state: int, point: complex, text: str) -> str:
     """Above or below the state, whichever is away from the middle."""
     angle, side = (-90, "below") if point.imag < 0 else (90, "above")
@@ -207,38 +168,3 @@ def _loop(state: int, point: complex, text: str) -> str:
         rf"\draw[->] (q{state}) to[out={angle + 22},in={angle - 22},distance=7mm] "
         rf"node[{side},align=center,inner sep=2pt] {{{text}}} (q{state});"
     )
-
-
-def _path(start: complex, end: complex, bent: bool) -> list[complex]:
-    """Points along an edge, close to where TikZ draws it."""
-    bulge = 1j * (end - start) * 0.06 * bent
-    return [start + (end - start) * t + 4 * t * (1 - t) * bulge for t in _FRACTIONS]
-
-
-_FRACTIONS = [k / 20 for k in range(21)]
-
-
-def _outline(centre: complex, size: complex) -> list[complex]:
-    shares = (-0.5, -0.25, 0, 0.25, 0.5)
-    return [centre + complex(x * size.real, y * size.imag) for x in shares for y in shares[::2]]
-
-
-def _clearest(path: list[complex], size: complex, obstacles: list[complex]) -> complex:
-    """The centre of a label beside the path: near its middle, and clear of all else."""
-    along = path[-1] - path[0]
-    normal = 1j * along / abs(along)
-    reach = 0.07 + (abs(normal.real) * size.real + abs(normal.imag) * size.imag) / 2
-    others = [point for point in obstacles if point not in path]
-
-    def clearance(centre: complex) -> float:
-        gaps = (
-            max(abs(d.real) - size.real / 2, abs(d.imag) - size.imag / 2)
-            for d in (point - centre for point in others)
-        )
-        return round(min(0.3, *gaps), 2)
-
-    outward = 1 if (path[10] * normal.conjugate()).real > -0.01 else -1
-    bent = abs(path[10] - path[0] - along / 2) > 0.01
-    sides = (1,) if bent else (outward, -outward)
-    places = (10, 9, 11, 8, 12, 7, 13, 6, 14, 5, 15)
-    return max((path[k] + side * reach * normal for k in places for side in sides), key=clearance)

@@ -29,5 +29,5 @@ class Figure:
 Exhibit = Table | Figure
 
 
-def heads(*cells: str) -> list[Tex]:
+def heads(*cells: str) -> list[str]:
     return list(map(Tex, cells))

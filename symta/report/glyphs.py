@@ -74,7 +74,7 @@ def glyph(character: str) -> str:
         return _KNOWN[character]
     if " " <= character <= "~":
         return character
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         letter = "\\" + base if base in "ij" else base  # Without its dot.
         return rf"\{_ACCENTS[marks[0]]}{{{letter}}}"

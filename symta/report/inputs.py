@@ -18,6 +18,7 @@ class Notation(NamedTuple):
     name: Callable[[str], str]
     exponent: Callable[[int], str]
     subtree: Callable[[int], str]
+    equals: str
     dots: str
     gap: str  # A place at which the line may break.
 
@@ -26,10 +27,13 @@ TEX = Notation(
     lambda text: name(text, LONGEST_NAME),
     lambda times: f"$^{{{whole(times)}}}$",
     "$t_{{{}}}$".format,
+    "~=~",
     r"$\cdots$",
-    r"\allowbreak{}",
+    r"\penalty100{}",
 )
-PLAIN = Notation(lambda text: abridged(text, LONGEST_NAME), "^{}".format, "t{}".format, "…", "")
+PLAIN = Notation(
+    lambda text: abridged(text, LONGEST_NAME), "^{}".format, "t{}".format, " = ", "…", ""
+)
 
 
 class Shown(NamedTuple):
@@ -47,7 +51,8 @@ def show(nodes: Nodes, words: bool, notation: Notation) -> Shown:
 def _word(nodes: Nodes, notation: Notation) -> Shown:
     def power(block: list[str], times: int) -> str:
         text = " ".join(map(notation.name, block))
-        return text if times == 1 else f"({text}){notation.exponent(times)}"
+        base = text if len("".join(block)) == 1 else f"({text})"
+        return text if times == 1 else base + notation.exponent(times)
 
     letters, (letter, below) = [], nodes[-1]
     while below:
@@ -90,7 +95,7 @@ def _tree(nodes: Nodes, notation: Notation) -> Shown:
         return Shown(_top(nodes, notation), len(nodes), depths[-1], long)
     names = [notation.subtree(v + 1) for v in range(len(nodes))]
     terms = (_term(symbol, [names[u] for u in below], notation) for symbol, below in nodes)
-    text = "; ".join(map("{} = {}".format, names, terms))
+    text = "; ".join(map(notation.equals.join, zip(names, terms, strict=True)))
     return Shown(text, len(nodes), depths[-1], abridged=False, shared=True)
 
 

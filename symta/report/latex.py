@@ -27,7 +27,7 @@ class Tex(str):
 
 def escape(text: str) -> Tex:
     """ASCII source that prints any text as plain text, under pdflatex and lualatex alike."""
-    pieces, run, previous = [], 0, " "
+    pieces, run, previous = [], 0, ""
     for character in abridged(text, LONGEST_TEXT):
         run = 0 if character == " " else run + width(character)
         if run > LONGEST_RUN:
@@ -35,7 +35,7 @@ def escape(text: str) -> Tex:
             run = LONGEST_RUN - 4 + width(character)
         elif previous + character in LIGATURES:
             pieces.append(r"\kern0pt{}")  # LuaTeX forms ligatures across an empty group.
-        pieces.append("\\ " if character == previous == " " else glyph(character))
+        pieces.append(r"\allowbreak\ " if character == previous == " " else glyph(character))
         previous = character
     return Tex("".join(pieces))
 
@@ -77,6 +77,7 @@ def environment() -> "jinja2.Environment":
         finalize=_escaped,
         loader=jinja2.PackageLoader("symta.report"),
         auto_reload=False,
+        optimized=False,  # Folding constants takes longer than one rendering.
     )
     templates.filters.update(
         tex=Tex, name=name, escaped=_escaped, abridged=abridged, counted=counted, prose=_prose

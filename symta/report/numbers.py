@@ -23,7 +23,7 @@ def about(value: float, digits: int = 4) -> Tex:
 
 def fixed(value: float, places: int = 2) -> Tex:
     """With that many decimals, so that a column lines up."""
-    return _typeset(f"{value:.{places}f}") if 0.1 <= value < 1e5 else about(value, 3)
+    return _typeset(f"{value:.{places}f}") if 0.1 <= value < 1e5 else about(value, 2)
 
 
 def exact(value: float) -> Tex:
@@ -33,11 +33,7 @@ def exact(value: float) -> Tex:
 
 def size(value: float) -> Tex:
     """A gain or a weight: as it reads if that is short, and otherwise rounded up."""
-    return exact(value) if is_short(value) else upper(value)
-
-
-def is_short(value: float) -> bool:
-    return float(f"{value:.6g}") == value
+    return exact(value) if float(f"{value:.6g}") == value else upper(value)
 
 
 def eps_bound(eps: float) -> Tex:

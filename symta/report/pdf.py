@@ -17,7 +17,6 @@ from symta.files import StrPath, write_atomically
 
 ENGINES = ("pdflatex", "lualatex")  # The faster comes first.
 TIMEOUT = 120.0  # Seconds for one pass.
-MOST_PASSES = 3
 HOW_TO_GET_TEX = (
     "install TeX Live or MiKTeX "
     "(on Debian or Ubuntu: apt install texlive-latex-recommended texlive-pictures lmodern)"
@@ -69,15 +68,14 @@ def build_pdf(tex_path: StrPath, *, timeout: float = TIMEOUT) -> Path | None:
 def typeset(
     source: str, engine: str, inputs: Mapping[str, str] = {}, *, timeout: float = TIMEOUT
 ) -> Typeset:
-    """Run `engine` on a document that may \\input the named `inputs`, again only if it asks."""
+    """Run `engine` on a document that may \\input the named `inputs`, twice if it has references."""
     with TemporaryDirectory(prefix="symta-") as temporary:
         folder = Path(temporary)
         for file, text in {**inputs, f"{_JOB}.tex": source}.items():
             write_atomically(folder / file, text)
-        for _ in range(MOST_PASSES):
+        log = _one_pass(engine, folder, timeout)
+        if "There were undefined references" in log or f"No file {_JOB}.toc" in log:
             log = _one_pass(engine, folder, timeout)
-            if "Rerun" not in log:
-                break
         return Typeset((folder / f"{_JOB}.pdf").read_bytes(), log)
 
 
@@ -118,7 +116,7 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
 
 
 def _cause(log: str, status: int) -> str:
-    error = re.search(r"^! ?(.+)", log, re.MULTILINE)
+    error = re.search(r"^(?:! *|(?=Missing character))(.+)", log, re.MULTILINE)
     if error is None:
         last = log.strip().rpartition("\n")[2]
         return f"exit status {status}" + (f" ({last[:200]})" if last else "")

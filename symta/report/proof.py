@@ -1,37 +1,25 @@
-"""A proof as exhibits: its invariant, its obligations, and the ranges that they leave the units."""
+"""A proof's invariant and its obligations, as tables."""
 
 from collections.abc import Sequence
 from math import inf, isfinite
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
-from symta.arrays import Flags
-from symta.certificates.model import Bands, Boxes, Problem, Proof
+from symta.automata.machine import UNDEFINED
+from symta.certificates.model import Boxes, Problem
 from symta.networks.weights import ARGMAX, FirstOrderNetwork
-from symta.prover.bounds.tolerance import output_activation
 from symta.prover.obligations import Obligation
-from symta.report import tikz
-from symta.report.exhibits import Figure, Row, Table, heads
+from symta.report.exhibits import Row, Table, heads
 from symta.report.latex import Tex, name
-from symta.report.numbers import ABSENT, about, lower, upper, whole
+from symta.report.numbers import ABSENT, lower, upper, whole
 from symta.structures.symbol import START
 
 MOST_ROWS = 9
-MOST_BARS, MOST_NAMED_BARS = 60, 32
-LONGEST_NAME, LONGEST_TICK = 24, 10
-WIDTH, HEIGHT = 12.4, 4.0
+LONGEST_NAME = 24
 
 T = TypeVar("T")
-
-
-class Bar(NamedTuple):
-    """Where the inputs z of some units lie: when they should be low, and when high."""
-
-    name: str
-    low: tuple[float, float]
-    high: tuple[float, float]
 
 
 def by_argmax(problem: Problem) -> bool:
@@ -68,7 +56,7 @@ def invariant_table(problem: Problem, boxes: Boxes) -> Table | None:
 
     ranked = boxes.labels[np.argsort(tightness, kind="stable")]
     shown, rest = _split(labels.tolist(), list(dict.fromkeys(ranked.tolist())))
-    blocks = [[row(_label(problem, label), [label]) for label in shown]]
+    blocks = [[row(name(label_name(problem, label), LONGEST_NAME), [label]) for label in shown]]
     if rest:
         blocks.append([row(Tex(f"{whole(len(rest))} others"), rest)])
     what = "State" if problem.labelling == "states" else "Rule"
@@ -92,7 +80,7 @@ def obligations_table(problem: Problem, obligations: list[Obligation]) -> Table 
 
     def own_row(each: Obligation) -> Row:
         if each.symbol is None or each.symbol == START:
-            return row(Tex(rf"\textit{{{_title(each)}}}"), ABSENT, [each])
+            return row(Tex(rf"\textit{{{title_of(each)}}}"), ABSENT, [each])
         return row(name(each.symbol.name, LONGEST_NAME), whole(each.symbol.rank), [each])
 
     ranked = sorted(
@@ -112,98 +100,6 @@ def obligations_table(problem: Problem, obligations: list[Obligation]) -> Table 
     return Table(Tex(caption), "lrrrrr", head, blocks)
 
 
-def ranges_figure(problem: Problem, proof: Proof, obligations: list[Obligation]) -> Figure | None:
-    by_symbol = [
-        Bar(_title(each), (-inf, each.highest_low), (each.lowest_high, inf))
-        for each in obligations
-        if isfinite(each.highest_low) or isfinite(each.lowest_high)
-    ]
-    by_unit = _unit_bars(problem, proof.invariant) if problem.scope == "all-units" else []
-    panels = {"by state unit": by_unit, "by symbol": by_symbol}
-    panels = {title: bars for title, bars in panels.items() if bars}
-    if not panels:
-        return None
-    g = output_activation(problem.network)
-    eps = min(claim.eps for claim in proof.claims)
-    band = min(abs(float(g.inverse(np.array(eps)))), proof.margin)
-    inner = [abs(z) for bars in panels.values() for bar in bars for z in (bar.low[1], bar.high[0])]
-    top = 1.3 * max(band, float(np.quantile([band, *filter(isfinite, inner)], 0.9)))
-    y = tikz.Axis(-top, top, HEIGHT)
-    shares = [min(len(bars), MOST_BARS) + 4 for bars in panels.values()]
-    commands, left = tikz.left_axis(y, "lead" if by_argmax(problem) else "input $z$"), 0.0
-    for (title, bars), share in zip(panels.items(), shares, strict=True):
-        width = (WIDTH - 0.3 * (len(panels) - 1)) * share / sum(shares)
-        named = sum(shares) - 4 * len(shares) <= MOST_NAMED_BARS or width / len(bars) > 0.27
-        commands += tikz.shifted(_panel(title, bars, width, y, band, named), left)
-        left += width + 0.3
-    marks = {band: r"$1-\varepsilon$", 0.0: "$1/2$", -band: r"$\varepsilon$"}
-    for z, text in marks.items():
-        if z == 0 or y(band) - y(0) > 0.3:
-            commands.append(tikz.label(complex(WIDTH, y(z)), text, r"right,font=\scriptsize"))
-    commands.append(tikz.label(complex(WIDTH + 1.05, HEIGHT / 2), "activation", "rotate=90"))
-    caption = (
-        "Where a unit can be on any input: blue when it should be high, orange when it should be "
-        rf"low. None enters the grey band, in which its activation would lie between $\varepsilon$ "
-        rf"and $1-\varepsilon$, for $\varepsilon\approx{about(eps)}$. "
-        "A bar that meets the frame continues beyond it."
-    )
-    if by_argmax(problem):
-        caption = (
-            "The lead of the right output over every other, on any input. It stays above the "
-            "grey band, which contains a tie."
-        )
-    return Figure(Tex(caption), tikz.picture(commands))
-
-
-def _panel(
-    title: str, bars: list[Bar], width: float, y: tikz.Axis, band: float, named: bool
-) -> list[str]:
-    each = -(-len(bars) // MOST_BARS)
-    if each > 1:
-        title += f", {each} to a bar"
-        bars = [_hull(bars[k : k + each]) for k in range(0, len(bars), each)]
-    pitch = width / (len(bars) + 0.5)
-    half = min(0.33 * pitch, 0.14)
-    commands = [tikz.box(1j * y(-band), complex(width, y(band)), "fill=black!12")]
-    for k, bar in enumerate(bars):
-        x = (k + 0.75) * pitch
-        for (least, most), outward, colour in (
-            (bar.low, -1, tikz.THEIRS),
-            (bar.high, 1, tikz.OURS),
-        ):
-            if least <= most and (isfinite(least) or isfinite(most)):
-                near, far = (y(z) for z in (least, most)[::outward])
-                near = min(max(near, 0.05), HEIGHT - 0.05)
-                far = near + outward * max(outward * (far - near), 0.05)  # Never too thin to see.
-                corners = complex(x - half, near), complex(x + half, far)
-                commands.append(tikz.box(*corners, f"fill={colour}"))
-        if named and each == 1:
-            style = r"rotate=55,left,inner sep=1pt,font=\scriptsize"
-            commands.append(tikz.label(x + 0.05 - 0.08j, name(bar.name, LONGEST_TICK), style))
-    commands.append(tikz.box(0, complex(width, HEIGHT), "draw"))
-    return [*commands, tikz.label(complex(width / 2, HEIGHT + 0.15), title, "anchor=base")]
-
-
-def _unit_bars(problem: Problem, invariant: Bands | Boxes) -> list[Bar]:
-    names = problem.network.states
-    if isinstance(invariant, Bands):
-        pairs = zip(names, invariant.caps.tolist(), strict=True)
-        return [Bar(unit, (-inf, cap), (invariant.floor, inf)) for unit, cap in pairs]
-    own = invariant.labels[:, None] == np.arange(len(names))
-
-    def hulls(among: Flags) -> list[tuple[float, float]]:
-        least = invariant.low.min(axis=0, initial=inf, where=among)
-        most = invariant.high.max(axis=0, initial=-inf, where=among)
-        return list(zip(least.tolist(), most.tolist(), strict=True))
-
-    return list(map(Bar, names, hulls(~own), hulls(own)))
-
-
-def _hull(bars: list[Bar]) -> Bar:
-    low = min(bar.low[0] for bar in bars), max(bar.low[1] for bar in bars)
-    return Bar("", low, (min(bar.high[0] for bar in bars), max(bar.high[1] for bar in bars)))
-
-
 def _split(in_order: list[T], ranked: list[T]) -> tuple[list[T], list[T]]:
     """All of them in their own order if they fit; otherwise the first by rank, and the rest."""
     if len(in_order) <= MOST_ROWS:
@@ -211,20 +107,18 @@ def _split(in_order: list[T], ranked: list[T]) -> tuple[list[T], list[T]]:
     return ranked[: MOST_ROWS - 3], ranked[MOST_ROWS - 3 :]
 
 
-def _title(obligation: Obligation) -> str:
+def title_of(obligation: Obligation) -> str:
     if obligation.symbol is None:
         return "read-out"
     return "start" if obligation.symbol == START else obligation.symbol.name
 
 
-def _label(problem: Problem, label: int) -> Tex:
-    if label < 0:
-        return Tex(r"\textit{undefined}")
+def label_name(problem: Problem, label: int) -> str:
+    if label == UNDEFINED:
+        return "(undefined)"
     if problem.labelling == "states":
-        return name(problem.automaton.states[label], LONGEST_NAME)
-    if problem.scope == "all-units":
-        return name(problem.network.states[label], LONGEST_NAME)
-    return whole(label)
+        return problem.automaton.states[label]
+    return problem.network.states[label] if problem.scope == "all-units" else f"rule {label}"
 
 
 def _at_least(bound: float, digits: int = 4) -> Tex:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from math import ceil, floor, inf, log10
 
 from symta.report.latex import Tex
@@ -23,7 +24,7 @@ def picture(commands: Iterable[str], options: str = "") -> Tex:
 
 
 def line(points: Iterable[complex], style: str = "") -> str:
-    return rf"\draw[{style}] {' -- '.join(map(at, points))};"
+    return rf"\draw[{style}] {' -- '.join(place for place, _ in groupby(map(at, points)))};"
 
 
 def label(point: complex, text: str, style: str = "") -> str:

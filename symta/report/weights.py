@@ -1,5 +1,7 @@
 """The network's weights as a table: each kind, how many are stored, and their values."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 from symta.arrays import Floats
@@ -8,7 +10,7 @@ from symta.report.exhibits import Table, heads
 from symta.report.latex import Tex
 from symta.report.numbers import about, whole
 
-MOST_VALUES = 4
+MOST_VALUES = 3
 DIGITS = 6
 
 Kinds = dict[str, list[Floats]]
@@ -18,19 +20,16 @@ def weights_table(network: Network) -> Table:
     layers = (
         _high_order(network) if isinstance(network, HighOrderNetwork) else _first_order(network)
     )
-    blocks = []
-    for units, kinds in zip(("State", "Output"), layers, strict=True):
-        stored = {
-            kind: np.concatenate([[], *map(np.ravel, parts)]) for kind, parts in kinds.items()
-        }
-        blocks.append(
-            [
-                [units * (k == 0), Tex(kind), whole(len(values)), _values(values)]
-                for k, (kind, values) in enumerate(stored.items())
-            ]
-        )
+    halves = [[_cells(kind, parts) for kind, parts in kinds.items()] for kinds in layers]
+    rows = [[*state, *output] for state, output in zip_longest(*halves, fillvalue=["", "", ""])]
+    head = heads("State units", "Stored", "Values", "Output units", "Stored", "Values")
     caption = f"The weights, to {DIGITS} digits. The certificate holds each one exactly."
-    return Table(Tex(caption), "llrl", heads("Units", "Kind", "Stored", "Values"), blocks)
+    return Table(Tex(caption), r"lrl@{\qquad}lrl", head, [rows])
+
+
+def _cells(kind: str, parts: list[Floats]) -> list[str]:
+    values = np.concatenate([[], *map(np.ravel, parts)])
+    return [Tex(kind), whole(len(values)), _values(values)]
 
 
 def _high_order(network: HighOrderNetwork) -> list[Kinds]:
@@ -59,7 +58,8 @@ def _first_order(network: FirstOrderNetwork) -> list[Kinds]:
 
 def _values(values: Floats) -> Tex:
     """The distinct values if they are few, and otherwise their range."""
-    found, rest = [], values
+    found: list[float] = []
+    rest = values
     while len(rest) and len(found) < MOST_VALUES:
         found.append(rest.min())
         rest = rest[rest > found[-1]]

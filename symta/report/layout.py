@@ -1,0 +1,113 @@
+"""Where the parts of a drawing go. Points are complex numbers, in centimetres."""
+
+from cmath import rect
+from collections.abc import Iterable
+from itertools import combinations
+from math import pi
+from typing import NamedTuple
+
+SAMPLES = 20  # Steps along an arc.
+BULGE = 0.27  # Of an arc whose reverse is drawn too.
+CLEAR = 0.3  # A label this far from all else needs no more room.
+
+
+def even_rows(widths: list[float], page: float) -> list[slice]:
+    """As few rows as the page allows, and as narrow as that many can be."""
+
+    def fill(limit: float) -> list[slice]:
+        starts, used = [0], 0.0
+        for k, width in enumerate(widths):
+            if used and used + width > limit:
+                starts.append(k)
+                used = 0
+            used += width
+        return list(map(slice, starts, [*starts[1:], len(widths)]))
+
+    return min((fill(page * percent / 100) for percent in range(50, 101, 2)), key=len)
+
+
+def places(states: list[int], edges: Iterable[tuple[int, int]], text: float) -> dict[int, complex]:
+    """A chain lies on a line, and anything else on an ellipse, clockwise from the left.
+
+    The first state is leftmost. `text` is the width of the longest label.
+    """
+    chords = {frozenset(pair) for pair in edges if pair[0] != pair[1]}
+    order = _untangled(states, chords)
+    if all(abs(order.index(p) - order.index(q)) == 1 for p, q in chords):
+        return {q: complex(k * (1.6 + 1.6 * text)) for k, q in enumerate(order)}
+    height = (0.3 * len(order) + 0.4) * (1 + text / 6)
+    across = 1.4 * height + text
+    turns = (rect(1, pi - 2 * pi * k / len(order)) for k in range(len(order)))
+    return {
+        q: complex(round(across * turn.real, 2), round(height * turn.imag, 2))
+        for q, turn in zip(order, turns, strict=True)
+    }
+
+
+def _untangled(order: list[int], chords: set[frozenset[int]]) -> list[int]:
+    """A circular order with few crossings and short chords. The first state stays first."""
+
+    def cost(order: list[int]) -> tuple[int, int]:
+        spans = sorted(sorted(map(order.index, chord)) for chord in chords)
+        crossings = sum(a < c < b < d for (a, b), (c, d) in combinations(spans, 2))
+        return crossings, sum(min(b - a, len(order) - b + a) for a, b in spans)
+
+    def moved(state: int, place: int) -> list[int]:
+        rest = [q for q in order if q != state]
+        return [*rest[:place], state, *rest[place:]]
+
+    while True:
+        best = min(
+            [order, *(moved(q, place) for q in order[1:] for place in range(1, len(order)))],
+            key=cost,
+        )
+        if best is order:
+            return order
+        order = best
+
+
+def outline(centre: complex, size: complex) -> list[complex]:
+    """Points that stand for a rectangle."""
+    shares = (-0.5, -0.25, 0, 0.25, 0.5)
+    return [centre + complex(x * size.real, y * size.imag) for x in shares for y in shares[::2]]
+
+
+class Arc(NamedTuple):
+    """An edge: straight, or a parabola that bends to its left."""
+
+    start: complex
+    end: complex
+    bent: bool
+
+    @property
+    def normal(self) -> complex:
+        return 1j * (self.end - self.start) / abs(self.end - self.start)
+
+    def controls(self) -> list[complex]:
+        return [self._at(t, 4 / 3) for t in (1 / 3, 2 / 3)]
+
+    def points(self) -> list[complex]:
+        return [self._at(t, 4 * t * (1 - t)) for t in (k / SAMPLES for k in range(SAMPLES + 1))]
+
+    def label_place(self, size: complex, obstacles: list[complex]) -> complex:
+        """The centre of a label of that size: near the middle, and clear of all else."""
+        points, normal, middle = self.points(), self.normal, SAMPLES // 2
+        reach = 0.1 + 0.05 * self.bent
+        reach += (abs(normal.real) * size.real + abs(normal.imag) * size.imag) / 2
+        others = set(obstacles) - set(points[1:-1])
+
+        def clearance(centre: complex) -> float:
+            gaps = (
+                max(abs(d.real) - size.real / 2, abs(d.imag) - size.imag / 2)
+                for d in (point - centre for point in others)
+            )
+            return round(min(CLEAR, *gaps), 2)  # Rounded, so that ties fall alike everywhere.
+
+        outward = 1 if (points[middle] * normal.conjugate()).real > -0.01 else -1
+        sides = (1,) if self.bent else (outward, -outward)
+        steps = sorted(range(-SAMPLES // 4, SAMPLES // 4 + 1), key=abs)
+        centres = (points[middle + k] + side * reach * normal for k in steps for side in sides)
+        return max(centres, key=clearance)
+
+    def _at(self, t: float, lift: float) -> complex:
+        return self.start + t * (self.end - self.start) + lift * BULGE * self.bent * self.normal

@@ -1,0 +1,196 @@
+import json
+import re
+from dataclasses import replace
+from hashlib import sha256
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from symta.certificates.model import Claim, Conditions
+from symta.certificates.storage import encode, write_certificate
+from symta.cli import main
+from symta.examples import example
+from symta.formats.load import load
+from symta.prover.driver import certify
+from symta.report import document
+from symta.report.comparison import compare
+from symta.report.document import DoesNotCheck, checked_sources, report_tex, write_report
+from symta.report.notebook import certificate_html
+from symta.report.pdf import TexError, typeset
+from tests.random_automata import varied_automaton
+from tests.report.samples import SAMPLES, banded, bracketed, scaled
+from tests.report.tex import engines, needs, squeezed, text_of
+
+
+def falsified():
+    """It says "proved" of weights that are far too small."""
+    certificate = banded(example("boolean"))
+    return replace(certificate, problem=scaled(example("boolean"), 0.5), gain=0.5)
+
+
+def report(*arguments):
+    return CliRunner().invoke(main, ["report", *map(str, arguments)])
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_every_shape_of_certificate_gets_a_short_clean_report(sample):
+    certificate = SAMPLES[sample]()
+    tex, _ = checked_sources(certificate)
+    assert tex == report_tex(SAMPLES[sample]()) and tex.isascii()
+    assert rf"Verdict: \textbf{{{certificate.verdict}}}" in tex
+    assert sha256(encode(certificate)).hexdigest() in tex
+    needs("pdflatex")
+    result = typeset(tex, "pdflatex")
+    text = text_of(result.pdf)
+    assert not result.blemishes and text.count("\f") <= 4
+    assert not re.search(r"\b(nan|inf|None)\b", text)
+    captions = set(re.findall(r"^\f?(Table|Figure) (\d)\. [A-Z]", text, re.MULTILINE))
+    assert set(re.findall(r"(Table|Figure)~(\d)", tex)) == captions
+    assert ("proved" in text.replace("neither proved", "")) == (certificate.verdict == "proved")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_search_s_certificates_get_reports(seed):
+    encoding = ("biasless", "biased", "first-order")[seed % 3]
+    activation = ("logistic", "tanh", "arctan", "hard-sigmoid")[seed % 4]
+    automaton = varied_automaton(seed, max_rank=2)
+    certificate = certify(automaton, encoding=encoding, activation=activation, scaling="exclusive")
+    tex = report_tex(certificate)
+    assert r"\section{The proof}" in tex and not re.search(r"\b(nan|inf|None)\b", tex)
+
+
+@engines
+def test_awkward_names_are_printed_as_text(engine, shared):
+    needs(engine)
+    result = typeset(report_tex(banded(load(shared / "typed" / "tex_names.dot"))), engine)
+    text = squeezed(text_of(result.pdf))
+    for name in ("50% of #1 & co_op", "q_{0}^$", "état→Ж", r"\input{x}", "<C-v>"):
+        assert squeezed(name) in text
+    assert not result.blemishes
+
+
+def test_a_large_automaton_stays_short(shared):
+    needs("pdflatex")
+    path = shared / "corpus/timbuk/forester/B33636192_139820680990515"
+    result = typeset(report_tex(certify(path, scaling="exclusive")), "pdflatex")
+    text = text_of(result.pdf)
+    assert not result.blemishes and text.count("\f") <= 4
+    assert "59.08" in text and "10.48" in text  # Eq. 43 and the sharper bound at (109, 11).
+
+
+def test_the_theorem_rounds_to_the_safe_side():
+    certificate = banded(example("boolean"))
+    claim = Claim(Conditions("real", 1.23459e-5, 6.78999e-7), 0.123401)
+    proofs = (replace(certificate.proofs[0], claims=(claim,)),)
+    theorem = checked_sources(replace(certificate, proofs=proofs))[1]["theorem"]
+    for bound in ("{0.1235}", r"1.234{\times}10^{-5}", r"6.789{\times}10^{-7}"):
+        assert bound in theorem
+
+
+def test_the_origin_never_reaches_the_theorem_or_the_tables():
+    certificate = bracketed()
+    origin = replace(certificate.origin, paper_gain=777.0, notes=("888",), reason="999")
+    plain, noted = (
+        checked_sources(c)[1] for c in (certificate, replace(certificate, origin=origin))
+    )
+    hashes = re.compile("[0-9a-f]{12,}")
+    assert all(hashes.sub("", plain[part]) == hashes.sub("", noted[part]) for part in plain)
+
+
+def test_the_comparison_has_the_paper_s_figures():
+    comparison = compare(bracketed())  # Four states at rank 1: Tables 1, 2 and 4.
+    gains = [row[4] for block in comparison.table.blocks[:2] for row in block[:2]]
+    assert gains == [rf"\ensuremath{{{gain}}}" for gain in ("21.83", "9.14", "9.14", "3.59")]
+    ours, _ = comparison.operations
+    eps, x = bracketed().eps, 1 / (1 + np.exp(-5))
+    assert ours.slope(ours.edge) == pytest.approx(eps * (1 - eps))
+    assert ours.slope(ours.rest) == pytest.approx(x * (1 - x))
+
+
+def test_the_other_encodings_are_not_charged_for_the_sink():
+    blocks = compare(banded(example("red_black"))).table.blocks
+    assert [block[0][1] for block in blocks] == [rf"\ensuremath{{{n}}}" for n in (8, 9, 17, 9)]
+
+
+def test_a_certificate_that_does_not_check_gets_no_report(tmp_path):
+    with pytest.raises(DoesNotCheck, match="proof 0"):
+        write_report(falsified(), tmp_path / "out")
+    write_certificate(falsified(), tmp_path / "false.json")
+    result = report(tmp_path / "false.json", "-o", tmp_path / "out", "--json")
+    assert result.exit_code == 1 and json.loads(result.stdout)["checked"] is False
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("pdf", [False, True])
+def test_an_older_pdf_never_stays_beside_newer_latex(tmp_path, monkeypatch, pdf):
+    def fail(path):
+        raise TexError("stopped")
+
+    monkeypatch.setattr(document, "build_pdf", fail)
+    (tmp_path / "report.pdf").write_bytes(b"older")
+    if pdf:
+        with pytest.raises(TexError):
+            write_report(bracketed(), tmp_path)
+    else:
+        write_report(bracketed(), tmp_path, pdf=False)
+    assert [path.name for path in tmp_path.iterdir()] == ["report.tex"]
+
+
+def test_fragments_of_an_earlier_certificate_go(tmp_path):
+    assert len(write_report(bracketed(), tmp_path, False, fragments=True).fragments) == 8
+    (tmp_path / "fragments" / "mine.tex").write_text("kept")
+    write_report(SAMPLES["undecided"](), tmp_path, False, fragments=True)
+    left = {path.stem for path in (tmp_path / "fragments").iterdir()}
+    assert left == {"theorem", "automaton", "weights", "gains", "mine"}
+
+
+@engines
+def test_fragments_fit_a_column_of_someone_else_s_paper(engine):
+    needs(engine)
+    files = {
+        f"{sample}-{part}.tex": text
+        for sample in ("bracket", "awkward-diagram")
+        for part, text in checked_sources(SAMPLES[sample]())[1].items()
+    }
+    body = "".join(rf"\input{{{file}}}" for file in files)
+    result = typeset(
+        r"\documentclass[twocolumn]{article}\usepackage{booktabs,tikz}\tracinglostchars=3 "
+        rf"\begin{{document}}{body} See \ref{{symta:tomita4:gains}}.\end{{document}}",
+        engine,
+        files,
+    )
+    assert not result.blemishes and "See 4." in text_of(result.pdf)
+
+
+def test_the_command_hashes_the_file_and_says_how_to_get_tex(tmp_path, monkeypatch):
+    path = tmp_path / "certificate.json"
+    path.write_text(json.dumps(json.loads(encode(bracketed())), indent=1))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = report(path, "--json")
+    assert result.exit_code == 0 and "install TeX" in result.stderr
+    found = json.loads(result.stdout)
+    assert (found["verdict"], found["pdf"]) == ("proved", None)
+    assert sha256(path.read_bytes()).hexdigest() in (tmp_path / "report.tex").read_text()
+
+
+@pytest.mark.parametrize("content", [None, "", "{}", "[1"])
+def test_what_is_no_certificate_is_bad_input(tmp_path, content):
+    path = tmp_path / "certificate.json"
+    if content is not None:
+        path.write_text(content)
+    result = report(path, "-o", tmp_path / "out")
+    assert result.exit_code == 2 and "certificate.json" in result.stderr
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_a_notebook_shows_the_verdict(sample):
+    certificate = SAMPLES[sample]()
+    html = certificate_html(certificate)
+    assert f">{certificate.verdict}</b>" in html and len(html) < 6000
+    assert ("Counterexample" in html) == (certificate.refutation is not None)
+
+
+def test_a_notebook_shows_names_as_text():
+    html = certificate_html(banded(replace(example("boolean"), name="<script>x</script>")))
+    assert "<script>" not in html and "&lt;script&gt;" in html
