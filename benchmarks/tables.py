@@ -1,21 +1,20 @@
 """Time `symta tables`, and its minimiser beside a golden-section search in mpmath.
 
 Both find H and eps to the same digits. Only symta also proves them. The search runs on every
-cell at 50 digits, and on one of them at 1,000. Run as `python benchmarks/tables.py`.
+cell at 50 digits, and on one of them at 1,000.
 """
 
-import subprocess
-import sys
-import time
 from decimal import Decimal
+from functools import partial
 
 import mpmath
+from harness import SYMTA, Row, Timing, main, speedup, time_call, time_process
 
 from symta.theory.tables import tables
 
 SCALES = {1: 4, 2: 2, 3: 4, 4: 1, 5: 2}
 FIRST_ORDER = (3, 5)
-FLOOR_RATIO = 10
+FLOOR = 10
 CASES = {50: (2, 1), 1000: (20, 100)}  # Digits: the limit in seconds, and the sample's stride.
 
 
@@ -45,35 +44,30 @@ def golden_section(table: int, states: int, rank: int, digits: int) -> tuple[Dec
         return Decimal(mpmath.nstr(at_left, digits)), Decimal(mpmath.nstr(left, digits))
 
 
-def whole_process(digits: int) -> float:
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "symta", "tables", "--json", "--digits", str(digits)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
+def command():
+    for digits, (limit, _) in CASES.items():
+        timing = time_process([*SYMTA, "tables", "--json", "--digits", digits], repeats=3)
+        work = f"symta tables, 100 cells at {digits:,} digits, the whole process"
+        yield Row(work, timing.seconds, "s", at_most=limit)
+    yield Row("symta derive, every lemma", time_process([*SYMTA, "derive"]).seconds, "s")
 
 
-def main() -> int:
-    missed = False
-    print("digits  process (s)  limit (s)  symta (s)  golden section (s)  ratio  floor")
-    for digits, (limit, stride) in CASES.items():
-        process = min(whole_process(digits) for _ in range(3))
-        start = time.process_time()
-        cells = tables(digits).cells
-        ours = time.process_time() - start
-        sample = cells[stride // 3 :: stride]
-        start = time.process_time()
-        found = [golden_section(cell.table, cell.states, cell.rank, digits) for cell in sample]
-        theirs = (time.process_time() - start) * len(cells) / len(sample)
-        for cell, (gain, eps) in zip(sample, found, strict=True):
-            if gain != cell.least.gain or (cell.least.attained and eps != cell.least.eps):
-                raise SystemExit(f"the two disagree at {digits} digits on {cell}")
-        print(
-            f"{digits:6}  {process:11.2f}  {limit:9}  {ours:9.3f}  {theirs:18.2f}  "
-            f"{theirs / ours:5.0f}  {FLOOR_RATIO:5}"
-        )
-        missed |= process > limit or theirs < FLOOR_RATIO * ours
-    return int(missed)
+def search(cells, digits):
+    for cell in cells:
+        gain, eps = golden_section(cell.table, cell.states, cell.rank, digits)
+        if gain != cell.least.gain or (cell.least.attained and eps != cell.least.eps):
+            raise SystemExit(f"the two disagree at {digits} digits on {cell}")
+
+
+def minimiser():
+    """The first call also differentiates the conditions, which a process does once."""
+    for digits, (_, stride) in CASES.items():
+        ours = time_call(partial(tables, digits), repeats=1)
+        cells = tables(digits).cells[stride // 3 :: stride]
+        sample = time_call(partial(search, cells, digits), repeats=1)
+        baseline = Timing(sample.seconds * stride, sample.cpu_seconds * stride)
+        yield speedup(f"100 cells at {digits:,} digits, over golden section", ours, baseline, FLOOR)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main(__doc__, command, minimiser)
