@@ -46,8 +46,13 @@ class Evaluator:
         self._states = self.width = len(network.states)
         if isinstance(network, HighOrderNetwork):
             self.width += len(network.outputs)
+            ruleless: dict[tuple[int, bytes], int] = {}
 
             def layer(symbol: int) -> Layer:
+                if merge and not len((weights := network.weights[symbol]).values):
+                    key = network.symbols[symbol].rank, weights.default.tobytes()
+                    if ruleless.setdefault(key, symbol) != symbol:
+                        return self._layer(ruleless[key])
                 cell = ProductCell(network, symbol, arithmetic, merge=merge)
                 return cell.inputs, cell.spread
         else:
@@ -56,7 +61,7 @@ class Evaluator:
             def layer(symbol: int) -> Layer:
                 return partial(by_rank(network.symbols[symbol].rank).inputs, symbol), slice(None)
 
-        self._layer = cache(layer)
+        self._layer: Callable[[int], Layer] = cache(layer)
 
     def step(self, symbol: int, children: Sequence[Value]) -> Value:
         """The pre-activations, (batch, width), for one (batch, states) value a child.

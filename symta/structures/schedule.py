@@ -10,6 +10,7 @@ from symta.structures.dag import Dag
 _WINDOW_NUMBERS = 2**23  # What one window's vectors may hold.
 _BATCH_NUMBERS = 2**17  # What one batch's vectors may hold, so that they stay in the cache.
 _LOOP_CHUNK = 2**16
+_DEEP = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,15 +46,16 @@ def schedule(
     total = len(dag)
     span = max(1, total if width is None else _WINDOW_NUMBERS // max(width, 1))
     batch = total if width is None else max(64, _BATCH_NUMBERS // max(width, 1))
-    last_use = _last_uses(dag, keep) if span < total else None
+    sequence, last_use, span = _sequence(dag, keep, level, span)
     row = np.empty(total, dtype=np.int64)
     live = np.empty(0, dtype=np.int64)
     windows: list[Window] = []
     start = 0
     while start < total or not windows:
         stop = min(total, start + max(span, len(live)))  # Carrying never outweighs computing.
-        order, sizes = batches(level[start:stop], dag.labels[start:stop], batch)
-        nodes, carried = order + start, len(live)
+        nodes = sequence[start:stop]
+        order, sizes = batches(level[nodes], dag.labels[nodes], batch)
+        nodes, carried = nodes[order], len(live)
         live = np.concatenate([live, nodes])
         row[live] = np.arange(len(live))
         live = keep if last_use is None or stop == total else live[last_use[live] >= stop]
@@ -104,8 +106,31 @@ def batches(level: Indices, labels: Indices, limit: int) -> tuple[Indices, Indic
     return order, np.diff(np.flatnonzero(first))
 
 
-def _last_uses(dag: Dag, keep: Indices) -> Indices:
-    last = np.full(len(dag), -1, dtype=np.int64)
-    np.maximum.at(last, dag.children, np.repeat(np.arange(len(dag)), np.diff(dag.offsets)))
+def _sequence(
+    dag: Dag, keep: Indices, level: Indices, span: int
+) -> tuple[Indices, Indices | None, int]:
+    """The order in which nodes fill windows, each node's last use in it, and a window's size.
+
+    Level order gives the widest batches, and suits many words side by side. Where it would keep
+    too many values alive, the DAG's own order finishes one subtree before the next.
+    """
+    total = len(dag)
+    if total <= span:
+        return np.arange(total), None, span
+    if (depth := level.max()) >= _DEEP:
+        sequence = np.argsort(level.astype(np.min_scalar_type(depth)), kind="stable")
+        place = np.empty_like(sequence)
+        place[sequence] = np.arange(total)
+        last_use = _last_uses(dag, keep, place)
+        alive = int((1 - np.bincount(last_use, minlength=total)[:total]).cumsum().max())
+        if 4 * alive <= span:
+            return sequence, last_use, min(span, max(span // 8, 8 * alive))
+    sequence = np.arange(total)
+    return sequence, _last_uses(dag, keep, sequence), span
+
+
+def _last_uses(dag: Dag, keep: Indices, place: Indices) -> Indices:
+    last = place.copy()
+    np.maximum.at(last, dag.children, np.repeat(place, np.diff(dag.offsets)))
     last[keep] = len(dag)
     return last

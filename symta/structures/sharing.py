@@ -1,5 +1,7 @@
 """Merge identical subtrees, so that each is evaluated once."""
 
+from functools import reduce
+
 import numpy as np
 
 from symta.arrays import Indices, row_keys
@@ -13,41 +15,48 @@ def shared(dag: Dag, level: Indices) -> tuple[Dag, Indices]:
     """A DAG with the same inputs, and its levels. Merging goes upwards for as long as it pays."""
     if len(dag) < _NARROW or np.count_nonzero(level < 8) < len(dag) // 8:
         return dag, level
-    first = np.arange(len(dag))  # The earliest node with the same subtree.
-    number = np.empty(len(dag), dtype=np.int64)  # Small, so that keys index a table.
-    count = 0
-    for height in range(int(level.max()) + 1):
-        nodes, known = np.flatnonzero(level == height), count
-        if len(nodes) < max(_NARROW, len(dag) // 256):
-            break
-        labels = dag.labels[nodes]
+    number = dag.labels.copy()  # Of a node's subtree. It is small, so that keys index a table.
+    leaves, count = np.flatnonzero(level == 0), len(dag.symbols)
+    firsts = [_earliest(number[leaves], leaves, count, len(dag))]  # A node for each number.
+    merged = 0
+    while len(nodes := np.flatnonzero(level == merged + 1)) >= max(_NARROW, len(dag) // 256):
+        merged, known, labels = merged + 1, count, dag.labels[nodes]
         order, sizes = batches(np.zeros_like(labels), labels, len(nodes))
         for batch in np.split(nodes[order], np.cumsum(sizes)[:-1]):
             rank, starts = dag.symbols[dag.labels[batch[0]]].rank, dag.offsets[batch]
-            below = [number[dag.children[starts + position]] for position in range(rank)]
-            leaders, group = _equal_rows(below, known, len(batch))
-            first[batch], number[batch] = batch[leaders][group], count + group
-            count += len(leaders)
+            keys, size = _keys([number[dag.children[p:][starts]] for p in range(rank)], known)
+            earliest = _earliest(keys, batch, size, len(dag))
+            occurs = earliest < len(dag)
+            number[batch] = (np.cumsum(occurs) + (count - 1))[keys]
+            firsts.append(earliest[occurs])
+            count += len(firsts[-1])
         if count - known > len(nodes) // 2:
             break
-    kept = np.flatnonzero(first == np.arange(len(dag)))
-    number[kept] = np.arange(len(kept))
+    first, stays = np.concatenate(firsts), level > merged
+    stays[first[first < len(dag)]] = True
+    kept, place = np.flatnonzero(stays), np.empty(len(dag), dtype=np.int64)
+    if len(kept) > 0.9 * len(dag):
+        return dag, level
+    place[kept] = np.arange(len(kept))
+
+    def moved(nodes: Indices) -> Indices:
+        return place[np.where(stays[nodes], nodes, first[number[nodes]])]
+
     offsets = np.concatenate([[0], np.cumsum(dag.offsets[kept + 1] - dag.offsets[kept])])
-    children, roots = number[first[dag.below(kept)]], number[first[dag.roots]]
-    return Dag(dag.symbols, dag.labels[kept], offsets, children, roots), level[kept]
+    children = moved(dag.below(kept))
+    return Dag(dag.symbols, dag.labels[kept], offsets, children, moved(dag.roots)), level[kept]
 
 
-def _equal_rows(columns: list[Indices], bound: int, rows: int) -> tuple[Indices, Indices]:
-    """The first row of each group of equal rows, and each row's group."""
-    if not columns:
-        return np.zeros(1, dtype=np.int64), np.zeros(rows, dtype=np.int64)
-    if (size := bound ** len(columns)) > 8 * rows:
-        keys = row_keys(np.column_stack(columns))
-        distinct, keys = np.unique(keys, return_inverse=True)
-        size = len(distinct)
-    else:
-        keys = np.ravel_multi_index(tuple(columns), (bound,) * len(columns))  # type: ignore[assignment]
-    earliest = np.full(size, rows)
-    np.minimum.at(earliest, keys, np.arange(rows))
-    occurs = earliest < rows
-    return earliest[occurs], (np.cumsum(occurs) - 1)[keys]
+def _keys(columns: list[Indices], bound: int) -> tuple[Indices, int]:
+    """Equal keys for equal rows of numbers below `bound`, and a small bound on the keys."""
+    if (size := bound ** len(columns)) <= 8 * len(columns[0]):
+        return reduce(lambda keys, column: keys * bound + column, columns), size
+    distinct, keys = np.unique(row_keys(np.column_stack(columns)), return_inverse=True)
+    return keys, len(distinct)
+
+
+def _earliest(keys: Indices, nodes: Indices, size: int, absent: int) -> Indices:
+    """The first node with each key, which precedes the parents of all the others."""
+    earliest = np.full(size, absent)
+    np.minimum.at(earliest, keys, nodes)
+    return earliest

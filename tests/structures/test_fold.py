@@ -6,7 +6,7 @@ from symta.structures.dag import Dag
 from symta.structures.fold import fold
 from symta.structures.schedule import levels, schedule
 from symta.structures.sharing import shared
-from tests.networks.samples import random_dag
+from tests.networks.samples import SYMBOLS, random_dag
 
 
 def digest(label, nodes, children):
@@ -36,6 +36,15 @@ def test_any_window_size_gives_the_same_values(width):
     plan = schedule(dag, keep, width=width)
     assert np.array_equal(fold(plan, digest, FLOAT64, 1)[:, 0], digests(dag)[keep])
     assert max(window.carried for window in plan.windows) <= 70
+
+
+def test_words_side_by_side_are_batched_across_windows():
+    chain = [("a", []), *(("g", [v]) for v in range(199))]
+    dag = Dag.union([Dag.from_nodes(chain[: 200 - k], SYMBOLS) for k in range(10)])
+    plan = schedule(dag, width=2**16)
+    assert np.array_equal(fold(plan, digest, FLOAT64, 1)[:, 0], digests(dag)[dag.roots])
+    assert len(plan.windows) > 10
+    assert sum(len(window.sizes) for window in plan.windows) < 250
 
 
 def test_sharing_shrinks_the_dag_and_keeps_its_inputs():
