@@ -1,29 +1,25 @@
 """Build an automaton's network, and choose its gain by one of the four scalings."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil
 
 import numpy as np
 
 from symta.automata.machine import Automaton
-from symta.certificates.model import Bands, Certificate, Origin, Problem, Proof
+from symta.certificates.model import Bands, Certificate, Origin, Problem
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import ENCODINGS, threshold_network
 from symta.errors import LimitError
 from symta.limits import LEAST_EPS, MAX_WEIGHT
 from symta.networks.weights import largest_link, max_weight
-from symta.prover.bounds.bands import band_bounds
 from symta.prover.bounds.tolerance import eps_for, margin_for
 from symta.prover.claims import goal_for, most_robust, proved
-from symta.prover.judge import judge, prove
+from symta.prover.judge import judge
 from symta.prover.options import Options
 from symta.prover.precision import PRECISIONS
-from symta.prover.search.bands import BandSearch
-from symta.prover.search.boxes import BoxSearch
-from symta.prover.search.closure import Closure, Search
-from symta.prover.search.gain import Descent, Progress
-from symta.prover.search.layouts import Layout
+from symta.prover.search.closure import Closure
+from symta.prover.search.gain import Descent, Progress, band_search, search_like
+from symta.prover.search.tuning import tuned
 from symta.theory.gains import gain_for, least_gain
 
 ABOVE_INFIMUM = 2.0**-8  # The conditions are strict. A gain lies between once and twice this above.
@@ -34,18 +30,19 @@ def build(automaton: Automaton, options: Options, progress: Progress) -> Certifi
     shift = ENCODINGS[options.encoding].clearance / 2 if options.scaling == "sima" else 0.0
     threshold = threshold_network(automaton, options.encoding)
     unit = analog(threshold, options.activation or "logistic", shift)
+    goal = goal_for(unit, options.conditions, options.eps)
+    descent = Descent(unit, goal, PRECISIONS[options.dtype], progress)
     if options.scaling == "tuned":
-        from symta.prover.tuning import tuned
-
-        unit = tuned(unit, options, progress)
+        descent = tuned(descent, _guess(descent, options))
     if options.gain is not None:
-        certificate = _at_gain(unit, options.gain, options, progress)
+        certificate = _at_gain(descent.problem, options.gain, options, progress)
     elif options.scaling in ("sima", "exclusive"):
-        certificate = _by_the_paper(unit, options, progress)
+        certificate = _by_the_paper(descent, options)
     else:
-        certificate = _by_search(unit, options, progress)
+        certificate = _by_search(descent, options)
     origin = replace(certificate.origin, encoding=options.encoding, scaling=options.scaling)
-    return replace(certificate, origin=origin)
+    gain = largest_link(certificate.network) or certificate.gain
+    return replace(certificate, gain=gain, origin=origin)
 
 
 def delivered(unit: Problem, gain: float, options: Options) -> Problem:
@@ -62,15 +59,16 @@ def _at_gain(unit: Problem, gain: float, options: Options, progress: Progress) -
     return replace(judge(delivered(unit, gain, options), options, progress), gain=gain)
 
 
-def _by_the_paper(unit: Problem, options: Options, progress: Progress) -> Certificate:
+def _by_the_paper(descent: Descent, options: Options) -> Certificate:
+    unit = descent.problem
     if certificate := _from_condition(unit, options.scaling, options):
         return _with_radii(certificate, options)
     # The paper's conditions know nothing of rounding or radii, which may need a larger gain.
     least = _above(_condition(unit, options.scaling, options)[0], options)
-    certificate = _by_search(unit, options, progress, at_least=least)
+    certificate = _settled(descent, descent.rise(band_search(unit), least), options)
     if certificate.gain is not None and certificate.gain > least:
         note = f"the condition allows the gain {least}, which was raised for rounding or the radii"
-        certificate = replace(certificate, origin=replace(certificate.origin, notes=(note,)))
+        certificate = replace(certificate, origin=Origin(notes=(note,)))
     return certificate
 
 
@@ -107,67 +105,49 @@ def _with_radii(certificate: Certificate, options: Options) -> Certificate:
     if options.weight_radius or options.activation_radius:
         return certificate
     problem = certificate.problem
-    robust = most_robust(problem, _band_search(problem), certificate.proofs[0])
+    robust = most_robust(problem, band_search(problem), certificate.proofs[0])
     return replace(certificate, proofs=(*certificate.proofs, *filter(None, [robust])))
 
 
-def _by_search(
-    unit: Problem, options: Options, progress: Progress, at_least: float | None = None
-) -> Certificate:
-    goal = goal_for(unit, options.conditions, options.eps)
-    descent = Descent(unit, goal, PRECISIONS[options.dtype], progress)
-    general = _condition(unit, "sharp", replace(options, eps=None))[0]
-    if at_least is None:
-        best = descent.least(max(general, goal.least_margin))
-    else:
-        best = descent.rise(_band_search(unit), at_least)
+def _guess(descent: Descent, options: Options) -> float:
+    """A gain at which the search is likely to close: the sharper general bound."""
+    general = _condition(descent.problem, "sharp", replace(options, eps=None))[0]
+    return max(general, descent.goal.least_margin)
+
+
+def _by_search(descent: Descent, options: Options) -> Certificate:
+    general = _guess(descent, options)
+    descent.least(general)
+    best = min(descent.closures, key=lambda closure: closure.gain, default=None)
     if options.scaling == "tight" and options.eps is None:
         # The iteration's padding can leave it just above the general bound.
         above_general = best is None or best.gain > _above(general, options)
-        if above_general and (certificate := _from_condition(unit, "sharp", options)):
+        if above_general and (certificate := _from_condition(descent.problem, "sharp", options)):
             return certificate
+    return _settled(descent, best, options)
+
+
+def _settled(descent: Descent, best: Closure | None, options: Options) -> Certificate:
+    """Prove the delivered weights. Rounding them to a short type can call for a little more gain."""
+    unit = descent.problem
     if best is None:
-        reason = f"no gain was found at which the claim holds in {options.dtype}"
-        if options.weight_radius or options.activation_radius:
-            reason += " with these radii"
-        problem = delivered(unit, gain := _above(general, options), options)
+        radii = " with these radii" if options.weight_radius or options.activation_radius else ""
+        reason = f"no gain was found at which the claim holds in {options.dtype}{radii}"
+        gain = _above(_guess(descent, options), options)
+        problem = delivered(unit, gain, options)
         return Certificate("undecided", problem, gain, origin=Origin(reason=reason))
-    for closure in _by_rising_gain(descent, best):
-        problem = delivered(unit, closure.gain, options)
-        if proofs := _proofs_from(problem, closure, options):
+    for excess in (0.0, *(2.0**-k for k in range(9, 0, -1))):
+        gain = descent.representable(best.gain * (1 + excess))
+        problem = delivered(unit, gain, options)
+        proof = proved(problem, best, descent.goal, options.eps)
+        if proof is None:
+            near = replace(best, gain=best.gain / gain)
+            closure = search_like(problem, best.invariant).close(1.0, descent.goal, near)
+            proof = closure and proved(problem, closure, descent.goal, options.eps)
+        if proof:
             origin = Origin(curve=_curve(unit, descent.closures))
-            return Certificate(
-                "proved",
-                problem,
-                largest_link(problem.network) or closure.gain,
-                proofs,
-                origin=origin,
-            )
-    return _at_gain(unit, best.gain, options, progress)
-
-
-def _by_rising_gain(descent: Descent, best: Closure) -> Iterator[Closure]:
-    """Rounding the weights to a short type can spoil the best gain; then try those just above."""
-    yield best
-    for step in range(8):
-        yield replace(best, gain=descent.representable(best.gain * (1 + 2.0 ** (step - 8))))
-
-
-def _proofs_from(problem: Problem, closure: Closure, options: Options) -> tuple[Proof, ...]:
-    goal = goal_for(problem, options.conditions, options.eps)
-    if proof := proved(problem, closure, goal, options.eps):
-        return (proof,)
-    found = closure.invariant
-    if isinstance(found, Bands):
-        return prove(problem, [_band_search(problem)], options)
-    layout = Layout(found.partner, found.cuts, found.closed_form)
-    return prove(problem, [BoxSearch(problem, layout)], options)
-
-
-def _band_search(problem: Problem) -> Search:
-    bounds = band_bounds(problem)
-    assert bounds is not None  # Every built network has bands.
-    return BandSearch(problem, bounds)
+            return Certificate("proved", problem, gain, (proof,), origin=origin)
+    return _at_gain(unit, best.gain, options, descent.progress)
 
 
 def _curve(unit: Problem, closures: list[Closure]) -> tuple[tuple[float, float], ...]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from symta.certificates.model import Boxes, Problem
+from symta.certificates.model import Boxes, Invariant, Problem
 from symta.limits import MAX_WEIGHT
 from symta.networks.weights import max_weight
 from symta.prover.bounds.bands import band_bounds
@@ -11,7 +11,7 @@ from symta.prover.precision import Precision
 from symta.prover.search.bands import BandSearch
 from symta.prover.search.boxes import BoxSearch
 from symta.prover.search.closure import Closure, Goal, Search
-from symta.prover.search.layouts import plain_layout, sliced_layout
+from symta.prover.search.layouts import Layout, plain_layout, sliced_layout
 
 LEAST_GAIN = 2.0**-7  # With one state, or leaves alone, every positive gain works.
 COARSE, FINE = 2.0**-5, 2.0**-8  # Relative widths at which a bisection stops.
@@ -31,6 +31,19 @@ class Effort:
     region_entries: int = 100_000  # Past this, boxes swell the certificate for little gain.
 
 
+def band_search(problem: Problem) -> BandSearch:
+    bounds = band_bounds(problem)
+    assert bounds is not None  # Every built network has bands.
+    return BandSearch(problem, bounds)
+
+
+def search_like(problem: Problem, invariant: Invariant) -> Search:
+    """A search for an invariant of the same kind and layout."""
+    if isinstance(invariant, Boxes):
+        return BoxSearch(problem, Layout(invariant.partner, invariant.cuts, invariant.closed_form))
+    return band_search(problem)
+
+
 @dataclass
 class Descent:
     """Lowers a gain, keeping every closure met on the way."""
@@ -45,9 +58,7 @@ class Descent:
     def least(self, guess: float) -> Closure | None:
         """Try bands, one box a label, and sliced boxes in turn, each from the last one's result."""
         problem, effort = self.problem, self.effort
-        bounds = band_bounds(problem)
-        assert bounds is not None
-        bands = BandSearch(problem, bounds)
+        bands = band_search(problem)
         best = self.rise(bands, guess)
         if best is None:
             return None
