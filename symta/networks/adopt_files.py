@@ -41,10 +41,11 @@ def read_weights(path: StrPath) -> Mapping[str, Any]:
 
 
 def graph_digest(model: Any) -> str:
-    """Identifies what an ONNX model computes from its initialisers, which may be edited."""
+    """Identifies what an ONNX model computes from its weights, which alone may be edited."""
     graph = model.graph
     parts = [*model.opset_import, *model.functions, *graph.input, *graph.output, *graph.node]
     parts += graph.sparse_initializer
+    parts += (tensor for tensor in graph.initializer if tensor.data_type == tensor.INT64)
     text = b"".join(part.SerializeToString(deterministic=True) for part in parts)
     return sha256(text + _metadata(model)["symta"].encode()).hexdigest()
 

@@ -1,0 +1,1 @@
+"""Proved networks as NumPy arrays, PyTorch modules and ONNX models."""

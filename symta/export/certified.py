@@ -1,0 +1,63 @@
+"""What every export starts from: a certificate that has just been checked, and a type it covers."""
+
+import shlex
+from hashlib import sha256
+from typing import NamedTuple
+
+from symta.certificates.model import COVERS, Certificate
+from symta.certificates.storage import decode, encode
+from symta.checker import verify
+from symta.errors import InputError, SymtaError
+from symta.files import StrPath, read_bytes
+from symta.limits import MAX_CERTIFICATE_BYTES
+
+
+class NotProved(SymtaError):
+    """The certificate is refuted or undecided or, where `verdict` is None, does not check."""
+
+    def __init__(self, reason: str, verdict: str | None = None) -> None:
+        super().__init__(reason, verdict)
+        self.reason, self.verdict = reason, verdict
+
+    def __str__(self) -> str:
+        return f"only a proved network is exported, and {self.reason}"
+
+
+class Certified(NamedTuple):
+    certificate: Certificate
+    sha256: str  # Of the certificate's file.
+    dtype: str
+    eps: float  # The tolerance proved for that type.
+
+
+def certified(source: Certificate | StrPath, dtype: object = None, *, runs: bool) -> Certified:
+    """The type defaults to the coarsest one covered. An export that `runs` needs a float type."""
+    name = None if dtype is None else getattr(dtype, "__name__", str(dtype).removeprefix("torch."))
+    if name is not None and (name not in COVERS or name == "real"):
+        raise InputError(f"unknown dtype {name!r}; choose from {', '.join([*COVERS][1:])}")
+    if isinstance(source, Certificate):
+        certificate, data = source, encode(source)
+    else:
+        data = read_bytes(source, MAX_CERTIFICATE_BYTES)
+        certificate = decode(data, source)
+    if not (result := verify.check(data)).valid:
+        raise NotProved(f"the certificate does not check: {result.reason}")
+    if certificate.verdict != "proved":
+        raise NotProved(f"this one is {certificate.verdict}", certificate.verdict)
+    name = name or ("float32" if runs and certificate.dtype == "real" else certificate.dtype)
+    if (eps := certificate.eps_in(name)) is None:
+        command = _command(certificate, name)
+        raise InputError(f"the certificate does not cover {name}; to cover it, run: {command}")
+    return Certified(certificate, sha256(data).hexdigest(), name, eps)
+
+
+def _command(certificate: Certificate, dtype: str) -> str:
+    origin, activation = certificate.origin, certificate.network.activation
+    file = certificate.automaton.source.file or "AUTOMATON"
+    words = ["symta", "certify", f"./{file}" if file.startswith("-") else file]
+    if origin.scaling is None or origin.encoding is None:
+        words += ["--weights", "WEIGHTS"]
+    else:
+        words += ["--encoding", origin.encoding, "--scaling", origin.scaling]
+        words += ["--activation", activation] * (activation != "logistic")
+    return shlex.join([*words, "--dtype", dtype, "-o", f"out-{dtype}"])

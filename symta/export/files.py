@@ -1,0 +1,108 @@
+"""Write a proved network to a file whose suffix names the format."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from symta.certificates.model import Certificate
+from symta.errors import InputError, LimitError
+from symta.export.certified import Certified, certified
+from symta.files import StrPath, write_atomically
+from symta.limits import MAX_DENSE_WEIGHTS
+from symta.networks.adopt_arrays import HASH
+from symta.networks.adopt_files import extra
+from symta.networks.dense import columns_of, dense_formula_is_covered, dense_size, to_arrays
+from symta.networks.packed import describe
+from symta.prover.precision import PRECISIONS
+
+Encoded = tuple[bytes, list[str]]  # A file's contents, and what its user should know.
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    format: str
+    dtype: str  # The arithmetic in which `eps` is proved.
+    eps: float
+    certificate_sha256: str
+    notes: tuple[str, ...]
+
+
+def export(certificate: Certificate | StrPath, path: StrPath, dtype: object = None) -> Exported:
+    """Check the certificate, then write its network as .npz, .pt or .onnx.
+
+    `dtype` defaults to the coarsest type that the certificate covers; one that it does not cover
+    is refused. A certificate that is not proved, or does not check, raises `NotProved`.
+    """
+    kind = Path(path).suffix.lower()[1:]
+    if kind not in _FORMATS:
+        raise InputError("the suffix picks the format: .npz, .pt or .onnx", path)
+    encode, library = _FORMATS[kind]
+    if library:
+        extra(library)
+    source = certified(certificate, dtype, runs=library is not None)
+    content, notes = encode(source)
+    write_atomically(path, content)
+    return Exported(Path(path), kind, source.dtype, source.eps, source.sha256, tuple(notes))
+
+
+def _npz(source: Certified) -> Encoded:
+    network, notes = source.certificate.network, []
+    if (size := dense_size(network)) > MAX_DENSE_WEIGHTS:
+        raise LimitError(
+            f"the dense arrays would hold {size:,} numbers, past the limit of "
+            f"{MAX_DENSE_WEIGHTS:,}; .pt and .onnx keep the network sparse"
+        )
+    weights = to_arrays(network)
+    stored = {"real": "float64", "bfloat16": "float32"}.get(source.dtype, source.dtype)
+    with np.errstate(over="ignore"):
+        if not all(np.array_equal(array, array.astype(stored)) for array in weights.values()):
+            notes.append(f"some weights are not {stored} numbers, so all are stored in float64")
+            stored = "float64"
+    if any(name[0] == "b" and array.ndim == 2 for name, array in weights.items()):
+        notes.append("a bias array has two rows, to be added, since their sum is not a float")
+    if source.dtype != "real" and not dense_formula_is_covered(network):
+        notes.append(
+            f"a sum over every tuple is too long for the {source.dtype} proof, which covers only "
+            "the sparse formula; run .pt or .onnx for that, or rely on the proof over the reals"
+        )
+    names = describe(network) | {"symbols": [*columns_of(network.symbols)], HASH: source.sha256}
+    del names["ranks"]
+    arrays: dict[str, Any] = {name: np.array(text, dtype=str) for name, text in names.items()}
+    if lost := [name for name, text in names.items() if arrays[name].tolist() != text]:
+        raise InputError(f"a name in {lost[0]!r} ends in a NUL character, which .npz cannot hold")
+    file = BytesIO()
+    np.savez_compressed(file, **arrays, **{k: a.astype(stored) for k, a in weights.items()})
+    return file.getvalue(), notes
+
+
+def _pt(source: Certified) -> Encoded:
+    from symta.export.pytorch import certified_module
+
+    file = BytesIO()
+    extra("torch").save(certified_module(source).state_dict(), file)
+    return file.getvalue(), _rounding(source)
+
+
+def _onnx(source: Certified) -> Encoded:
+    from symta.export.onnx_model import certified_model
+
+    return certified_model(source).SerializeToString(), _rounding(source)
+
+
+def _rounding(source: Certified) -> list[str]:
+    nearest = PRECISIONS[source.dtype].nearest
+    if all(np.array_equal(a, nearest(a)) for a in source.certificate.network.arrays()):
+        return []
+    return [f"the weights were rounded to {source.dtype}, which the proof allows for"]
+
+
+_FORMATS: dict[str, tuple[Callable[[Certified], Encoded], str | None]] = {
+    "npz": (_npz, None),
+    "pt": (_pt, "torch"),
+    "onnx": (_onnx, "onnx"),
+}

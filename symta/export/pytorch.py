@@ -1,0 +1,119 @@
+"""Ways to get a PyTorch module: from a certificate, from a .pt file, or with random weights."""
+
+import math
+import warnings
+from typing import Any
+
+from symta.arithmetic.activations import ACTIVATIONS
+from symta.arithmetic.tensors import torch
+from symta.certificates.model import Certificate
+from symta.errors import InputError, LimitError
+from symta.export.certified import Certified, certified
+from symta.export.module import RecursiveNetwork
+from symta.files import StrPath
+from symta.formats.load import load
+from symta.limits import MAX_DENSE_WEIGHTS
+from symta.networks.adopt_arrays import HASH, SIGMOIDS
+from symta.networks.adopt_axes import unnamed_units
+from symta.networks.adopt_files import DESCRIPTION, read_weights
+from symta.networks.dense import dense_formula_is_covered, dense_size, layout, to_arrays
+from symta.networks.packed import describe, pack
+from symta.networks.weights import FirstOrderNetwork, Network
+from symta.prover.precision import PRECISIONS
+
+SMALL_DENSE = 2**22  # Weights.
+
+
+def to_torch(
+    certificate: Certificate | StrPath, dtype: object = None, *, dense: bool | None = None
+) -> RecursiveNetwork:
+    """Check the certificate, and return its network as a trainable module in a covered type.
+
+    A dense module trains every weight, and is the default where it is small and the proof covers
+    its formula. A sparse one trains each unit's default weight and the listed exceptions.
+    """
+    return certified_module(certified(certificate, dtype, runs=True), dense)
+
+
+def certified_module(source: Certified, dense: bool | None = None) -> RecursiveNetwork:
+    network = source.certificate.network
+    covered = dense_formula_is_covered(network)
+    dense = covered and dense_size(network) <= SMALL_DENSE if dense is None else dense
+    module = module_of(network, source.dtype, dense=dense, about={HASH: source.sha256})
+    if dense and not covered:
+        warnings.warn(f"the {source.dtype} proof covers only the sparse module", stacklevel=3)
+    return module
+
+
+def module_of(
+    network: Network, dtype: str, *, dense: bool, about: dict[str, str]
+) -> RecursiveNetwork:
+    if dense:
+        _refuse_too_many(dense_size(network))
+    arrays = to_arrays(network) if dense else pack(network)
+    if dense and isinstance(network, FirstOrderNetwork):  # Two biases stay apart.
+        arrays |= {f"b{m}": w.biases for m, w in network.weights.items() if len(w.biases) == 2}
+    state: dict[str, Any] = {DESCRIPTION: describe(network) | about}
+    for name, array in arrays.items():
+        if array.dtype.kind == "f":
+            state[name] = torch.tensor(
+                PRECISIONS[dtype].nearest(array), dtype=getattr(torch, dtype)
+            )
+        else:
+            state[DESCRIPTION][name] = torch.tensor(array)
+    return RecursiveNetwork(state)
+
+
+def load_module(path: StrPath) -> RecursiveNetwork:
+    """Rebuild a module from its saved state dict. Loading runs no code, and proves nothing."""
+    try:
+        return RecursiveNetwork(read_weights(path))
+    except InputError as error:
+        raise type(error)(error.cause, path) from None
+
+
+def random_module(
+    automaton: Any,
+    units: int,
+    architecture: str = "high-order",
+    *,
+    activation: str = "logistic",
+    seed: int | None = None,
+) -> RecursiveNetwork:
+    """A dense float32 module over the automaton's symbols and outputs, to train from scratch.
+
+    On words, the high-order architecture is the classical second-order network. Biases are zero,
+    and weights are normal with deviation min(1, 4 / sqrt(fan-in)), since a sigmoid's slope is 1/4.
+    """
+    automaton, first_order = load(automaton), architecture == "first-order"
+    if not first_order and architecture not in ("high-order", "second-order"):
+        raise InputError(f"unknown architecture {architecture!r}; use high-order or first-order")
+    if activation not in (choices := [*(ACTIVATIONS if first_order else SIGMOIDS)]):
+        raise InputError(f"unknown activation {activation!r}; choose from {', '.join(choices)}")
+    if not isinstance(units, int) or units < 1:
+        raise InputError(f"units must be a positive integer, not {units!r}")
+    shapes = layout(automaton.symbols, units, len(automaton.outputs), first_order=first_order)
+    _refuse_too_many(sum(map(math.prod, shapes.values())))
+    generator = None if seed is None else torch.Generator().manual_seed(seed)
+    slope = 1.0 if activation == "signed-tanh" else 0.25
+    state: dict[str, Any] = {}
+    for name, shape in shapes.items():
+        read = {"X": shape[:2], "V": shape[1:] if first_order else shape[1:-1]}
+        fan_in = max(1, math.prod(read.get(name[0], shape[1:-1])))
+        deviation = 0.0 if name[0] in "bc" else min(1.0, 1 / (slope * math.sqrt(fan_in)))
+        state[name] = deviation * torch.randn(shape, generator=generator, dtype=torch.float32)
+    state[DESCRIPTION] = {
+        "symbols": [symbol.name for symbol in automaton.symbols],
+        "ranks": [symbol.rank for symbol in automaton.symbols],
+        "states": list(unnamed_units(units, automaton)),
+        "outputs": list(automaton.outputs),
+        "activation": activation,
+    } | ({"readout": activation if activation in SIGMOIDS else "logistic"} if first_order else {})
+    return RecursiveNetwork(state)
+
+
+def _refuse_too_many(size: int) -> None:
+    if size > MAX_DENSE_WEIGHTS:
+        raise LimitError(
+            f"a dense module would hold {size:,} weights, past the limit of {MAX_DENSE_WEIGHTS:,}"
+        )
