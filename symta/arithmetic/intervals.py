@@ -43,6 +43,10 @@ class Interval:
         upper = lower if hi is None else np.asarray(hi, dtype=np.float64)
         if not np.all(lower <= upper):
             raise InputError("an interval needs two numbers, the lower one first")
+        for given, end in (lo, lower), (hi, upper):
+            plain = given is None or getattr(given, "dtype", None) == np.float64
+            if not plain and np.any(np.asarray(given, dtype=object) != end.astype(object)):
+                raise InputError("an interval's ends must be binary64 numbers exactly")
         return cls(*np.broadcast_arrays(lower, upper))
 
     @classmethod

@@ -62,7 +62,8 @@ def command(
         write_atomically(draw, drawn.svg() if draw.suffix.lower() == ".svg" else drawn.dot())
 
     line = cache(lambda result: printable(shown(result)).replace("\n", "\\n") + "\n")
-    results, traces, unsettled = [], [], 0
+    results: list[object] = []
+    traces, unsettled = [], 0
     for dag in dags:
         batch = [] if trace else runner.results(dag)
         for one in runner.traces(dag) if trace else ():

@@ -1,6 +1,7 @@
 """Run a network on a DAG, in floats, intervals, balls or any other arithmetic."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -44,15 +45,13 @@ class Evaluator:
     ) -> None:
         self.network, self.arithmetic = network, arithmetic
         self._states = self.width = len(network.states)
+        self._stand_ins: Indices | None = None
         if isinstance(network, HighOrderNetwork):
             self.width += len(network.outputs)
-            ruleless: dict[tuple[int, bytes], int] = {}
+            if merge:
+                self._stand_ins = _stand_ins(network)
 
             def layer(symbol: int) -> Layer:
-                if merge and not len((weights := network.weights[symbol]).values):
-                    key = network.symbols[symbol].rank, weights.default.tobytes()
-                    if ruleless.setdefault(key, symbol) != symbol:
-                        return self._layer(ruleless[key])
                 cell = ProductCell(network, symbol, arithmetic, merge=merge)
                 return cell.inputs, cell.spread
         else:
@@ -86,6 +85,8 @@ class Evaluator:
 
     def __call__(self, dag: Dag, *, every_node: bool = False) -> Activations:
         dag = dag.over(self.network.symbols)
+        if self._stand_ins is not None:
+            dag = replace(dag, labels=self._stand_ins[dag.labels])
         level = levels(dag)
         if not every_node:
             dag, level = shared(dag, level)
@@ -106,6 +107,16 @@ class Evaluator:
         middle = activation_named(self.network.activation).middle
         rough = rough_vectors(dag, floats.cell, self.width, middle)
         return rough and relay(dag, level, keep, rough, self.cell, self.arithmetic)
+
+
+def _stand_ins(network: HighOrderNetwork) -> Indices | None:
+    """Symbols with no exceptions and equal defaults are one function, so they can be one batch."""
+    first: dict[object, int] = {}
+    labels = [
+        k if len(w.values) else first.setdefault((symbol.rank, w.default.tobytes()), k)
+        for k, (symbol, w) in enumerate(zip(network.symbols, network.weights, strict=True))
+    ]
+    return np.array(labels) if len(set(labels)) < len(labels) else None
 
 
 def evaluate(

@@ -69,7 +69,9 @@ def test_an_undefined_result_is_the_whole_line():
         assert (box.lo, box.hi) == (-np.inf, np.inf)
 
 
-@pytest.mark.parametrize("ends", [(1, 0), (np.nan, 1), (0, np.nan)])
+@pytest.mark.parametrize(
+    "ends", [(1, 0), (np.nan, 1), (0, np.nan), (Fraction(1, 3), 1), (0, 2**53 + 1)]
+)
 def test_invalid_ends_are_refused(ends):
     with pytest.raises(InputError):
         Interval.of(*ends)
