@@ -20,10 +20,11 @@ from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK
 from symta.running.runner import Runner
 from symta.unfold import inner, outer, readouts
-from symta.unfold.graph import Graph
+from symta.unfold.graph import Graph, GraphLike, graph_over
 from symta.unfold.unfolding import BOUNDARY, Builder, Unfolding
 
 Rule = Callable[..., Any]
+Cells = Mapping[str, tuple[int | range, Rule]]  # The rank or ranks of each symbol, and its rule.
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ def bimachine(
             return _sorted_as("output", output(*(child[1] for child in children)))
         return None
 
-    cells = {
+    cells: Cells = {
         BOUNDARY: (0, lambda: ("boundary",)),
         "forward": sweep("forward", forward, starts[0]),
         "backward": sweep("backward", backward, starts[1]),
@@ -131,7 +132,7 @@ def tessellation(
     def wiring(builder: Builder, x: Indices) -> Indices:
         return inner.sweep(builder, x, (1,) * axes, "sweep")
 
-    cells = {BOUNDARY: (0, lambda: ("state", border)), "sweep": (1 + axes, step)}
+    cells: Cells = {BOUNDARY: (0, lambda: ("state", border)), "sweep": (1 + axes, step)}
     meaning = f"a tessellation automaton, at every cell of every {axes}-dimensional grid"
     return _reduce(name, meaning, letters, cells, axes, wiring, "state")
 
@@ -152,7 +153,7 @@ def cellular(
     def wiring(builder: Builder, x: Indices, steps: int, periodic: bool = False) -> Indices:
         return outer.lattice(builder, x, steps, radius=radius, periodic=periodic)
 
-    cells = {BOUNDARY: (0, lambda: outside), "layer": ((2 * radius + 1) ** axes, rule)}
+    cells: Cells = {BOUNDARY: (0, lambda: outside), "layer": ((2 * radius + 1) ** axes, rule)}
     meaning = (
         f"a cellular automaton, at every cell of every {axes}-dimensional lattice, "
         "after any number of layers"
@@ -172,7 +173,8 @@ def graph_rule(
     def step(own: Hashable, *neighbours: Hashable) -> Any:
         return rule(own, tuple(sorted(neighbours, key=states.index)))
 
-    def wiring(builder: Builder, x: Indices, graph: Graph, steps: int) -> Indices:
+    def wiring(builder: Builder, x: Indices, graph: GraphLike, steps: int) -> Indices:
+        graph = graph_over(graph, x)
         for vertex, neighbours in zip(graph.vertices, graph.neighbours, strict=True):
             if len(neighbours) > degree:
                 raise LimitError(
@@ -214,7 +216,7 @@ def pair_property(
     def wiring(builder: Builder, x: Indices) -> Indices:
         return readouts.taper(builder, builder.apply("pair", *x[Graph.complete(len(x)).edges.T]))
 
-    cells = {
+    cells: Cells = {
         BOUNDARY: (0, lambda: ("truth", quantifier([]))),
         "pair": (2, pair),
         "taper": (2, join),
@@ -231,7 +233,7 @@ def _reduce(
     name: str,
     meaning: str,
     letters: Iterable[Hashable],
-    cells: Mapping[str, tuple[int | range, Rule]],
+    cells: Cells,
     axes: int,
     wiring: Callable[..., Indices],
     output_sort: str | None = None,

@@ -173,10 +173,21 @@ class Graph:
             cycle = " -> ".join(repr(self.vertices[v]) for v in error.args[1])
             raise InputError(f"this is not a DAG: it has the cycle {cycle}") from None
 
-    def check_rows(self, nodes: Indices, edges: Indices | None = None) -> None:
-        """Refuse data that does not have one node for each vertex, and for each edge."""
-        for what, given, count in ("vertices", nodes, len(self)), ("edges", edges, len(self.edges)):
-            if given is not None and np.shape(given) != (count,):
-                raise InputError(
-                    f"the graph has {count} {what}, but their nodes have shape {np.shape(given)}"
-                )
+
+GraphLike = Any  # A Graph, a NetworkX graph, or an edge list whose vertices are row numbers.
+
+
+def graph_over(
+    graph: GraphLike, x: Indices, edges: Indices | None = None, *, directed: bool = False
+) -> Graph:
+    """The graph whose vertices have the nodes `x`. `directed` says how to read an edge list."""
+    if hasattr(graph, "is_directed"):
+        graph = Graph.from_networkx(graph)
+    elif not isinstance(graph, Graph):
+        graph = Graph.from_edges(np.size(x), graph, directed=directed)
+    for what, nodes, count in ("vertices", x, len(graph)), ("edges", edges, len(graph.edges)):
+        if nodes is not None and np.shape(nodes) != (count,):
+            raise InputError(
+                f"the graph has {count} {what}, but their nodes have shape {np.shape(nodes)}"
+            )
+    return graph

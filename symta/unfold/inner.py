@@ -10,7 +10,7 @@ import numpy as np
 
 from symta.arrays import Indices
 from symta.errors import InputError
-from symta.unfold.graph import Graph
+from symta.unfold.graph import Graph, GraphLike, graph_over
 from symta.unfold.unfolding import Builder
 
 
@@ -66,13 +66,13 @@ def grid(
 
 
 def dag(
-    builder: Builder, x: Indices, graph: Graph, cell: str = "crawl", arity: int | None = None
+    builder: Builder, x: Indices, graph: GraphLike, cell: str = "crawl", arity: int | None = None
 ) -> Indices:
     """H[v] = cell(x[v], the states that v reads), once for each vertex however often it is read.
 
     Those states form a bag. With `arity`, they fill that many slots in the order of their edges.
     """
-    graph.check_rows(x)
+    graph = graph_over(graph, x, directed=True)
     order, reads, data = graph.topological_order(), graph.neighbours, x.tolist()
     states = [0] * len(graph)
     for v in order:
@@ -101,7 +101,7 @@ def tree(
 def rooted(
     builder: Builder,
     x: Indices,
-    graph: Graph,
+    graph: GraphLike,
     roots: Iterable[Hashable] | None = None,
     cell: str = "crawl",
     *,
@@ -114,9 +114,9 @@ def rooted(
     no natural direction, so each end reads the other as a leaf: vertex order never matters.
     With `edges`, a state passes through message(edge, state) on its way.
     """
+    graph = graph_over(graph, x, edges)
     if graph.directed:
         raise InputError("rooted orientations need an undirected graph")
-    graph.check_rows(x, edges)
     neighbours, crossings = graph.neighbours, graph.incoming(graph.arrows[2]).lists()
     data, made = x.tolist(), dict[tuple[int, ...], int]()
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from symta.arrays import Indices
 from symta.errors import InputError
-from symta.unfold.graph import Bags, Graph
+from symta.unfold.graph import Bags, GraphLike, graph_over
 from symta.unfold.unfolding import Builder
 
 Skips = Literal["none", "input", "all"]
@@ -54,7 +54,7 @@ def lattice(
 def layers(
     builder: Builder,
     x: Indices,
-    graph: Graph,
+    graph: GraphLike,
     depth: int,
     cell: str = "layer",
     *,
@@ -68,7 +68,7 @@ def layers(
     With `edges`, each neighbour passes through message(edge, neighbour) first. To centre the
     layers on edges, give nodes for the edges as `x`, and `graph.line_graph()`.
     """
-    graph.check_rows(x, edges)
+    graph = graph_over(graph, x, edges)
     sources, _, crossed = graph.arrows
     builder.reserve(depth * (2 * len(graph) + len(sources) + 1))
     arriving = graph.incoming(np.arange(len(sources)))
@@ -84,14 +84,14 @@ def layers(
 
 
 def onto_edges(
-    builder: Builder, x: Indices, graph: Graph, cell: str = "pair", *, ordered: bool = True
+    builder: Builder, x: Indices, graph: GraphLike, cell: str = "pair", *, ordered: bool = True
 ) -> Indices:
     """One node for each edge, from its two ends.
 
     Ordered: cell(u, v), plus cell(v, u) if the graph is undirected. Unordered: the cell reads the
     ends as a bag. Either way, the order in which an undirected edge was written does not matter.
     """
-    graph.check_rows(x)
+    graph = graph_over(graph, x)
     ends = x[graph.edges]
     if not ordered:
         return builder.apply(cell, bags=Bags.rows(ends))
@@ -101,10 +101,10 @@ def onto_edges(
 
 
 def onto_vertices(
-    builder: Builder, x: Indices, edges: Indices, graph: Graph, cell: str = "vertex"
+    builder: Builder, x: Indices, edges: Indices, graph: GraphLike, cell: str = "vertex"
 ) -> Indices:
     """One node for each vertex: cell(x[v], the bag of the edges that reach v)."""
-    graph.check_rows(x, edges)
+    graph = graph_over(graph, x, edges)
     return builder.apply(cell, x, bags=graph.incoming(edges[graph.arrows[2]]), recurrent=(0,))
 
 

@@ -16,6 +16,8 @@ class Trainable(torch.nn.Module):
         super().__init__()
         if not network.weights:
             raise InputError("the network has no weights to train")
+        if dotted := [name for name in network.cells if "." in name]:
+            raise InputError(f"PyTorch allows no dot in a name: rename the cell {dotted[0]!r}")
         self._network = network
         constant = TensorArithmetic(torch.get_default_dtype()).constant
         self.weights = torch.nn.ParameterDict({k: constant(w) for k, w in network.weights.items()})

@@ -192,7 +192,9 @@ class Builder:
             return BOUNDARY
         if nodes.dtype.kind != "i" or not 0 <= nodes.min() <= nodes.max() < len(self):
             raise InputError("only nodes of this builder can be summed")
-        return origin(list(self._numbers)[self._cells[nodes.max()]])
+        names, cells = list(self._numbers), np.frombuffer(self._cells, dtype=np.int64)[nodes]
+        origins = {origin(names[cell]) for cell in np.unique(cells).tolist()}
+        return min(origins - {BOUNDARY}, default=BOUNDARY)
 
     def _number(self, name: str, signature: Signature) -> int:
         if self._signatures.setdefault(name, signature) != signature:

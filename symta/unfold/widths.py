@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
 from symta.errors import InputError
 from symta.unfold.cells import Cell, Layout
 from symta.unfold.unfolding import BOUNDARY, DIVIDE, SUM, Unfolding, origin
@@ -11,6 +13,8 @@ def layouts(cells: Mapping[str, Cell], example: Unfolding) -> dict[str, Layout]:
     """What each cell reads in `example`. A slot that is never filled there is like its fellows."""
     found = {}
     for name, cell in cells.items():
+        if not isinstance(cell.width, int | np.integer) or cell.width < 1:
+            raise InputError(f"the width of {name!r} is {cell.width!r}, not a positive integer")
         _, pooled, recurrent = example.signatures[name]
         seen = [_common_width(cells, example, slot, name) for slot in example.sources[name]]
         states = [seen[slot] for slot in recurrent if seen[slot]]

@@ -81,7 +81,7 @@ def test_reachability(directed):
     source = networkx.gnm_random_graph(40, 60 if directed else 40, seed=1, directed=directed)
     start = max(source, key=source.degree)
     distance = networkx.shortest_path_length(source, start)
-    found = run("reachability", [v == start for v in source], Graph.from_networkx(source), 40)
+    found = run("reachability", [v == start for v in source], source, 40)
     assert found == [[distance.get(v, 99) <= k for v in source] for k in range(41)]
 
 

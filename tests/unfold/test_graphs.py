@@ -5,7 +5,7 @@ import pytest
 
 from symta.errors import InputError, MissingExtraError
 from symta.unfold import GRU, Graph, Molecule, inner, readouts
-from tests.unfold.families import network_of, unfold
+from tests.unfold.families import features, network_of, unfold
 
 
 def test_an_edge_listed_both_ways_counts_once():
@@ -70,3 +70,13 @@ def test_without_rdkit_the_error_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "rdkit", None)
     with pytest.raises(MissingExtraError, match="chem"):
         Molecule.from_smiles("C")
+
+
+def test_an_edge_list_is_directed_only_as_a_dag():
+    edges, x = [(2, 0), (0, 1)], features(3)
+
+    def nodes(family, graph):
+        return unfold(lambda b, x: family(b, x, graph), x).dag.nodes()
+
+    assert nodes(inner.dag, edges) == nodes(inner.dag, Graph.from_edges(3, edges, directed=True))
+    assert nodes(inner.rooted, edges) == nodes(inner.rooted, Graph.from_edges(3, edges))

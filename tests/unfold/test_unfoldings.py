@@ -209,6 +209,7 @@ def test_the_baselines_pad_and_sort():
 def test_sums_and_means(size):
     x = features(size)
     close(run(readouts.total, x)[0], x.sum(axis=0))
+    close(run(lambda b, x: readouts.total(b, [*x, b.boundary]), x)[0], x.sum(axis=0))
     close(run(readouts.mean, x)[0], x.mean(axis=0))
     close(run(lambda b, x: readouts.average(b, x, x[::-1]), x)[0], (x + x[::-1]) / 2)
 
