@@ -1,42 +1,81 @@
 """The verdict on a network whose weights are fixed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from symta.certificates.model import Boxes, Certificate, Conditions, Origin, Problem, Proof
+from symta.certificates.model import (
+    Boxes,
+    Certificate,
+    Conditions,
+    Origin,
+    Problem,
+    Proof,
+    Refutation,
+)
 from symta.prover.bounds.bands import band_bounds
 from symta.prover.claims import goal_for, most_robust, proved
 from symta.prover.options import Options
-from symta.prover.refutation import QUICK, THOROUGH, refute
+from symta.prover.refutation import QUICK, STEADY, THOROUGH, margin_at, refutation_from, refute
 from symta.prover.search.bands import BandSearch
 from symta.prover.search.boxes import BoxSearch
 from symta.prover.search.closure import Goal, Search
+from symta.prover.search.cover import CoverSearch
 from symta.prover.search.gain import Effort, Progress
 from symta.prover.search.layouts import plain_layout, sliced_layout
 
+# Work, in array elements.
 SHARPEN_CELLS = 1_000_000  # Up to here, boxes are tried even if bands closed: their eps is smaller.
 SPLIT_CELLS = (1_000_000, 6_000_000, 40_000_000)
+BRIEF_COVER, LONG_COVER = 100_000_000, 800_000_000
+
+Finding = tuple[Proof, ...] | Refutation | None
 
 
 def judge(problem: Problem, options: Options, progress: Progress) -> Certificate:
-    """Cheap proofs and refutations come first, then split boxes, then a long search."""
-    eps = options.eps or 0.5
-    searches = list(_plain_searches(problem))
-    progress("seeking an invariant")
-    if proofs := prove(problem, searches, options):
-        return Certificate("proved", problem, None, proofs)
-    progress("seeking a counterexample")
-    if refutation := refute(problem, eps, QUICK):
-        return Certificate("refuted", problem, None, refutation=refutation)
-    for search in _split_searches(problem, searches):
-        progress("splitting the boxes")
-        searches.append(search)
-        if proofs := prove(problem, [search], options):
-            return Certificate("proved", problem, None, proofs)
-    progress("seeking a deep counterexample")
-    if refutation := refute(problem, eps, THOROUGH):
-        return Certificate("refuted", problem, None, refutation=refutation)
+    searches: list[Search] = []
+    found = next(filter(None, _attempts(problem, options, searches, progress)), None)
+    if isinstance(found, Refutation):
+        return Certificate("refuted", problem, None, refutation=found)
+    if found:
+        return Certificate("proved", problem, None, found)
     reason = _reason(problem, searches, options)
     return Certificate("undecided", problem, None, origin=Origin(reason=reason))
+
+
+def _attempts(
+    problem: Problem, options: Options, searches: list[Search], progress: Progress
+) -> Iterator[Finding]:
+    """Proofs and refutations take turns, the cheapest first. `searches` collects those tried."""
+    eps = options.eps or 0.5
+
+    def by_cover(allowance: int) -> Iterator[Finding]:
+        progress("seeking regions from the network")
+        cover.allowance = allowance
+        yield prove(problem, [cover], options)
+        if cover.least_real_margin <= margin_at(problem, eps):
+            yield refutation_from(cover.landmarks.stepper, cover.worst_input(), eps)
+
+    def by_search(budget: int) -> Finding:
+        progress("seeking a counterexample")
+        return refute(problem, eps, budget)
+
+    progress("seeking an invariant")
+    searches += _plain_searches(problem)
+    yield prove(problem, searches, options)
+    yield by_search(QUICK)
+    for count, search in enumerate(_split_searches(problem, searches)):
+        if count == 1:
+            yield by_search(STEADY)
+        progress("splitting the boxes")
+        searches.append(search)
+        yield prove(problem, [search], options)
+    cover = CoverSearch(problem)
+    if is_small := cover.is_affordable:
+        searches.append(cover)
+        yield from by_cover(BRIEF_COVER)
+    yield by_search(THOROUGH)
+    if is_small and not cover.exhausted:
+        yield from by_cover(LONG_COVER)
 
 
 def prove(problem: Problem, searches: list[Search], options: Options) -> tuple[Proof, ...]:
@@ -53,9 +92,17 @@ def prove(problem: Problem, searches: list[Search], options: Options) -> tuple[P
         proofs = [found[1], rounded[1]]
     else:
         return ()
-    if Conditions() in options.conditions and (robust := most_robust(problem, *found)):
+    if Conditions() in options.conditions and (robust := _robust(problem, *found)):
         proofs.append(robust)
     return tuple(proofs)
+
+
+def _robust(problem: Problem, search: Search, known: Proof) -> Proof | None:
+    """Radii are sought in proportion to the margin. A sensitive network gets a second try."""
+    robust = most_robust(problem, search, known)
+    if robust or any(claim.conditions.weight_radius for claim in known.claims):
+        return robust
+    return most_robust(problem, search, replace(known, margin=known.margin / 1024))
 
 
 def _best(

@@ -17,6 +17,7 @@ from symta.prover.bounds.tuples import alike_symbols, ruled, states_of, unruled
 from symta.structures.symbol import Symbol
 
 COMPARISONS_AT_ONCE = 2**22
+FEW_REGIONS = 16
 
 
 @dataclass(frozen=True)
@@ -142,9 +143,23 @@ def _room(images: Floats, labels: Indices, regions: Floats, region_labels: Indic
     room = np.where((images == np.inf).all(axis=1), np.inf, -np.inf)
     for label in np.unique(labels):
         own, rows = regions[region_labels == label], np.flatnonzero((labels == label) & (room < 0))
-        step = max(1, COMPARISONS_AT_ONCE // max(own.size, 1))
-        for start in range(0, len(rows), step):
-            chunk = rows[start : start + step]
-            depth = (images[chunk, None] - own).min(axis=2, initial=np.inf, where=own != -np.inf)
-            room[chunk] = depth.max(axis=1, initial=-np.inf)
+        room[rows] = _depths(images[rows], own)
     return room
+
+
+def _depths(images: Floats, regions: Floats) -> Floats:
+    """Among many regions, halve the images and drop the regions that can hold none of a half.
+
+    An image that some region holds keeps its depth, and any other stays negative or NaN.
+    """
+    if len(regions) > FEW_REGIONS:
+        regions = regions[(regions <= images.max(axis=0, initial=-np.inf)).all(axis=1)]
+    most = COMPARISONS_AT_ONCE // (64 if len(regions) > FEW_REGIONS else 1)
+    if len(images) <= 1 or len(images) * regions.size <= most:
+        depth = (images[:, None] - regions).min(axis=2, initial=np.inf, where=regions != -np.inf)
+        return depth.max(axis=1, initial=-np.inf)
+    widest = np.nan_to_num(np.ptp(images, axis=0), nan=0.0).argmax()
+    depths = np.empty(len(images))
+    for half in np.array_split(np.argsort(images[:, widest]), 2):
+        depths[half] = _depths(images[half], regions)
+    return depths

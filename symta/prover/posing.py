@@ -54,5 +54,5 @@ def _acts_one_hot(problem: Problem) -> bool:
     """A network trained from scratch may borrow the names without using one unit a state."""
     beam = Beam(Stepper(problem))
     beam.grow(rounds=3)
-    labels, vectors = beam.first_vectors()
-    return not len(labels) or (vectors.argmax(axis=1) == labels).mean() >= ONE_HOT_SHARE
+    labels, members = beam.first_members()
+    return not len(labels) or (members.x.argmax(axis=1) == labels).mean() >= ONE_HOT_SHARE

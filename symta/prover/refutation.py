@@ -11,37 +11,55 @@ from symta.arithmetic.intervals import INTERVALS, Interval
 from symta.arithmetic.protocol import Value
 from symta.automata.machine import UNDEFINED
 from symta.certificates.model import Problem, Refutation
-from symta.networks.discrete import run_automaton
 from symta.networks.evaluate import Activations, evaluate
 from symta.networks.weights import ARGMAX, FirstOrderNetwork
 from symta.prover.bounds.tolerance import output_activation
-from symta.prover.search.beam import Beam, Numbered
+from symta.prover.search.beam import Beam
 from symta.prover.search.gain import GAIN_BITS, LEAST_GAIN, Progress
-from symta.prover.search.shrinking import dag_of, root_label, shrunk
-from symta.prover.search.vectors import Stepper
+from symta.prover.search.pumping import pumped_failures
+from symta.prover.search.shrinking import automaton_run, shrunk
+from symta.prover.search.vectors import Numbered, Stepper
 from symta.structures.dag import Dag
 
-QUICK, THOROUGH = 30_000_000, 400_000_000  # Budgets of the beam, in array elements.
-BRACKET_STEP = 100_000_000
-BRACKET_WIDTH = 2.0**-9  # Relative.
-ATTEMPTS = 8  # Failures in floats that may prove too close to confirm.
+QUICK, STEADY, THOROUGH = 12_000_000, 80_000_000, 400_000_000  # Budgets, in array elements.
+FINE_CELL, COARSE_CELL = 2.0**-5, 2.0**-2
+BRACKET_WIDTH = 2.0**-10  # Relative.
+CLEARLY = 2.0**-12  # Rescaling rounds some weights here and none in the checker.
+ATTEMPTS = 4  # Failures in floats that may prove too close to confirm.
 BITS = (128, 512, 2048)
 
 
 def refute(problem: Problem, eps: float = 0.5, budget: int = THOROUGH) -> Refutation | None:
     """An input on which some unit misses by more than `eps`, if the search finds one."""
-    stepper, below = Stepper(problem), _margin_at(problem, eps)
-    for nodes in islice(Beam(stepper).failures(below, budget), ATTEMPTS):
-        for candidate in (shrunk(stepper, nodes, below), nodes):
-            if (refutation := confirmed(problem, candidate, eps)) is not None:
-                return refutation
+    stepper = Stepper(problem)
+    for nodes in islice(_failures(stepper, margin_at(problem, eps), budget), ATTEMPTS):
+        if refutation := refutation_from(stepper, nodes, eps):
+            return refutation
     return None
+
+
+def _failures(stepper: Stepper, below: float, budget: int) -> Iterator[Numbered]:
+    """One-hot vectors of trees fail by their extremes, so there a grid comes second."""
+    problem = stepper.problem
+    by_extremes = problem.scope == "all-units" and problem.automaton.max_rank > 1
+    first = Beam(stepper, None if by_extremes else FINE_CELL)
+    yield from first.failures(below, budget if by_extremes or budget <= QUICK else budget // 8)
+    if budget > (STEADY if by_extremes else QUICK):
+        second = Beam(stepper, FINE_CELL if by_extremes else COARSE_CELL)
+        yield from second.failures(below, budget // 8)
+        yield from pumped_failures(first, below, budget)
+
+
+def refutation_from(stepper: Stepper, nodes: Numbered, eps: float) -> Refutation | None:
+    """From an input that fails in floats to a small one that provably does."""
+    small = shrunk(stepper, nodes, margin_at(stepper.problem, eps))
+    refutation = confirmed(stepper.problem, small, eps)
+    return refutation or (confirmed(stepper.problem, nodes, eps) if small != nodes else None)
 
 
 def bracket(problem: Problem, gain: float, eps: float, progress: Progress) -> Refutation | None:
     """The largest gain found, below the proved `gain`, at which the rescaled network is wrong."""
-    # Rescaling rounds some weights here and none in the checker, so the failure must be clear.
-    stepper, below = Stepper(problem), _margin_at(problem, eps) - 2.0**-12
+    stepper, below = Stepper(problem), margin_at(problem, eps) - CLEARLY
     wrong: list[tuple[float, Numbered]] = []
     clear, stride = gain, 0.96
     while clear - (failing := wrong[-1][0] if wrong else 0.0) > BRACKET_WIDTH * gain:
@@ -50,10 +68,11 @@ def bracket(problem: Problem, gain: float, eps: float, progress: Progress) -> Re
             break
         progress(f"seeking a counterexample at the gain {trial:.4g}")
         stepper.gain = trial / gain
-        if (nodes := next(Beam(stepper).failures(below, BRACKET_STEP), None)) is None:
+        if (nodes := next(_failures(stepper, below, STEADY), None)) is None:
             clear, stride = trial, stride**1.5
         else:
             wrong.append((trial, nodes))
+    progress("shrinking the counterexample")
     for trial, nodes in reversed(wrong):
         scale = stepper.gain = trial / gain
         rescaled = replace(problem, network=problem.network.mapped(partial(np.multiply, scale)))
@@ -64,9 +83,9 @@ def bracket(problem: Problem, gain: float, eps: float, progress: Progress) -> Re
 
 def confirmed(problem: Problem, nodes: Numbered, eps: float) -> Refutation | None:
     """The refutation, if an enclosure of the root's activations shows that it is one."""
-    dag = dag_of(problem, nodes)
-    states, outputs = run_automaton(problem.automaton, dag, every_node=True)
-    label, output = root_label(problem, nodes, states), int(outputs[-1])
+    symbols = problem.automaton.symbols
+    dag = Dag.from_nodes([(symbols[symbol].name, below) for symbol, below in nodes], symbols)
+    _, label, output = automaton_run(Stepper(problem), nodes)[:, -1].tolist()
     if problem.scope == "outputs" and output == UNDEFINED:
         return None
     for enclosure in _enclosures(problem, dag):
@@ -75,7 +94,8 @@ def confirmed(problem: Problem, nodes: Numbered, eps: float) -> Refutation | Non
     return None
 
 
-def _margin_at(problem: Problem, eps: float) -> float:
+def margin_at(problem: Problem, eps: float) -> float:
+    """The margin at which a unit is off by `eps`."""
     return 0.0 if eps == 0.5 else -float(output_activation(problem.network).inverse(np.array(eps)))
 
 

@@ -1,104 +1,124 @@
 """Grow bad inputs: keep each label's most extreme real vectors, and combine them again and again.
 
 Subtrees are shared, so a round adds one level and the input stays small however deep it grows.
+Vectors that fall in a new cell of a grid join the pool for one round, extreme or not.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from symta.arrays import Floats, Indices
+from symta.arrays import Flags, Floats, Indices
 from symta.automata.machine import UNDEFINED
-from symta.automata.numbering import first_rule_numbers
-from symta.prover.bounds.tuples import alike_symbols, states_of
-from symta.prover.search.vectors import Stepper
+from symta.prover.bounds.tuples import alike_symbols
+from symta.prover.search.vectors import Node, Numbered, Parents, Stepper, pruned
 
-Numbered = list[tuple[int, list[int]]]  # Nodes as (symbol number, children), children first.
-
-ROUND_CELLS = 1_500_000  # Array elements in a round; past this, tuples are sampled.
-SYMBOL_CELLS = 10_000  # The fixed cost of one symbol in a round.
+ROUND_CELLS = 1_000_000  # Array elements in a round; past this, tuples are sampled.
+SYMBOL_CELLS = 15_000  # The fixed cost of one symbol in a round.
 STRAY_TUPLES = 64  # Random tuples a symbol, for the cases that no rule covers.
 PATIENCE = 6  # Rounds without a new extreme before a sampled search gives up.
+LEAST_PROGRESS = 2.0**-16  # Slower drift is left to pumping.
 DIRECTIONS = 12
+NOVEL_WORDS, NOVEL_TREES = 1024, 96  # In a round.
+HOLE = -1  # In a context, the child that the input so far takes.
+
+
+class Pumped(NamedTuple):
+    """The node reached from `start` by `steps` contexts, going round and round the `cycle`."""
+
+    start: int
+    cycle: Sequence[Node]
+    steps: int
+
+
+class Pool(NamedTuple):
+    nodes: Indices
+    states: Indices
+    depths: Indices
+    x: Floats
+
+    def rows(self, wanted: Flags | Indices) -> "Pool":
+        return Pool(*(column[wanted] for column in self))
 
 
 class Beam:
-    """`best[label, score]` is the node with the least such score; score 0 keeps the first."""
+    """`_best[label, score]` is the node with the least such score; score 0 keeps the first."""
 
-    def __init__(self, stepper: Stepper) -> None:
-        self.stepper, self.problem = stepper, stepper.problem
-        self._random = np.random.default_rng(0)
-        automaton, n = self.problem.automaton, len(self.problem.network.states)
-        self._symbols = list(alike_symbols(self.problem))
-        self._first_rule = first_rule_numbers(automaton)
-        directions = self._random.normal(size=(n, DIRECTIONS * (self.problem.scope == "outputs")))
+    def __init__(self, stepper: Stepper, cell: float | None = None) -> None:
+        """`cell` is the grid's spacing; with none, only extremes are kept."""
+        self.stepper, self.problem, self.work = stepper, stepper.problem, 0
+        self.symbols, self.random = list(alike_symbols(self.problem)), np.random.default_rng(0)
+        automaton, n, none = self.problem.automaton, stepper.units, np.zeros(0, dtype=np.int64)
+        directions = self.random.normal(size=(n, DIRECTIONS * (self.problem.scope == "outputs")))
         self._directions = np.hstack([directions, -directions])
+        self._cell, self._hash = cell, self.random.integers(2**63, size=n + 1)
+        self._seen: set[int] = set()
         by_state = self.problem.labelling == "states"
         labels = (len(automaton.states) if by_state else automaton.rule_count) + 1  # -1 is last.
-        scores = self._scores(np.zeros((0, n)), np.zeros(0), np.zeros(0, dtype=np.int64)).shape[1]
-        self._records = np.full((labels, scores), np.inf)
-        self._best = np.full((labels, scores), -1)
-        self._nodes: Numbered = []
-        self._vectors: dict[int, Floats] = {}
-        self._fresh = 0  # Nodes from this one on are new in the last round.
-        self.work = 0
+        scores = self._scores(np.zeros((0, n)), np.zeros(0), none).shape[1]
+        self._records, self._best = np.full((labels, scores), np.inf), np.full((labels, scores), -1)
+        self._nodes: list[Node | Pumped] = []
+        self.pool = Pool(none, none, none, np.zeros((0, n)))
+        self._fresh = 0  # Nodes from this one on have not been children yet.
 
     def grow(self, rounds: int) -> None:
         for _ in range(rounds):
             self._round(-np.inf)
 
-    def first_vectors(self) -> tuple[Indices, Floats]:
-        """The labels reached so far, and the vector of the first input to reach each."""
+    def first_members(self) -> tuple[Indices, Pool]:
+        """The labels reached so far, and the first input to reach each."""
         labels = np.flatnonzero(self._best[:-1, 0] >= 0)
-        return labels, self._gather(self._best[labels, 0])
+        return labels, self.pool.rows(np.searchsorted(self.pool.nodes, self._best[labels, 0]))
+
+    def admit(self, nodes: Sequence[Pumped], states: Indices, depths: Indices, x: Floats) -> None:
+        """Let these inputs be children in the next round."""
+        guests = Pool(len(self._nodes) + np.arange(len(nodes)), states, depths, x)
+        self.pool = _joined([self.pool.rows(np.isin(self.pool.nodes, self._best)), guests])
+        self._nodes += nodes
 
     def failures(self, below: float, budget: int) -> Iterator[Numbered]:
         """Inputs whose root has a margin of `below` or less, until the search stalls."""
-        idle = 0
-        while self.work < budget and idle < PATIENCE:
+        idle, most_work = 0, self.work + budget
+        while self.work < most_work and idle < PATIENCE:
             count = len(self._nodes)
-            failure, exhaustive = self._round(below)
-            if failure is not None:
-                yield failure
+            root, exhaustive = self._round(below)
+            if root is not None:
+                yield self._input_under(root)
             idle = 0 if len(self._nodes) > count else PATIENCE if exhaustive else idle + 1
 
-    def _round(self, below: float) -> tuple[Numbered | None, bool]:
-        automaton, stepper = self.problem.automaton, self.stepper
-        members, at = np.unique(self._best, return_index=True)
-        members, at = members[members >= 0], at[members >= 0]
-        labels = at // self._best.shape[1]
-        states = states_of(self.problem, np.where(labels == len(self._best) - 1, UNDEFINED, labels))
-        self._vectors = {node: self._vectors[node] for node in members.tolist()}
-        vectors, fresh, self._fresh = (
-            self._gather(members),
-            members >= self._fresh,
-            len(self._nodes),
-        )
-        worst: tuple[float, int, list[int]] = (np.inf, 0, [])
+    def _round(self, below: float) -> tuple[Node | None, bool]:
+        """The shallowest failure, and whether every new tuple was tried."""
+        pool, fresh, self._fresh = self.pool, self.pool.nodes >= self._fresh, len(self._nodes)
+        x, parts, guests = np.asfortranarray(pool.x), [pool], [pool.nodes[:0]]
+        failures: list[tuple[int, float, Node]] = []
         exhaustive = True
-        for symbol in self._symbols:
-            tuples, whole = self._tuples(symbol, states, fresh)
+        for symbol in self.symbols:
+            tuples, whole = self._tuples(symbol, pool.states, fresh)
             exhaustive &= whole
-            self.work += SYMBOL_CELLS + len(tuples) * vectors.shape[1] * max(1, tuples.shape[1] - 1)
+            self.work += SYMBOL_CELLS + len(tuples) * (x.shape[1] + 8) * max(1, tuples.shape[1] - 1)
             if not len(tuples):
                 continue
-            targets, outputs = automaton.step(symbol, states[tuples])
-            if self.problem.labelling == "rules":
-                rule = automaton.rule_for(symbol, states[tuples])
-                targets = np.where(rule < 0, UNDEFINED, self._first_rule[symbol] + rule)
-            z = stepper.inputs(symbol, [vectors[column] for column in tuples.T])
-            x = stepper.states(z)
-            margins = stepper.margins(z, x, targets, outputs)
-            row = int(margins.argmin())
-            worst = min(worst, (float(margins[row]), symbol, members[tuples[row]].tolist()))
-            self._keep(symbol, members[tuples], targets, x, self._scores(x, margins, targets))
-        if worst[0] > below:
-            return None, exhaustive
-        return pruned([*self._nodes, worst[1:]]), exhaustive
+            new = self.stepper.parents(symbol, tuples, pool.states, x)
+            if len(wrong := np.flatnonzero(new.margins <= below)):
+                depths = pool.depths[tuples[wrong]].sum(axis=1)
+                row = wrong[np.lexsort((new.margins[wrong], depths))[0]]
+                root = symbol, pool.nodes[tuples[row]].tolist()
+                failures.append((depths.min(), new.margins[row], root))
+            novel, (extreme, cells) = self._novel(new), self._extremes(new)
+            kept, first = np.union1d(novel, extreme), len(self._nodes)
+            self._best.flat[cells] = first + np.searchsorted(kept, extreme)
+            guests.append(first + np.searchsorted(kept, novel))
+            depths = pool.depths[tuples[kept]].max(axis=1, initial=0) + 1
+            parts.append(Pool(first + np.arange(len(kept)), new.states[kept], depths, new.x[kept]))
+            self._nodes += [(symbol, row) for row in pool.nodes[tuples[kept]].tolist()]
+        pool = _joined(parts)
+        self.pool = pool.rows(np.isin(pool.nodes, np.concatenate([self._best, *guests], axis=None)))
+        return min(failures)[2] if failures else None, exhaustive
 
-    def _tuples(self, symbol: int, states: Indices, fresh: np.ndarray) -> tuple[Indices, bool]:
+    def _tuples(self, symbol: int, states: Indices, fresh: Flags) -> tuple[Indices, bool]:
         """Rows of pool members with something new in them, and whether none was left out."""
-        automaton, random = self.problem.automaton, self._random
+        automaton, random = self.problem.automaton, self.random
         children, rank = automaton.rules[symbol].children, automaton.symbols[symbol].rank
         if rank == 0 or not len(states):
             return np.zeros((int(rank == 0 and not len(states)), rank), dtype=np.int64), True
@@ -109,9 +129,7 @@ class Beam:
         choices = np.diff(starts)[children]
         children, choices = children[choices.all(axis=1)], choices[choices.all(axis=1)]
         share = (len(children) + 1) / (automaton.rule_count + 1)
-        room = max(
-            256, int(ROUND_CELLS * share / (len(self.problem.network.states) + 1) / (rank - 1))
-        )
+        room = max(256, int(ROUND_CELLS * share / (self.stepper.units + 8) / (rank - 1)))
         sizes = choices.prod(axis=1, dtype=np.float64)
         if whole := sizes.sum() <= room:
             rule = np.repeat(np.arange(len(children)), sizes.astype(np.int64))
@@ -134,40 +152,60 @@ class Beam:
         first = np.zeros(len(x))
         if self.problem.scope == "outputs":
             return np.column_stack([first, margins, x @ self._directions])
-        high = x.sum(axis=1, where=np.arange(x.shape[1]) == labels[:, None])
-        total = x.sum(axis=1)
+        high, total = np.where(labels == UNDEFINED, 0, x[np.arange(len(x)), labels]), x.sum(axis=1)
         low = total - high
         return np.column_stack([first, margins, high, high - low, total, -total, -low])
 
-    def _keep(
-        self, symbol: int, children: Indices, labels: Indices, x: Floats, scores: Floats
-    ) -> None:
-        rows, kinds = np.nonzero(scores < self._records[labels] - 1e-9)
-        cells = labels[rows] % len(self._records) * scores.shape[1] + kinds
+    def _extremes(self, new: Parents) -> tuple[Indices, Indices]:
+        """The rows that set a record, and the place of each record."""
+        scores = self._scores(new.x, new.margins, new.labels)
+        rows, kinds = np.nonzero(scores < self._records[new.labels] - LEAST_PROGRESS)
+        cells = new.labels[rows] % len(self._records) * scores.shape[1] + kinds
         order = np.lexsort((scores[rows, kinds], cells))
         winners = order[np.unique(cells[order], return_index=True)[1]]
-        kept, place = np.unique(rows[winners], return_inverse=True)
         self._records.flat[cells[winners]] = scores[rows[winners], kinds[winners]]
-        self._best.flat[cells[winners]] = len(self._nodes) + place
-        self._vectors.update(enumerate(x[kept], start=len(self._nodes)))
-        self._nodes += [(symbol, row) for row in children[kept].tolist()]
+        return rows[winners], cells[winners]
 
-    def _gather(self, nodes: Indices) -> Floats:
-        rows = [self._vectors[node] for node in nodes.tolist()]
-        return np.array(rows).reshape(len(rows), len(self.problem.network.states))
+    def _novel(self, new: Parents) -> Indices:
+        """Rows in cells not yet visited. Where there are too many, small margins are favoured."""
+        if self._cell is None:
+            return np.zeros(0, dtype=np.int64)
+        width = NOVEL_WORDS if self.problem.automaton.max_rank <= 1 else NOVEL_TREES
+        cells = np.column_stack([np.rint(new.x / self._cell).astype(np.int64), new.labels])
+        keys, rows = np.unique(cells @ self._hash, return_index=True)
+        unseen = np.flatnonzero([key not in self._seen for key in keys.tolist()])
+        promise = new.margins[rows[unseen]] * (1 - self.random.random(len(unseen)))
+        chosen = unseen[np.argsort(promise, kind="stable")[: 1 + width // len(self.symbols)]]
+        self._seen.update(keys[chosen].tolist())
+        self.work += new.x.size + 20 * len(keys)
+        return rows[chosen]
+
+    def _input_under(self, root: Node) -> Numbered:
+        """Pumped nodes are written out."""
+        wanted, stack = set(root[1]), list(root[1])
+        while stack:
+            node = self._nodes[stack.pop()]
+            below = set(node[1]) if not isinstance(node, Pumped) else _below(node)
+            stack += below - wanted
+            wanted |= below
+        nodes, place = Numbered(), {HOLE: HOLE}
+        for number in sorted(wanted):
+            node = self._nodes[number]
+            steps: Sequence[Node]
+            if isinstance(node, Pumped):
+                steps = [node.cycle[k % len(node.cycle)] for k in range(node.steps)]
+                place[HOLE] = place[node.start]
+            else:
+                steps = [node]
+            for symbol, children in steps:
+                nodes.append((symbol, [place[child] for child in children]))
+                place[number] = place[HOLE] = len(nodes) - 1
+        return pruned([*nodes, (root[0], [place[child] for child in root[1]])])
 
 
-def pruned(nodes: Numbered) -> Numbered:
-    """The part below the last node, with equal subtrees shared."""
-    wanted, stack = {len(nodes) - 1}, [len(nodes) - 1]
-    while stack:
-        below = set(nodes[stack.pop()][1]) - wanted
-        wanted |= below
-        stack += below
-    numbers: dict[tuple[int, ...], int] = {}
-    renamed: dict[int, int] = {}
-    for node in sorted(wanted):
-        symbol, children = nodes[node]
-        key = (symbol, *(renamed[child] for child in children))
-        renamed[node] = numbers.setdefault(key, len(numbers))
-    return [(key[0], list(key[1:])) for key in numbers]
+def _below(node: Pumped) -> set[int]:
+    return {node.start, *(child for _, children in node.cycle for child in children)} - {HOLE}
+
+
+def _joined(parts: list[Pool]) -> Pool:
+    return Pool(*map(np.concatenate, zip(*parts, strict=True)))

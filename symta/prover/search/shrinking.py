@@ -4,66 +4,89 @@ from collections import defaultdict
 
 import numpy as np
 
-from symta.arrays import Indices
-from symta.automata.machine import UNDEFINED
-from symta.automata.numbering import first_rule_numbers
-from symta.certificates.model import Problem
-from symta.networks.discrete import run_automaton
-from symta.prover.search.beam import Numbered, pruned
-from symta.prover.search.vectors import Stepper
-from symta.structures.dag import Dag
+from symta.arrays import Floats, Indices
+from symta.prover.search.vectors import Numbered, Stepper, pruned
 
-TRIALS_AT_ONCE = 96
-NODE_VISITS = 20_000  # The budget: each visit evaluates one node for all the trials of a sweep.
+Replacement = tuple[int, int]  # A node, and the earlier one that stands in for it.
+
+TRIALS_AT_ONCE = 64
+VISIT_CELLS = 4_000  # The fixed cost of evaluating one node for all the trials of a sweep.
+BUDGET = 80_000_000  # In array elements.
 
 
-def dag_of(problem: Problem, nodes: Numbered) -> Dag:
-    symbols = problem.automaton.symbols
-    return Dag.from_nodes([(symbols[symbol].name, below) for symbol, below in nodes], symbols)
+def automaton_run(stepper: Stepper, nodes: Numbered) -> Indices:
+    """Three rows: each node's state, label and output."""
+    run: list[list[int]] = []
+    known: dict[tuple[int, ...], list[int]] = {}
+    for symbol, children in nodes:
+        key = (symbol, *(run[child][0] for child in children))
+        if key not in known:
+            known[key] = stepper.moves(symbol, np.array([key[1:]], dtype=np.int64))[:, 0].tolist()
+        run.append(known[key])
+    return np.array(run).T
 
 
-def root_label(problem: Problem, nodes: Numbered, states: Indices) -> int:
-    if problem.labelling == "states":
-        return int(states[-1])
-    symbol, children = nodes[-1]
-    rule = int(problem.automaton.rule_for(symbol, states[None, children])[0])
-    return UNDEFINED if rule < 0 else int(first_rule_numbers(problem.automaton)[symbol]) + rule
+def root_margins(stepper: Stepper, nodes: Numbered, trials: list[list[Replacement]]) -> Floats:
+    """The root's margin in each trial, all evaluated in one sweep."""
+    at_node = defaultdict(list)
+    for trial, replacements in enumerate(trials):
+        for node, stand_in in replacements:
+            at_node[node].append((trial, stand_in))
+    vectors: list[Floats] = []
+    for node, (symbol, children) in enumerate(nodes):
+        z = stepper.inputs(symbol, [vectors[child] for child in children])
+        z = z if children else np.broadcast_to(z, (len(trials), z.shape[1]))
+        vectors.append(x := stepper.states(z))
+        for trial, stand_in in at_node.get(node, ()):
+            x[trial] = vectors[stand_in][trial]
+    _, label, output = automaton_run(stepper, nodes)[:, -1]
+    return stepper.margins(z, x, np.full(len(x), label), np.full(len(x), output))
 
 
 def shrunk(stepper: Stepper, nodes: Numbered, below: float) -> Numbered:
-    """An input no larger whose root still has a margin of `below` or less."""
-    visits, untried = 0, None
-    while visits + len(nodes) <= NODE_VISITS:
-        dag = dag_of(stepper.problem, nodes)
-        states, outputs = run_automaton(stepper.problem.automaton, dag, every_node=True)
-        untried = _replacements(states[:-1]) if untried is None else untried
-        if not untried:
-            break
-        trials, untried = untried[:TRIALS_AT_ONCE], untried[TRIALS_AT_ONCE:]
-        visits += len(nodes)
-        label = root_label(stepper.problem, nodes, states)
-        failing = np.flatnonzero(_margins(stepper, nodes, trials, label, outputs[-1]) <= below)
-        if len(failing):
-            nodes, untried = (
-                min((_replaced(nodes, *trials[k]) for k in failing[:16]), key=len),
-                None,
-            )
+    """An input no larger whose root still has a margin of `below` or less.
+
+    One sweep tries replacements singly, and the next tries sets of those that kept the failure.
+    """
+    visit, work = VISIT_CELLS + TRIALS_AT_ONCE * stepper.units, 0
+    untried = _replacements(stepper, nodes) if visit * len(nodes) <= BUDGET else []
+    while untried and (work := work + visit * len(nodes)) <= BUDGET:
+        singles, untried = untried[:TRIALS_AT_ONCE], untried[TRIALS_AT_ONCE:]
+        failing = root_margins(stepper, nodes, [[single] for single in singles]) <= below
+        if passed := [single for single, fails in zip(singles, failing, strict=True) if fails]:
+            work += visit * len(nodes)
+            nodes = _smallest(stepper, nodes, passed, below)
+            untried = _replacements(stepper, nodes)
     return nodes
 
 
-def _replacements(states: Indices) -> list[tuple[int, int]]:
-    """Pairs (node, stand-in) of one state, those that promise to save most first."""
-    earlier, pairs = defaultdict[int, list[int]](list), list[tuple[int, int]]()
-    for node, state in enumerate(states.tolist()):
+def _smallest(
+    stepper: Stepper, nodes: Numbered, passed: list[Replacement], below: float
+) -> Numbered:
+    """Each of `passed` keeps the failure alone. Apply as many together as still do."""
+    passed = sorted(passed, key=lambda pair: pair[1] - pair[0])
+    choices = [passed[:1]]
+    if len(passed) > 1:
+        counts = range(len(passed), 0, -1)
+        sets = [passed[:count] for count in counts] + [passed[-count:] for count in counts]
+        failing = (root_margins(stepper, nodes, sets) <= below).reshape(2, -1)
+        choices = [sets[failing[0].argmax()], sets[len(passed) + failing[1].argmax()]]
+    return min((_replaced(nodes, each) for each in choices), key=len)
+
+
+def _replacements(stepper: Stepper, nodes: Numbered) -> list[Replacement]:
+    """Pairs of one state, those that promise to save most first."""
+    earlier, pairs = defaultdict[int, list[int]](list), list[Replacement]()
+    for node, state in enumerate(automaton_run(stepper, nodes)[0, :-1].tolist()):
         known = earlier[state]
-        steps = (2**k for k in range(len(known).bit_length()))
-        pairs += [(node, other) for other in {*known[:1], *(known[-step] for step in steps)}]
+        steps = {1, 2, 3, *(2**k for k in range(len(known).bit_length())), len(known)}
+        pairs += [(node, known[-step]) for step in sorted(steps) if 0 < step <= len(known)]
         known.append(node)
     # A few of each length come first, so that one sweep tries long cuts and short ones.
     np.random.default_rng(0).shuffle(pairs)
     seen = defaultdict[int, int](int)
 
-    def priority(pair: tuple[int, int]) -> tuple[int, int]:
+    def priority(pair: Replacement) -> tuple[int, int]:
         length = (pair[0] - pair[1]).bit_length()
         seen[length] += 1
         return seen[length] // 8, pair[1] - pair[0]
@@ -71,26 +94,9 @@ def _replacements(states: Indices) -> list[tuple[int, int]]:
     return sorted(pairs, key=priority)
 
 
-def _margins(
-    stepper: Stepper, nodes: Numbered, trials: list[tuple[int, int]], label: int, output: int
-) -> np.ndarray:
-    """The root's margin in each trial, all evaluated in one sweep."""
-    at_node = defaultdict(list)
-    for trial, (node, stand_in) in enumerate(trials):
-        at_node[node].append((trial, stand_in))
-    needed_until = {child: node for node, (_, children) in enumerate(nodes) for child in children}
-    vectors, unchanged = {}, []  # The last row of each batch is the input as it stands.
-    for node, (symbol, children) in enumerate(nodes):
-        z = stepper.inputs(symbol, [vectors[child] for child in children])
-        z = np.broadcast_to(z, (len(trials) + 1, z.shape[1]))
-        x = vectors[node] = stepper.states(z)
-        unchanged.append(x[-1].copy())
-        for trial, stand_in in at_node.get(node, ()):
-            x[trial] = unchanged[stand_in]
-        for child in {child for child in children if needed_until[child] == node}:
-            del vectors[child]
-    return stepper.margins(z, x, np.full(len(x), label), np.full(len(x), output))[:-1]
-
-
-def _replaced(nodes: Numbered, node: int, stand_in: int) -> Numbered:
-    return pruned([(s, [stand_in if c == node else c for c in below]) for s, below in nodes])
+def _replaced(nodes: Numbered, replacements: list[Replacement]) -> Numbered:
+    """As in a sweep, a node's last replacement counts, and a stand-in may have one of its own."""
+    final: dict[int, int] = {}
+    for node, stand_in in sorted(dict(replacements).items()):
+        final[node] = final.get(stand_in, stand_in)
+    return pruned([(symbol, [final.get(c, c) for c in below]) for symbol, below in nodes])

@@ -1,42 +1,109 @@
 """Real activation vectors, and how near they come to being wrong."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
-from symta.arrays import Floats, Indices
+from symta.arrays import Floats, Indices, all_tuples
 from symta.automata.machine import UNDEFINED
+from symta.automata.numbering import first_rule_numbers
 from symta.certificates.model import Problem
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import ARGMAX, FirstOrderNetwork
 
+Node = tuple[int, list[int]]  # A symbol's number, and the children.
+Numbered = list[Node]  # An input: children first, root last.
+
+LARGEST_TABLE = 2**16
+
+
+class Parents(NamedTuple):
+    """A row for each node of a batch."""
+
+    states: Indices
+    labels: Indices
+    outputs: Indices
+    z: Floats  # The state units' inputs.
+    x: Floats
+    margins: Floats
+
 
 class Stepper:
-    """One node of the network times `gain`, for a batch of children, in float64."""
+    """One node of the automaton and of the network times `gain`, for a batch, in float64."""
 
-    def __init__(self, problem: Problem, gain: float = 1.0) -> None:
-        self.problem, self.gain = problem, gain
+    def __init__(self, problem: Problem, gain: float | Floats = 1.0) -> None:
+        """A column of gains gives each row of a batch its own."""
+        self.problem, self.gain, self.units = problem, gain, len(problem.network.states)
+        self.activate = ACTIVATIONS[problem.network.activation].value
         self._evaluator = Evaluator(problem.network)
-        self._activation = ACTIVATIONS[problem.network.activation]
+        self._first_rule = first_rule_numbers(problem.automaton)
+        self._tables: dict[int, Indices] = {}
+
+    def parents(self, symbol: int, children: Indices, states: Indices, x: Floats) -> Parents:
+        """A node above each row of `children`, which indexes `states` and `x`."""
+        targets, labels, outputs = self.moves(symbol, states[children])
+        z = self.inputs(symbol, [x.T.take(column, axis=1).T for column in children.T])
+        x = self.states(z)
+        margins = self.margins(z, x, labels, outputs)
+        return Parents(targets, labels, outputs, z[:, : self.units], x, margins)
+
+    def moves(self, symbol: int, children: Indices) -> Indices:
+        """Three rows: the state, label and output above each row of child states."""
+        base, rank = len(self.problem.automaton.states) + 1, children.shape[1]
+        if base**rank > LARGEST_TABLE:
+            return self._looked_up(symbol, children)
+        if symbol not in self._tables:
+            self._tables[symbol] = self._looked_up(symbol, all_tuples(base, rank) - 1)
+        return self._tables[symbol].take((children + 1) @ base ** np.arange(rank)[::-1], axis=1)
+
+    def _looked_up(self, symbol: int, children: Indices) -> Indices:
+        automaton = self.problem.automaton
+        rules, rule = automaton.rules[symbol], automaton.rule_for(symbol, children)
+        states = labels = np.append(rules.targets, automaton.sink)[rule]
+        if self.problem.labelling == "rules":
+            labels = np.where(rule < 0, UNDEFINED, self._first_rule[symbol] + rule)
+        return np.array([states, labels, np.append(rules.outputs, automaton.sink_output)[rule]])
 
     def inputs(self, symbol: int, children: list[Floats]) -> Floats:
         return self.gain * self._evaluator.step(symbol, children)
 
     def states(self, z: Floats) -> Floats:
-        return self._activation.value(z[:, : len(self.problem.network.states)])
+        return self.activate(z[:, : self.units])
 
     def margins(self, z: Floats, x: Floats, labels: Indices, outputs: Indices) -> Floats:
         """For each row, the least distance of a claimed unit's input from its wrong side of 0."""
-        network, n = self.problem.network, x.shape[1]
-        logits = z[:, n:]
+        network, logits = self.problem.network, z[:, self.units :]
         if isinstance(network, FirstOrderNetwork):
             logits = self.gain * (x @ network.output_weights.T + network.output_biases)
-        right = np.arange(logits.shape[1]) == outputs[:, None]
         if isinstance(network, FirstOrderNetwork) and network.readout == ARGMAX:
+            right = np.arange(logits.shape[1]) == outputs[:, None]
             rival = logits.max(axis=1, initial=-np.inf, where=~right)
             margins = logits.sum(axis=1, where=right) - rival
         else:
-            margins = np.where(right, logits, -logits).min(axis=1, initial=np.inf)
+            margins = _sided(logits, outputs)
         if self.problem.scope == "outputs":
             return np.where(outputs == UNDEFINED, np.inf, margins)
-        sided = np.where(np.arange(n) == labels[:, None], z[:, :n], -z[:, :n])
-        return np.minimum(margins, sided.min(axis=1, initial=np.inf))
+        return np.minimum(margins, _sided(z[:, : self.units], labels))
+
+
+def _sided(z: Floats, high: Indices) -> Floats:
+    sided, rows = -z, np.flatnonzero(high != UNDEFINED)
+    sided[rows, high[rows]] *= -1
+    return sided.min(axis=1, initial=np.inf)
+
+
+def pruned(nodes: Numbered) -> Numbered:
+    """The part below the last node, with equal subtrees shared."""
+    wanted, stack = {len(nodes) - 1}, [len(nodes) - 1]
+    while stack:
+        below = set(nodes[stack.pop()][1]) - wanted
+        wanted |= below
+        stack += below
+    numbers: dict[tuple[int, ...], int] = {}
+    renamed: dict[int, int] = {}
+    for node in sorted(wanted):
+        symbol, children = nodes[node]
+        key = (symbol, *(renamed[child] for child in children))
+        renamed[node] = numbers.setdefault(key, len(numbers))
+    return [(key[0], list(key[1:])) for key in numbers]
