@@ -46,7 +46,7 @@ def compare(certificate: Certificate) -> Comparison | None:
         if n <= MAX_UNITS
         for bound in BOUNDS
     }
-    table, best = _table(certificate, sizes, optima), optima[own, "exclusive"]
+    table, best = _table(certificate, activation, sizes, optima), optima[own, "exclusive"]
     ratio = _ratio(certificate, _largest_weight(own, "exclusive", rank) * best.gain)
     # Below the first bound the condition admits any gain; past the second, floats lose the slope.
     plotted = certificate.eps and certificate.problem.scope == "all-units" and 0 < best.gain < 1e6
@@ -96,7 +96,10 @@ def _ratio(certificate: Certificate, weight: float) -> float | None:
 
 
 def _table(
-    certificate: Certificate, sizes: dict[str, int], optima: dict[tuple[str, str], Optimum]
+    certificate: Certificate,
+    activation: str,
+    sizes: dict[str, int],
+    optima: dict[tuple[str, str], Optimum],
 ) -> Table:
     proved, rank = certificate.verdict == "proved", certificate.automaton.max_rank
     blocks: dict[str, list[Row]] = {}
@@ -116,7 +119,8 @@ def _table(
     blocks["ours"] = [_own_row(certificate)]
     caption = (
         "The infimum of the gain $H$ under the six strategies of Carrasco and Forcada, and under "
-        f"the sharper general bound, at rank $M={rank}$."
+        f"the sharper general bound, at rank $M={rank}$, for the {activation} activation"
+        + (" rescaled to $(0,1)$." if activation in ("tanh", "arctan", "softsign") else ".")
     )
     if proved:
         caption += " The ratio is of largest weights, to this network's."

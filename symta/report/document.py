@@ -25,7 +25,7 @@ from symta.report.latex import Tex, render
 from symta.report.pdf import build_pdf
 from symta.report.proof import by_argmax, invariant_table, obligations_table
 from symta.report.ranges import ranges_figure
-from symta.report.rules import rules_table
+from symta.report.rules import rules_table, special_states
 from symta.report.weights import weights_table
 from symta.structures.dag import Dag
 
@@ -121,9 +121,9 @@ def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:
     proof = min(certificate.proofs, key=lambda p: min(c.eps for c in p.claims), default=None)
     invariant = proof.invariant if proof else None
     obligations = survey(problem, proof) if proof else []
-    comparison = compare(certificate)
+    comparison, drawn = compare(certificate), drawing(automaton)
     found = (
-        drawing(automaton) or rules_table(automaton),
+        drawn or rules_table(automaton),
         weights_table(certificate.network),
         invariant_table(problem, invariant) if isinstance(invariant, Boxes) else None,
         obligations_table(problem, obligations),
@@ -145,6 +145,7 @@ def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:
         "argmax": by_argmax(problem),
         "statements": list(map(numbers.sentence, statement.claimed(certificate))),
         "trusted": list(map(numbers.sentence, statement.trusted(certificate))),
+        "special_states": [] if drawn else special_states(automaton),
         "proof": proof,
         "bands": invariant if isinstance(invariant, Bands) else None,
         "obligations": sum(each.count for each in obligations),

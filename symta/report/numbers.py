@@ -10,11 +10,11 @@ ABSENT = Tex("--")
 
 
 def upper(value: float, digits: int = 4) -> Tex:
-    return _typeset(rounded_up(value, digits))
+    return _padded(rounded_up(value, digits), value, digits)
 
 
 def lower(value: float, digits: int = 4) -> Tex:
-    return _typeset(rounded_down(value, digits))
+    return _padded(rounded_down(value, digits), value, digits)
 
 
 def about(value: float, digits: int = 4) -> Tex:
@@ -58,6 +58,11 @@ def sentence(text: str) -> Tex:
         else:
             parts[k] = _typeset(part)
     return Tex("".join(parts))
+
+
+def _padded(bound: str, value: float, digits: int) -> Tex:
+    """With its trailing zeros, unless nothing was rounded."""
+    return _typeset(bound if Decimal(bound) == value else f"{Decimal(bound):.{digits - 1}e}")
 
 
 def _typeset(decimal: str) -> Tex:

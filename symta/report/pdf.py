@@ -68,7 +68,7 @@ def build_pdf(tex_path: StrPath, *, timeout: float = TIMEOUT) -> Path | None:
 def typeset(
     source: str, engine: str, inputs: Mapping[str, str] = {}, *, timeout: float = TIMEOUT
 ) -> Typeset:
-    """Run `engine` on a document that may \\input the named `inputs`, twice if it has references."""
+    """Run `engine` on a document that may \\input `inputs`; twice if it has references."""
     with TemporaryDirectory(prefix="symta-") as temporary:
         folder = Path(temporary)
         for file, text in {**inputs, f"{_JOB}.tex": source}.items():

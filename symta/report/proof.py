@@ -75,7 +75,10 @@ def obligations_table(problem: Problem, obligations: list[Obligation]) -> Table 
             whole(sum(each.count for each in group)),
             _at_least(min(each.lowest_high for each in group)),
             _at_most(max(each.highest_low for each in group)),
-            _at_least(min(each.room for each in group), 2),
+            # The checker's arithmetic is finer, so it may confirm what these bounds just miss.
+            _at_least(min(each.room for each in group), 2)
+            if all(each.holds for each in group)
+            else ABSENT,
         ]
 
     def own_row(each: Obligation) -> Row:

@@ -61,8 +61,8 @@ def ranges_figure(problem: Problem, proof: Proof, obligations: list[Obligation])
         left += width + 0.3
     caption = (
         "Where a unit can be on any input: blue when it should be high, orange when it should be "
-        rf"low. No bar enters the grey band, in which its activation would lie between $\varepsilon$ "
-        rf"and $1-\varepsilon$, for $\varepsilon\approx{about(eps)}$. "
+        "low. No bar enters the grey band, in which its activation would lie between "
+        rf"$\varepsilon$ and $1-\varepsilon$, for $\varepsilon\approx{about(eps)}$. "
         "A bar that meets the frame continues beyond it."
     )
     if by_argmax(problem):

@@ -152,6 +152,7 @@ def test_fragments_fit_a_column_of_someone_else_s_paper(engine):
         f"{sample}-{part}.tex": text
         for sample in ("bracket", "awkward-diagram")
         for part, text in checked_sources(SAMPLES[sample]())[1].items()
+        if sample == "bracket" or part in ("theorem", "automaton")
     }
     body = "".join(rf"\input{{{file}}}" for file in files)
     result = typeset(

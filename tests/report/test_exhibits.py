@@ -13,7 +13,7 @@ from symta.report.drawing import drawing
 from symta.report.inputs import PLAIN, show
 from symta.report.proof import invariant_table, obligations_table
 from symta.report.ranges import ranges_figure
-from symta.report.rules import rules_table
+from symta.report.rules import rules_table, special_states
 from symta.report.weights import weights_table
 from tests.random_automata import random_automaton, word_nodes
 from tests.report.samples import banded, boxes_around, bracketed, doubling, scaled
@@ -84,6 +84,13 @@ def test_many_rules_are_abridged_not_drawn():
     assert len(shown) == len(automaton.symbols)
 
 
+def test_the_start_and_the_accepting_states_are_named():
+    assert plain(special_states(example("tomita4"))) == [
+        "It starts in q0.",
+        "It accepts in q0, q1, q2.",
+    ]
+
+
 def test_the_weights_table_counts_every_stored_weight():
     for encoding in ("biasless", "first-order"):
         network = scaled(example("red_black"), 3.0, encoding).network
@@ -99,8 +106,8 @@ def test_abridged_tables_still_bound_every_row():
     boxes.low[np.arange(20), np.arange(20)] = 9.00009 - np.arange(20) / 4
     certificate = banded(automaton)
     shown, (rest,) = invariant_table(certificate.problem, boxes).blocks
-    assert plain(shown[0]) == ["q19", "1", "4.25", "-9", "0.0141"]
-    assert plain(rest)[:3] == ["14 others", "14", "5.75"]
+    assert plain(shown[0]) == ["q19", "1", "4.250", "-9", "0.0141"]
+    assert plain(rest)[:3] == ["14 others", "14", "5.750"]
     obligations = survey(certificate.problem, certificate.proofs[0])
     blocks = obligations_table(certificate.problem, obligations).blocks
     rows = [plain(row) for block in blocks for row in block]
