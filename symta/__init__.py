@@ -21,6 +21,8 @@ _MODULES = {
     "prover.driver": ("certify",),
     "running.runner": ("run", "trace"),
     "report.document": ("write_report",),
+    "export.pytorch": ("to_torch", "random_module", "load_module"),
+    "export.inputs": ("onnx_feed",),
     "pipeline.batch": ("certify_many",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
