@@ -8,6 +8,7 @@ discrete state within a stretch, so two or three rounds settle it.
 """
 
 from dataclasses import replace
+from math import isqrt
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from symta.structures.fold import Cell, fold
 from symta.structures.schedule import schedule
 from symta.structures.symbol import Symbol
 
-_STRETCH = 256
+_SHORTEST, _LONGEST = 256, 512  # Levels in a stretch. A longer one forgets in fewer rounds.
 _ROUNDS = 8
 _GUESS = Symbol("", 0)
 
@@ -28,7 +29,7 @@ _GUESS = Symbol("", 0)
 def worth_relaying(level: Indices, width: int) -> bool:
     """Whether the cost of a batch, and not of its arithmetic, would dominate a plain fold."""
     depth = int(level.max(initial=0))
-    return depth >= 16 * _STRETCH and len(level) * (width + 32) < 1024 * depth
+    return depth >= 16 * _SHORTEST and len(level) * (width + 32) < 1024 * depth
 
 
 def rough_vectors(dag: Dag, cell: Cell, width: int, middle: float) -> tuple[Floats, Indices] | None:
@@ -69,9 +70,10 @@ def relay(
 ) -> Value | None:
     """The rows of the nodes `keep`, or None if the guesses do not settle."""
     vectors, pattern = rough
-    cut, handed = _cut(dag, level // _STRETCH)
+    length = min(max(_SHORTEST, isqrt(int(level.max()))), _LONGEST)
+    cut, handed = _cut(dag, level // length)
     count, width = len(handed), vectors.shape[1]
-    cut_level = np.concatenate([np.zeros(count, dtype=np.int64), level % _STRETCH + 1])
+    cut_level = np.concatenate([np.zeros(count, dtype=np.int64), level % length + 1])
     plan = schedule(cut, np.concatenate([handed, keep]) + count, width=width, level=cut_level)
     del cut, cut_level
     guesses = arithmetic.constant(vectors[pattern[handed]])

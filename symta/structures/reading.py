@@ -48,7 +48,7 @@ class Reader:
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         position = line = 0
-        lists = []
+        lists: list[Dag] = []
         while "[" in text and (match := _NODE_LIST.search(text, position)):
             if before := text[position : match.start()]:
                 yield from self._flush(lists)
@@ -162,7 +162,7 @@ class Reader:
         if match := _LAST_INPUT.match(data, max(0, end - 1)):
             return match.end()
         start = match.end() if (match := _LAST_INPUT.match(data)) else 0
-        tail = data[start:end]
+        tail = bytes(data[start:end])
         if b'"' in tail or b"'" in tail or b"#" in tail:  # They may hide brackets.
             tail = re.sub(rb""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|#.*""", b"", tail)
         unclosed = sum(map(tail.count, b"([")) - sum(map(tail.count, b")]"))

@@ -96,12 +96,13 @@ def _letter(item: Any, letters: Mapping[str, int], symbols: tuple[Symbol, ...], 
 
 
 def _parts(item: Any) -> tuple[str, Sequence[Any]]:
-    name, below = item, ()
-    if isinstance(item, list | tuple):
-        if callable(getattr(item, "label", None)):
-            name, below = item.label(), item  # type: ignore[attr-defined, assignment]
-        elif item:
-            name, below = item[0], item[1:]  # type: ignore[assignment]
+    match item:
+        case [*below] if callable(label := getattr(item, "label", None)):
+            name = label()
+        case [name, *below]:
+            pass
+        case _:
+            name, below = item, []
     if not isinstance(name, str | Integral):
         raise InputError(f"a tree is a name or (name, *children), not a {type(name).__name__} here")
     return str(name), below
