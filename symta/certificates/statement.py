@@ -39,7 +39,7 @@ def trusted(certificate: Certificate) -> list[str]:
     items = [
         "The checker's source, the soundness theorem, and the libraries that the checker calls: "
         "Arb, NumPy's integer arithmetic and the JSON parser.",
-        "That the automaton stored in the certificate is the one that you mean.",
+        "That the automaton stored in the certificate is the one intended.",
     ]
     if certificate.dtype != "real":
         half = certificate.dtype in ("float16", "bfloat16")

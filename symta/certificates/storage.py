@@ -68,8 +68,7 @@ def encode(certificate: Certificate) -> bytes:
         automaton=_automaton_record(problem.automaton),
         network=_network_record(problem.network),
         proofs=[_proof_record(proof) for proof in certificate.proofs],
-        refutation=refutation
-        and schema.Refutation(refutation.eps, refutation.gain, refutation.nodes),
+        refutation=schema.Refutation(**vars(refutation)) if refutation else None,
     )
     # One line a field: the head is readable, and the long arrays cost no indentation.
     lines = [
@@ -94,7 +93,7 @@ def decode(data: bytes, path: StrPath | None = None) -> Certificate:
         Problem(automaton, network, record.scope, record.labelling),
         record.gain,
         tuple(_proof(proof, len(network.states)) for proof in record.proofs),
-        refutation and Refutation(refutation.nodes, refutation.eps, refutation.gain),
+        Refutation(refutation.nodes, refutation.eps, refutation.gain) if refutation else None,
         origin,
     )
 

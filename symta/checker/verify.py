@@ -23,6 +23,10 @@ class Result(NamedTuple):
     wrong_unit: str | None = None  # A unit that the refutation shows to be wrong.
     certificate: schema.Certificate | None = None
 
+    def __bool__(self) -> bool:
+        """True only for a confirmed proof, so that `if check(...)` can never pass anything else."""
+        return self.valid and self.verdict == "proved"
+
 
 def check(data: bytes) -> Result:
     """Confirm everything that the certificate states, or name the first rule that it fails."""

@@ -18,7 +18,7 @@ from symta.prover.judge import judge
 from symta.prover.options import Options
 from symta.prover.precision import PRECISIONS
 from symta.prover.search.closure import Closure
-from symta.prover.search.gain import Descent, Progress, band_search, search_like
+from symta.prover.search.gain import Descent, Progress, band_search, effort_for, search_like
 from symta.prover.search.tuning import tuned
 from symta.theory.gains import gain_for, least_gain
 
@@ -31,7 +31,7 @@ def build(automaton: Automaton, options: Options, progress: Progress) -> Certifi
     threshold = threshold_network(automaton, options.encoding)
     unit = analog(threshold, options.activation or "logistic", shift)
     goal = goal_for(unit, options.conditions, options.eps)
-    descent = Descent(unit, goal, PRECISIONS[options.dtype], progress)
+    descent = Descent(unit, goal, PRECISIONS[options.dtype], progress, effort_for(unit))
     if options.scaling == "tuned":
         descent = tuned(descent, _guess(descent, options))
     if options.gain is not None:
@@ -128,7 +128,7 @@ def _by_search(descent: Descent, options: Options) -> Certificate:
 
 
 def _settled(descent: Descent, best: Closure | None, options: Options) -> Certificate:
-    """Prove the delivered weights. Rounding them to a short type can call for a little more gain."""
+    """Prove the delivered weights. Rounding them to a short type can call for more gain."""
     unit = descent.problem
     if best is None:
         radii = " with these radii" if options.weight_radius or options.activation_radius else ""

@@ -71,7 +71,7 @@ class SumBands:
     def image(self, bands: Bands, gain: float, conditions: Sequence[Conditions]) -> BandImage:
         network, n = self.network, len(bands.caps)
         children = _children(bands, network.activation, self.automaton)
-        pooled = np.bincount(network.pool_of, children.caps, network.pool_count)
+        pooled = np.bincount(network.pool_of, children.caps, network.pool_count).astype(float)
         by_rank = {rank: self._sums(rank, children.high, pooled) for rank in self.matches}
         matching, missing, foreign = (
             self.base + by_symbol([by_rank[rank][k] for rank in self.ranks], n) for k in range(3)

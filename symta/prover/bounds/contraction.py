@@ -63,7 +63,7 @@ def _by_position(
     regions: list[tuple[Indices, Indices]],
 ) -> Contraction:
     tensor = np.zeros([1, *(len(used) for used, _ in units), len(coefficients)])
-    tensor[(0, *(index for _, index in units))] = coefficients.T
+    tensor[0][tuple(index for _, index in units)] = coefficients.T
     wanted = np.ravel_multi_index([index for _, index in regions], [len(r) for r, _ in regions])
 
     def contract(x: Floats) -> Floats:

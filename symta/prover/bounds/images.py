@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from symta.arrays import Floats, Indices
+from symta.arrays import Flags, Floats, Indices
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.certificates.model import Conditions, Problem
 from symta.networks.weights import ARGMAX, FirstOrderNetwork, HighOrderNetwork, Network
@@ -38,6 +38,7 @@ class Enumerated:
         self.cuts, self._partner, self._n = cuts, partner, n
         self._load, self._bias = state_load(network), _biases(network)
         self._layers: list[tuple[ProductLayer | SumLayer, Indices, Indices]] = []
+        self._leaves: dict[int, tuple[Floats, Flags]] = {}
         groups = [np.zeros((4, 0), dtype=np.int64)]
         cells = [np.zeros((0, 2, self._bias.shape[1] + 1), dtype=np.int64)]
         size = 1  # Cell 0 holds the floor of a pair that is not kept.
@@ -79,21 +80,29 @@ class Enumerated:
     def floors(self, ranges: Ranges, gain: float, offsets: Floats) -> Floats:
         slices = len(self.cuts) + 1
         parts, occurring = [np.full((slices, 1), -np.inf)], [np.zeros((slices, 0), dtype=bool)]
-        for layer, children, starts in self._layers:
-            floors, occurs = layer.floors(ranges, self.cuts)
-            occurs &= ranges.present[children].all(axis=0)
-            if len(starts) < occurs.shape[1]:
-                if not occurs.all():
-                    np.copyto(floors, np.inf, where=~occurs[:, None])
-                floors = np.minimum.reduceat(floors, starts, axis=2)
-                occurs = np.logical_or.reduceat(occurs, starts, axis=1)
-            parts.append(floors.reshape(slices, -1))
+        for k, (layer, children, starts) in enumerate(self._layers):
+            floors, occurs = self._leaves.get(k) or self._grouped(layer, children, starts, ranges)
+            if not len(children):  # A leaf reads no region, so once is enough.
+                self._leaves[k] = floors, occurs
+            parts.append(floors)
             occurring.append(occurs)
         floors = np.concatenate(parts, axis=1).take(self._cells, axis=1)
         floors *= gain
         floors += offsets
         floors[~np.concatenate(occurring, axis=1)] = np.inf
         return floors
+
+    def _grouped(
+        self, layer: ProductLayer | SumLayer, children: Indices, starts: Indices, ranges: Ranges
+    ) -> tuple[Floats, Flags]:
+        floors, occurs = layer.floors(ranges, self.cuts)
+        occurs &= ranges.present[children].all(axis=0)
+        if len(starts) < occurs.shape[1]:
+            if not occurs.all():
+                np.copyto(floors, np.inf, where=~occurs[:, None])
+            floors = np.minimum.reduceat(floors, starts, axis=2)
+            occurs = np.logical_or.reduceat(occurs, starts, axis=1)
+        return floors.reshape(len(floors), -1), occurs
 
 
 class Unruled:

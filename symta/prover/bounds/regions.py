@@ -69,10 +69,18 @@ class Ranges:
         )
 
 
-def ranges_of(floors: Floats, labels: Indices, partner: int, activation: Activation) -> Ranges:
-    """A region whose floors are all infinite is empty."""
+def ranges_of(
+    floors: Floats, labels: Indices, partner: int, activation: Activation, *, rough: bool = False
+) -> Ranges:
+    """A region whose floors are all infinite is empty. `rough` is faster, and only for searches."""
+
+    def enclose(low: Floats, high: Floats) -> Floats:
+        if rough:
+            return activation.value(np.array([low, high]))
+        return np.array(activation.enclose(low, high))
+
     present = ~(floors == np.inf).all(axis=(1, 2))
-    units = np.array(activation.enclose(floors[:, 0, :-1].T, -floors[:, 1, :-1].T))
+    units = enclose(floors[:, 0, :-1].T, -floors[:, 1, :-1].T)
     units[:, :, ~present] = 0.0
     sums = units.sum(axis=1)
     totals = sums.copy()
@@ -81,9 +89,7 @@ def ranges_of(floors: Floats, labels: Indices, partner: int, activation: Activat
         own = labels[rows]
         least = floors[rows, 0, own]
         below, above = np.minimum(floors[rows, 0, -1], 0), np.maximum(-floors[rows, 1, -1], 0)
-        lower, upper = activation.enclose(
-            np.array([least, below - least]), np.array([least, above - least])
-        )
+        lower, upper = enclose(np.array([least, below - least]), np.array([least, above - least]))
         share = units[:, own, rows] + units[:, partner, rows]
         totals[0, rows] += np.where(least >= 0, np.maximum(lower.sum(axis=0) - share[0], 0), 0)
         totals[1, rows] += np.where(least >= above, np.minimum(upper.sum(axis=0) - share[1], 0), 0)

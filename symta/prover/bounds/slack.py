@@ -56,15 +56,16 @@ class Load:
         power = (t + error) ** k
         theta = self.additions * p.accumulation + (3 * m + 5) * p.rounding
         gamma = np.where(theta < 0.99, theta / (1 - theta), np.inf)
+        underflow = (2 * m + 6) * self.additions * p.underflow
         growth = np.maximum(1, 3 * weight) * power
         slack = (
             weight * (k * error * power / (t + error))  # The mean value theorem.
             + conditions.weight_radius * (self.constants + self.blocks * power)
             + gamma * (bias + (weight + 2 * default) * power)
-            + (1 + gamma) * (2 * m + 6) * self.additions * p.underflow * growth
+            + (1 + gamma) * underflow * growth
         )
         size = ((1 + gamma) * (bias + growth) + slack) * (1 + 2.0**-10)
-        return np.where(size <= p.largest, slack, np.inf)
+        return np.where((size <= p.largest) & (underflow <= 1 / 8), slack, np.inf)
 
 
 def state_load(network: Network) -> Load:
@@ -79,7 +80,7 @@ def state_load(network: Network) -> Load:
         n,
         rank,
         degree=np.ones_like(rank),
-        additions=rank * n + 4,
+        additions=rank * n + _column([max(4, len(bias)) for bias in biases]),
         constants=_column([len(bias) + 1 for bias in biases]),
         blocks=rank,
         bias=by_symbol([abs(bias).sum(axis=0) for bias in biases], n) + abs(network.label_weights),

@@ -16,19 +16,25 @@ def output_activation(network: Network) -> Activation:
 
 
 def eps_for(network: Network, margin: float, arithmetic: str) -> float:
-    """An upper bound on g(-margin) + delta + u_s."""
+    """An upper bound on g(-margin) + delta + u_s, for the state and the output units alike."""
     z, precision = np.array([-margin]), PRECISIONS[arithmetic]
-    exact = float(output_activation(network).enclose(z, z)[1][0])
+    exact = float(np.max([g.enclose(z, z)[1] for g in _sigmoids(network)]))
     return (exact + precision.activation_error + precision.storage) * (1 + ROOM)
 
 
 def margin_for(network: Network, eps: float) -> float:
     """A margin just large enough for the tolerance `eps` over the reals."""
-    z = output_activation(network).inverse(np.array(eps * (1 - 2 * ROOM)))
-    return max(-float(z) * (1 + 2.0**-48), 2.0**-60)
+    z = min(g.inverse(np.array(eps * (1 - 2 * ROOM))).item() for g in _sigmoids(network))
+    return max(-z * (1 + 2.0**-48), 2.0**-60)
 
 
 def least_margin(network: Network, arithmetic: str) -> float:
     """The margin below which the tolerance reaches 1/2."""
     precision = PRECISIONS[arithmetic]
     return margin_for(network, 0.5 - precision.activation_error - precision.storage - 2.0**-26)
+
+
+def _sigmoids(network: Network) -> set[Activation]:
+    """A first-order read-out may have its own. Signed state units are never claimed."""
+    both = {ACTIVATIONS[network.activation], output_activation(network)}
+    return {g for g in both if g.range == (0.0, 1.0)}

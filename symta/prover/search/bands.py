@@ -5,7 +5,6 @@ import numpy as np
 from symta.certificates.model import Bands, Problem
 from symta.prover.bounds.bands import BandBounds, BandImage
 from symta.prover.search.closure import (
-    MOST_PASSES,
     SATURATED,
     Closure,
     Goal,
@@ -29,7 +28,7 @@ class BandSearch:
         floors = np.full(
             len(self._network.states) + 1, SATURATED
         )  # The floor, then minus each cap.
-        for _ in range(MOST_PASSES):
+        for _ in range(goal.patience):
             self.passes += 1
             bands = Bands(float(floors[0]), -floors[1:])
             image = self._image = self._bounds.image(bands, gain, goal.conditions)

@@ -15,11 +15,11 @@ from symta.prover.bounds.images import Enumerated, Images, Unruled, output_margi
 from symta.prover.bounds.regions import floors_of, ranges_of, side_margins
 from symta.prover.bounds.tuples import alike_symbols, ruled, states_of, unruled
 from symta.prover.search.closure import (
-    MOST_PASSES,
     SATURATED,
     Closure,
     Goal,
     closure_within,
+    is_hopeless,
     padded,
     padding_for,
     shortfall,
@@ -27,7 +27,7 @@ from symta.prover.search.closure import (
 )
 from symta.prover.search.layouts import Layout, cells_in_a_pass
 
-SETTLING_PASSES = 5  # For these the boxes may also shrink, and so forget where they started.
+SETTLING_PASSES = 4  # For these the boxes may also shrink, and so forget where they started.
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,10 +112,10 @@ class BoxSearch:
         problem, n = self.problem, len(self.problem.network.states)
         activation = ACTIVATIONS[problem.network.activation]
         sources = [source for source in sources if len(source.order)]
-        norm, offsets = 0.0, list[Floats]()
-        for step in range(MOST_PASSES):
+        norm, offsets, shortfalls = 0.0, list[Floats](), list[float]()
+        for step in range(goal.patience):
             self.passes += 1
-            ranges = ranges_of(floors, self._labels, self.layout.partner, activation)
+            ranges = ranges_of(floors, self._labels, self.layout.partner, activation, rough=True)
             if not norm / 1.04 <= max(ranges.norm, 1) <= norm:  # The slack is slow to change.
                 norm = 1.02 * max(ranges.norm, 1)
                 offsets = [s.images.offsets(norm, gain, goal.conditions) for s in sources]
@@ -139,6 +139,12 @@ class BoxSearch:
             closed = (reached >= floors + padding / 4).all()
             if closed and not (settling and (floors < wider - 2 * padding).any()):
                 return floors, output_margin
+            escaping = (reached < floors) & (floors < np.inf)
+            shortfalls.append(
+                float((floors[escaping] - reached[escaping]).max(initial=0) + padding)
+            )
+            if is_hopeless(shortfalls, padding, goal):
+                return None
             floors = wider if settling else np.minimum(floors, wider)
         return None
 

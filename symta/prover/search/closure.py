@@ -19,6 +19,7 @@ MOST_PASSES = 120
 class Goal:
     conditions: Sequence[Conditions]
     least_margin: float
+    patience: int = MOST_PASSES  # Passes before an iteration is given up.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,14 @@ def padded(floors: Floats, padding: float) -> Floats:
     """On a grid, so that certificates are short and hold few distinct numbers."""
     grid = padding / 4
     return np.floor((floors - padding) / grid) * grid
+
+
+def is_hopeless(shortfalls: list[float], padding: float, goal: Goal) -> bool:
+    """Whether an impatient search, at its present rate, would run out of passes before closing."""
+    if goal.patience >= MOST_PASSES or len(shortfalls) < 9:
+        return False
+    now, before = min(shortfalls[-2:]), max(shortfalls[-5:-3])
+    return now * min(now / before, 1.0) ** ((goal.patience - len(shortfalls)) / 3) > 2 * padding
 
 
 def closure_within(

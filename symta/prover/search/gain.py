@@ -1,7 +1,7 @@
 """The smallest gain at which some invariant closes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from symta.certificates.model import Boxes, Invariant, Problem
 from symta.limits import MAX_WEIGHT
@@ -29,6 +29,18 @@ class Effort:
     sliced_pass: int = 900_000
     total: int = 120_000_000
     region_entries: int = 100_000  # Past this, boxes swell the certificate for little gain.
+    patience: int = 40  # Passes at one gain. The last ones buy a thousandth of it.
+    width: float = FINE
+
+
+# Small automata come in thousands, and this costs them about 2% of the gain.
+BRISK = Effort(sliced_pass=40_000, patience=20, width=2.0**-6)
+BRISK_ENTRIES = 400  # Symbols times units.
+
+
+def effort_for(problem: Problem) -> Effort:
+    entries = len(problem.network.symbols) * len(problem.network.states)
+    return BRISK if entries <= BRISK_ENTRIES and problem.automaton.rule_count <= 1000 else Effort()
 
 
 def band_search(problem: Problem) -> BandSearch:
@@ -62,21 +74,19 @@ class Descent:
         best = self.rise(bands, guess)
         if best is None:
             return None
-        self.closures += filter(
-            None, (bands.close(k * best.gain, self.goal) for k in (1.25, 1.5, 2))
-        )
+        self.closures += filter(None, (bands.close(k * best.gain, self.goal) for k in (1.25, 1.75)))
         small = len(problem.network.states) ** 2 <= effort.region_entries
         layout = plain_layout(problem, effort.plain_pass) if small else None
         plain = None if layout is None else self._plain(BoxSearch(problem, layout), best.gain)
         if plain is not None:
             best = min(best, plain, key=lambda closure: closure.gain)
         # Bands keep each product whole, which now and then beats boxes.
-        return self.lower(bands, best, 0.8 if plain is None else 1 - FINE, FINE)
+        return self.lower(bands, best, 0.8 if plain is None else 1 - effort.width, effort.width)
 
     def lower(self, search: Search, best: Closure, stride: float, width: float) -> Closure:
         """Step down by `stride` to a gain that fails, then bisect."""
         failed = 0.0
-        most_passes = search.passes + max(FEWEST_PASSES, self.effort.total // max(search.cells, 1))
+        most_passes = max(FEWEST_PASSES, self.effort.total // max(search.cells, 1))
         while best.gain - failed > width * best.gain and search.passes < most_passes:
             aim = (failed + best.gain) / 2 if failed else max(stride * best.gain, LEAST_GAIN)
             gain = self.representable(aim)
@@ -93,7 +103,7 @@ class Descent:
 
     def _close(self, search: Search, gain: float, near: Closure | None) -> Closure | None:
         self.progress(f"trying the gain {gain:.4g}")
-        closure = search.close(gain, self.goal, near)
+        closure = search.close(gain, replace(self.goal, patience=self.effort.patience), near)
         if closure is not None:
             self.closures.append(closure)
         return closure
@@ -112,9 +122,9 @@ class Descent:
         best = best or self._close(search, gain, None)
         if best is None:
             return None
-        best = self.lower(search, best, 0.87, COARSE)
+        width = self.effort.width
+        best = self.lower(search, best, 0.9, 2 * COARSE)
         assert isinstance(best.invariant, Boxes)
-        layout = sliced_layout(self.problem, best.invariant, self.effort.sliced_pass)
-        if layout is None:
-            return self.lower(search, best, 1 - COARSE / 2, FINE)
-        return self.lower(BoxSearch(self.problem, layout), best, 1 - COARSE, FINE)
+        if layout := sliced_layout(self.problem, best.invariant, self.effort.sliced_pass):
+            return self.lower(BoxSearch(self.problem, layout), best, 0.95, width)
+        return self.lower(search, best, 1 - COARSE, width)

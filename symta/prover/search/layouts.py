@@ -60,7 +60,7 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
 
 def plain_layout(problem: Problem, most_cells: int) -> Layout | None:
     """The sharpest layout with one region a label whose passes stay within `most_cells`."""
-    layouts = [Layout(_partner(problem))]
+    layouts = [Layout(_partner(problem)), Layout()]
     automaton = problem.automaton
     some_unruled = automaton.sink != UNDEFINED or not automaton.is_complete
     if isinstance(problem.network, HighOrderNetwork) and some_unruled:
