@@ -76,7 +76,8 @@ def _npz(source: Certified) -> Encoded:
     if lost := [name for name, text in names.items() if arrays[name].tolist() != text]:
         raise InputError(f"a name in {lost[0]!r} ends in a NUL character, which .npz cannot hold")
     file = BytesIO()
-    np.savez_compressed(file, **arrays, **{k: a.astype(stored) for k, a in weights.items()})
+    arrays |= {name: array.astype(stored) for name, array in weights.items()}
+    np.savez_compressed(file, **arrays)
     return file.getvalue(), notes
 
 

@@ -56,7 +56,7 @@ def dense_skeleton(arrays: NamedArrays, activation: str) -> Network:
         biases = {m: _blank(width) for m in ranks}
         return HighOrderNetwork(symbols, states, outputs, activation, biases, weights)
     sums = {
-        m: SumWeights(_blank(1, n), *np.indices((m, n, n)).reshape(3, -1), _blank(m * n * n))  # type: ignore[call-arg, arg-type]
+        m: SumWeights(_blank(1, n), *np.indices((m, n, n)).reshape(3, -1), _blank(m * n * n))  # type: ignore[call-arg]
         for m in ranks
     }
     labels, read_out = _blank(len(symbols), n), (_blank(len(outputs), n), _blank(len(outputs)))

@@ -136,8 +136,8 @@ class RecursiveNetwork(torch.nn.Module):
 
     def set_extra_state(self, state: dict[str, Any]) -> None:
         for name in (state.keys() | self._description.keys()) - {HASH}:
-            pair = (as_array(name, side.get(name)) for side in (state, self._description))
-            if not np.array_equal(*pair):
+            given, own = (as_array(name, side.get(name)) for side in (state, self._description))
+            if not np.array_equal(given, own):
                 raise InputError(
                     f"the state dict is of another network: its {name!r} differs; "
                     "RecursiveNetwork(state) builds that one"

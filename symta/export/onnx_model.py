@@ -46,11 +46,12 @@ def onnx_model(network: Network, dtype: str, about: dict[str, str]) -> Any:
     g.Cast(g.between(rows, 0, n, axis=1), to=result, output="states")
 
     declare, rank = helper.make_tensor_value_info, max(1, *(s.rank for s in network.symbols))
-    feed = {"symbols": ["nodes"], "children": ["nodes", rank], "levels": ["nodes"]}
+    feed: dict[str, list[str | int]] = {"symbols": ["nodes"], "children": ["nodes", rank]}
+    feed |= {"levels": ["nodes"], "roots": ["inputs"]}
     graph = helper.make_graph(
         g.nodes,
         "symta",
-        [declare(k, TensorProto.INT64, s) for k, s in (feed | {"roots": ["inputs"]}).items()],
+        [declare(name, TensorProto.INT64, shape) for name, shape in feed.items()],
         [
             declare("outputs", result, ["inputs", len(network.outputs)]),
             declare("states", result, ["inputs", n]),

@@ -43,7 +43,7 @@ def last_inputs(
     tensors: Mapping[str, Tensor],
     activate: Callable[[Tensor], Tensor],
 ) -> Tensor:
-    """The units' inputs at each word's last node. The zeros of one-hot letters round nothing."""
+    """The units' inputs at each word's last node. A step gives output units weight zero."""
     start, n = symbols.index(START), tensors["b0"].shape[-1]
     letters = torch.from_numpy(words.letters).to(tensors["b0"].device)
     if "V" in tensors:
@@ -59,11 +59,13 @@ def last_inputs(
             for state, output in ("WV", "bc")
             for rank in "01"
         )
-        z, matrix = leaf[:, start] + leaf_bias, matrix.flatten(1).T
-        codes = torch.eye(len(symbols)).to(z)[letters, None]
+        z, width = leaf[:, start] + leaf_bias, len(bias)
+        matrix = torch.nn.functional.pad(matrix.permute(1, 2, 0).flatten(1), (0, 0, 0, width - n))
+        bias = bias.repeat(len(symbols))
+        codes = letters[:, None] * width + torch.arange(width, device=z.device)
 
         def step(x: Tensor, code: Tensor) -> Tensor:
-            return torch.addmm(bias, (x[:, :n, None] * code).flatten(1), matrix)
+            return torch.addmm(bias, x, matrix).gather(1, code)
 
     z, ended = z.expand(len(words.places), -1), []
     for size, code in zip(words.sizes, codes.split(words.sizes), strict=True):

@@ -8,7 +8,7 @@ from typing import Any
 from symta.automata.machine import Automaton
 from symta.errors import InputError
 from symta.networks.adopt_arrays import NamedArrays
-from symta.networks.adopt_axes import aligned
+from symta.networks.adopt_axes import aligned, symbol_order
 from symta.networks.adopt_dense import from_arrays
 from symta.networks.adopt_files import DESCRIPTION, read_weights
 from symta.networks.adopt_rnn import from_rnn, is_rnn, rnn_arrays
@@ -62,7 +62,9 @@ def adopt(
         network = aligned(unpack(NamedArrays(given), activation, readout), automaton)
     else:
         if "ranks" in given:  # A dense module lists a name once for each of its ranks.
-            given["symbols"] = list(columns_of(described_symbols(NamedArrays(given))))
+            ranked = described_symbols(NamedArrays(given))
+            symbol_order(ranked, automaton)
+            given["symbols"] = list(columns_of(ranked))
             del given["ranks"]
         network = from_arrays(NamedArrays(given), automaton, activation, readout)
     if not network.states:

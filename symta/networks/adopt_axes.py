@@ -13,7 +13,7 @@ from symta.automata.splitting import split_state_names
 from symta.errors import InputError
 from symta.networks.adopt_arrays import listed
 from symta.networks.weights import HighOrderNetwork, Network
-from symta.structures.symbol import START
+from symta.structures.symbol import START, Symbol
 
 
 def places(array: str, given: Sequence[object], wanted: Sequence[object]) -> Indices:
@@ -35,6 +35,13 @@ def symbol_columns(names: Sequence[str], automaton: Automaton) -> Indices:
     if automaton.words and START.name not in names:
         names = _with_stranger_as(START.name, names, wanted)
     return places("symbols", names, wanted)
+
+
+def symbol_order(symbols: Sequence[Symbol], automaton: Automaton) -> Indices:
+    """Where `symbols` has each of the automaton's, at the same rank."""
+    given = [START if automaton.words and not symbol.rank else symbol for symbol in symbols]
+    sides = ([f"{name}:{rank}" for name, rank in side] for side in (given, automaton.symbols))
+    return places("symbols", *sides)
 
 
 def unit_order(
@@ -62,10 +69,7 @@ def unnamed_units(count: int, automaton: Automaton) -> tuple[str, ...]:
 
 def aligned(network: Network, automaton: Automaton) -> Network:
     """The same network, with its symbols, outputs and units in the automaton's order."""
-    given = [START if automaton.words and not s.rank else s for s in network.symbols]
-    symbols = places(
-        "symbols", *([f"{s.name}:{s.rank}" for s in side] for side in (given, automaton.symbols))
-    )
+    symbols = symbol_order(network.symbols, automaton)
     outputs = places("outputs", network.outputs, automaton.outputs)
     first_order = not isinstance(network, HighOrderNetwork)
     units, states = unit_order(network.states, automaton, first_order=first_order)

@@ -149,7 +149,8 @@ def _first_order(
     for m, matrix in matrices.items():
         pooled = matrix[..., leaders]
         biases = np.atleast_2d(arrays[f"b{m}"])[:, units]
-        weights[m] = SumWeights(biases, *np.nonzero(pooled), pooled[pooled != 0])
+        positions, readers, pools = np.nonzero(pooled)
+        weights[m] = SumWeights(biases, positions, readers, pools, pooled[pooled != 0])
     labels = [
         arrays[f"U{s.rank}"][units, k] for s, k in zip(automaton.symbols, columns, strict=True)
     ]

@@ -29,7 +29,7 @@ def rnn_arrays(layers: Any) -> dict[str, Any]:
 
     if isinstance(layers, Sequence):
         named = [(f"layer{k}", layer) for k, layer in enumerate(layers)]
-        arrays = nn.ModuleDict(named).state_dict()
+        arrays = nn.ModuleDict(dict(named)).state_dict()
     else:
         named = [(name, layer) for name, layer in layers.named_modules() if not [*layer.children()]]
         arrays = layers.state_dict() | dict(layers.named_buffers())
@@ -43,6 +43,8 @@ def rnn_arrays(layers: Any) -> dict[str, Any]:
             raise InputError(f"{called} with a hook, which may change what it computes")
     if not is_rnn(arrays):
         raise InputError(f"there is no recurrent layer: {_READ}")
+    if isinstance(layers, Sequence | nn.Sequential) and type(named[0][1]) is nn.Linear:
+        raise InputError(f"a Linear comes before the RNN: {_READ}")
     return dict(arrays)
 
 
@@ -143,10 +145,8 @@ def _confirm_forward(module: Any) -> None:
 
     if type(module).forward is torch.nn.Module.forward or type(module) is torch.nn.Sequential:
         return
-    rnn, head = (
-        next(layer for layer in module.modules() if type(layer) is kind)
-        for kind in (torch.nn.RNN, torch.nn.Linear)
-    )
+    rnn = next(layer for layer in module.modules() if isinstance(layer, torch.nn.RNN))
+    head = next(layer for layer in module.modules() if isinstance(layer, torch.nn.Linear))
     rng, called = np.random.default_rng(0), False
     words = [torch.tensor(rng.integers(rnn.input_size, size=2 + k)) for k in range(_PROBES)]
     words = [word.to(head.weight.device) for word in words]

@@ -97,7 +97,7 @@ def _high_order(
     listed, counts = (
         _counts(arrays, f"{part}_counts", len(symbols)) for part in ("tuple", "entry")
     )
-    lengths = listed * [symbol.rank for symbol in symbols]
+    lengths = listed * np.array([symbol.rank for symbol in symbols], dtype=np.int64)
     tuples = _cut(arrays.indices("tuples", int(lengths.sum()), len(states)), lengths)
     values = arrays.weights("entry_values", int(counts.sum()))
     rows = arrays.indices("entry_rows", len(values), np.repeat(listed, counts))
@@ -126,7 +126,7 @@ def _first_order(
     n, ranks = len(states), ranks_of(symbols)
     terms, counts = (_counts(arrays, f"{part}_counts", len(ranks)) for part in ("bias", "entry"))
     biases = _cut(arrays.weights("biases", int(terms.sum()), n), terms)
-    pool_of = arrays.indices("pool_of", n, max(n, MAX_DENSE_WEIGHTS))
+    pool_of = arrays.indices("pool_of", n, n)
     values = arrays.weights("entry_values", int(counts.sum()))
     entries = (
         arrays.indices("entry_positions", len(values), np.repeat(ranks, counts)),
