@@ -42,6 +42,8 @@ def replacing(path: StrPath) -> Iterator[Path]:
     try:
         yield draft
         draft.replace(target)
+    except OSError as error:  # Name the file that was asked for, not its draft.
+        raise OSError(error.errno, error.strerror or str(error), str(target)) from None
     finally:
         draft.unlink(missing_ok=True)
 

@@ -116,7 +116,15 @@ def _one(
         from symta.prover.options import Options
 
         Options(**options)
-        automaton = read_automaton(argument, reading)
+        with waiting() as progress:
+            automaton = read_automaton(
+                argument,
+                reading,
+                quiet=True,
+                progress=lambda subsets, _: progress(f"determinising: {subsets:,} subsets so far"),
+            )
+        for text in automaton.source.notes:
+            note(f"note: {argument}: {text}")
         with waiting() as progress:
             certificate = certify(automaton, progress=progress, **options)
         results = results_of(certificate)

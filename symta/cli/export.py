@@ -31,10 +31,10 @@ def command(certificate: str, output: str, dtype: str | None, as_json: bool) -> 
 
     from symta.certificates.statement import tolerance
     from symta.export.certified import NotProved
-    from symta.export.files import export
+    from symta.export.files import export_network
 
     try:
-        written = export(certificate, output, dtype)
+        written = export_network(certificate, output, dtype)
     except NotProved as error:
         note(f"error: {certificate}: {error}")
         if as_json:

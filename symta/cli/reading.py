@@ -104,7 +104,7 @@ def read_automaton(
 
 
 def _read(argument: str, reading: Reading, progress: "Progress | None") -> "Automaton":
-    from symta.examples import EXAMPLES, example
+    from symta.examples import EXAMPLES
     from symta.formats.load import from_regex, load, loads
 
     if argument == "-":
@@ -115,8 +115,22 @@ def _read(argument: str, reading: Reading, progress: "Progress | None") -> "Auto
             pattern = argument.removeprefix("regex:")
             return from_regex(pattern, reading.alphabet, budget=reading.budget)
         if argument.startswith("example:") or argument in EXAMPLES:
-            return example(argument.removeprefix("example:"))
+            return _example(argument.removeprefix("example:"))
         if not os.path.lexists(argument) and re.search(r"[|(+]", argument):
             cause = "there is no such file; if it is a regular expression, put regex: before it"
             raise InputError(cause, argument)
     return load(argument, progress=progress, **reading._asdict())
+
+
+def _example(name: str) -> "Automaton":
+    """A bundled automaton, or that of a bundled finite-state cell."""
+    from symta.examples import EXAMPLES, example
+
+    if name in EXAMPLES:
+        return example(name)
+    from symta.unfold import examples as cells
+
+    if name in cells.EXAMPLES:
+        return cells.example(name).automaton
+    names = ", ".join([*EXAMPLES, *cells.EXAMPLES])
+    raise InputError(f"there is no example {name!r}; the examples are {names}")

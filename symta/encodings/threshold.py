@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -49,6 +48,11 @@ def high_order(automaton: Automaton, *, off: float, bias: float) -> Problem:
         tuple(map(weights, automaton.rules)),
     )
     return Problem(automaton, network)
+
+
+def biased(automaton: Automaton) -> Problem:
+    """An undefined node leaves every unit low, so a sink is needed only as the sole unit."""
+    return high_order(automaton if automaton.states else complete(automaton), off=0.0, bias=-0.5)
 
 
 def biasless(automaton: Automaton) -> Problem:
@@ -125,7 +129,7 @@ class Encoding:
 
 
 ENCODINGS = {
-    "biased": Encoding(partial(high_order, off=0.0, bias=-0.5), 0.5),
+    "biased": Encoding(biased, 0.5),
     "biasless": Encoding(biasless, 1.0),
     "first-order": Encoding(first_order, 0.5),
 }

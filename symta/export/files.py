@@ -32,7 +32,9 @@ class Exported:
     notes: tuple[str, ...]
 
 
-def export(certificate: Certificate | StrPath, path: StrPath, dtype: object = None) -> Exported:
+def export_network(
+    certificate: Certificate | StrPath, path: StrPath, dtype: object = None
+) -> Exported:
     """Check the certificate, then write its network as .npz, .pt or .onnx.
 
     `dtype` defaults to the coarsest type that the certificate covers; one that it does not cover

@@ -15,7 +15,6 @@ from symta.pipeline.folder import RECEIPT, set_aside
 from symta.pipeline.jobs import Job, content_of, failure, folder_names, settings_of
 from symta.pipeline.results import Results, write_files
 from symta.pipeline.workers import outcomes_of
-from symta.prover.options import Options
 from symta.report.summary import summary_csv, summary_tex
 
 Row = dict[str, Any]
@@ -41,7 +40,6 @@ def certify_many(
     to `executor`, or else to `jobs` processes. A result that the same file and options have already
     produced is kept. A source that fails gets the verdict "error", and the batch carries on.
     """
-    Options(**options)
     named, root, reading = _named(sources), Path(folder), dict(reading or {})
     folders = dict(zip(named, folder_names(list(named)), strict=True))
     settings = settings_of(reading, options, pdf)

@@ -18,6 +18,7 @@ from symta.formats.load import dumps, load, loads
 from symta.limits import MAX_AUTOMATON_BYTES, MAX_WEIGHT_FILE_BYTES
 from symta.pipeline.results import Results, results_of, with_pdf
 from symta.prover.driver import certify
+from symta.prover.options import Options
 
 LONGEST_FOLDER = 60
 
@@ -63,7 +64,10 @@ def content_of(source: object) -> bytes | Automaton:
 
 def settings_of(reading: dict[str, Any], options: dict[str, Any], pdf: bool) -> str | None:
     """Everything but the automaton that decides a result; None if that cannot be written down."""
-    settings = {**reading, **options, "pdf": pdf, "version": version("symta")}
+    given = {
+        name: value for name, value in reading.items() if value is not None and name != "budget"
+    }
+    settings = {**given, **vars(Options(**options)), "pdf": pdf, "version": version("symta")}
     for name in ("weights", "symbols", "output_symbols"):
         if isinstance(path := settings.get(name), str | os.PathLike):
             settings[name] = sha256(read_bytes(path, MAX_WEIGHT_FILE_BYTES)).hexdigest()

@@ -127,7 +127,7 @@ def test_a_pickled_module_is_not_loaded(tmp_path):
 
 
 def test_an_rnn_is_proved_and_survives_export(tmp_path):
-    from symta.export.files import export
+    from symta.export.files import export_network
 
     automaton, model = symta.example("tomita1"), Model().double()
     with torch.no_grad():  # Unit 0 latches high at the first 0.
@@ -138,7 +138,7 @@ def test_an_rnn_is_proved_and_survives_export(tmp_path):
     certificate = symta.certify(automaton, weights=model)
     assert certificate.verdict == "proved"
     for name in "w.npz", "w.pt", "w.onnx":
-        export(certificate, tmp_path / name)
+        export_network(certificate, tmp_path / name)
         assert symta.certify(automaton, weights=tmp_path / name).verdict == "proved"
     kept = adopt(tmp_path / "w.npz", automaton).weights[1]
     assert np.array_equal(kept.biases, certificate.network.weights[1].biases)

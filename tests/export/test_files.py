@@ -15,7 +15,7 @@ import symta
 from symta.cli import main
 from symta.errors import InputError, LimitError
 from symta.export.certified import NotProved
-from symta.export.files import export
+from symta.export.files import export_network
 from symta.export.inputs import onnx_feed
 from tests.export.runtimes import session
 
@@ -48,7 +48,7 @@ def command(*words):
 )
 def test_an_export_is_proved_again(name, encoding, dtype, kind, tmp_path):
     certificate = proved(name, encoding=encoding, dtype=dtype)
-    path = export(certificate, tmp_path / f"network.{kind}").path
+    path = export_network(certificate, tmp_path / f"network.{kind}").path
     again = symta.certify(symta.example(name), weights=path, dtype=dtype)
     assert (again.verdict, again.problem.scope) == ("proved", "all-units")
     assert again.max_weight == certificate.max_weight
@@ -70,7 +70,7 @@ def test_every_format_carries_the_hash_of_the_file(tmp_path):
 
 
 def test_a_state_dict_loads_safely_and_restores_the_module(tmp_path):
-    path, words = export(proved(), tmp_path / "n.pt").path, ["0 0 0", "1 0 0", []]
+    path, words = export_network(proved(), tmp_path / "n.pt").path, ["0 0 0", "1 0 0", []]
     module = to_torch(proved())
     wanted = module(words)
     torch.nn.init.zeros_(module.W1)
@@ -86,11 +86,11 @@ def test_a_state_dict_loads_safely_and_restores_the_module(tmp_path):
 
 def test_an_uncovered_type_is_refused_with_the_command(tmp_path):
     with pytest.raises(InputError, match=r"symta certify .* --dtype float16"):
-        export(proved(), tmp_path / "n.npz", "float16")
+        export_network(proved(), tmp_path / "n.npz", "float16")
     with pytest.raises(InputError, match="--dtype float32"):
-        export(proved(dtype="real"), tmp_path / "n.onnx")
+        export_network(proved(dtype="real"), tmp_path / "n.onnx")
     assert not [*tmp_path.iterdir()]
-    assert export(proved(dtype="real"), tmp_path / "n.npz").dtype == "real"
+    assert export_network(proved(dtype="real"), tmp_path / "n.npz").dtype == "real"
     assert to_torch(proved(), torch.float64).W1.dtype == torch.float64
 
 
@@ -113,7 +113,7 @@ def test_only_a_proved_certificate_that_checks_is_exported(tmp_path):
 
 def test_float64_weights_are_not_rounded_in_an_npz(tmp_path):
     network = proved().network.mapped(lambda a: a * np.sqrt(3))
-    written = export(symta.certify(proved().automaton, weights=network), tmp_path / "n.npz")
+    written = export_network(symta.certify(proved().automaton, weights=network), tmp_path / "n.npz")
     assert np.abs(np.load(written.path)["W1"]).max() == proved().max_weight * np.sqrt(3)
     assert "stored in float64" in written.notes[0]
 
@@ -129,7 +129,7 @@ def test_rank_11_stays_sparse(tmp_path):
     certificate, leaves = symta.certify(automaton, gain=12), ["a"] * 3 + ["b"] * 7
     trees = [("f", *leaves, "b"), ("f", "a", *leaves), ("f", ("f", "a", *leaves), *leaves), "a"]
     with pytest.raises(LimitError, match=r"would hold [\d,]{13,} numbers"):
-        export(certificate, tmp_path / "n.npz")
+        export_network(certificate, tmp_path / "n.npz")
     paths = [export(certificate, tmp_path / name).path for name in ("n.pt", "n.onnx")]
     outputs = session(paths[1]).run(["outputs"], onnx_feed(certificate, trees))[0]
     for found in outputs, load_module(paths[0])(trees):
@@ -141,12 +141,12 @@ def test_rank_11_stays_sparse(tmp_path):
 
 def test_a_dense_formula_outside_the_scheme_is_pointed_out(tmp_path):
     certificate = symta.certify(wide(5), gain=12)
-    assert "only the sparse formula" in export(certificate, tmp_path / "n.npz").notes[0]
+    assert "only the sparse formula" in export_network(certificate, tmp_path / "n.npz").notes[0]
     assert not to_torch(certificate).dense
 
 
 def test_edited_onnx_weights_are_judged_and_an_edited_graph_is_refused(tmp_path):
-    path, automaton = export(proved(), tmp_path / "n.onnx").path, proved().automaton
+    path, automaton = export_network(proved(), tmp_path / "n.onnx").path, proved().automaton
     model = onnx.load(path)
     values = next(t for t in model.graph.initializer if t.name == "entry_values")
     values.raw_data = bytes(len(values.raw_data))

@@ -10,7 +10,7 @@ from flint import arb, ctx
 import symta
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arithmetic.floats import FloatArithmetic
-from symta.export.files import export
+from symta.export.files import export_network
 from symta.export.inputs import onnx_feed
 from symta.networks.discrete import run_automaton
 from symta.networks.evaluate import evaluate
@@ -124,7 +124,7 @@ def test_deep_inputs_stay_within_the_proved_tolerance(name, encoding, activation
     dag = deep_dag(certificate.automaton, 150)
     states, outputs = run_automaton(certificate.automaton, dag)
     arithmetic = FloatArithmetic(dtype) if dtype == wide(dtype) else Emulated(dtype)
-    runtime = session(export(certificate, tmp_path / "n.onnx").path)
+    runtime = session(export_network(certificate, tmp_path / "n.onnx").path)
     runs = [evaluate(certificate.network, dag, arithmetic)]
     runs += [runtime.run(["states", "outputs"], onnx_feed(certificate, dag))]
     with torch.no_grad():

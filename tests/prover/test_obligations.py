@@ -1,0 +1,61 @@
+"""The prover's own rigorous test, apart from the checker."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import symta
+from symta.certificates.model import Bands, Boxes, Claim, Conditions
+from symta.prover.obligations import holds
+
+CASES = {
+    "boxes": ("red_black", {}),
+    "bands": ("red_black", {"scaling": "exclusive"}),
+    "first-order bands": ("type_checker", {"encoding": "first-order", "scaling": "exclusive"}),
+    "first-order boxes": ("tomita4", {"encoding": "first-order"}),
+}
+
+
+@pytest.fixture(scope="module", params=CASES)
+def proved(request):
+    name, options = CASES[request.param]
+    certificate = symta.certify(symta.example(name), **options)
+    proof = certificate.proofs[0]
+    assert isinstance(proof.invariant, Boxes if "boxes" in request.param else Bands)
+    assert holds(certificate.problem, proof)
+    return certificate.problem, proof
+
+
+@pytest.mark.parametrize(
+    "change", [lambda w: 0.8 * w, lambda w: w + 0.9, lambda w: w * np.nan, lambda w: w * 1e308]
+)
+def test_other_weights_fail(proved, change):
+    problem, proof = proved
+    with np.errstate(all="ignore"):
+        assert not holds(replace(problem, network=problem.network.mapped(change)), proof)
+
+
+def test_greater_claims_fail(proved):
+    problem, proof = proved
+    eps = proof.claims[0].eps
+    for claim in (
+        Claim(Conditions(), 0.99 * eps),
+        Claim(Conditions(), 0.5),
+        Claim(Conditions("real", weight_radius=2.0), eps),
+        Claim(Conditions("real", activation_radius=0.2), eps),
+    ):
+        assert not holds(problem, replace(proof, claims=(claim,)))
+    assert not holds(problem, replace(proof, margin=1.1 * proof.margin))
+
+
+def test_an_invariant_that_leaves_out_reachable_vectors_fails(proved):
+    problem, proof = proved
+    found = proof.invariant
+    if isinstance(found, Bands):
+        smaller = replace(found, caps=found.caps - 30)
+    else:
+        kept = found.labels != found.labels[-1]
+        parts = {name: getattr(found, name)[kept] for name in ("labels", "low", "high", "pairs")}
+        smaller = replace(found, **parts)
+    assert not holds(problem, replace(proof, invariant=smaller))
