@@ -27,6 +27,7 @@ from symta.prover.search.layouts import plain_layout, sliced_layout
 SHARPEN_CELLS = 1_000_000  # Up to here, boxes are tried even if bands closed: their eps is smaller.
 SPLIT_CELLS = (1_000_000, 6_000_000, 40_000_000)
 BRIEF_COVER, LONG_COVER = 100_000_000, 800_000_000
+TWO_PROOFS_WEIGHTS = 1_000_000  # Past this, the radii are those that the first proof has to spare.
 
 Finding = tuple[Proof, ...] | Refutation | None
 
@@ -99,6 +100,8 @@ def prove(problem: Problem, searches: list[Search], options: Options) -> tuple[P
 
 def _robust(problem: Problem, search: Search, known: Proof) -> Proof | None:
     """Radii are sought in proportion to the margin. A sensitive network gets a second try."""
+    if sum(array.size for array in problem.network.arrays()) > TWO_PROOFS_WEIGHTS:
+        return None
     robust = most_robust(problem, search, known)
     if robust or any(claim.conditions.weight_radius for claim in known.claims):
         return robust

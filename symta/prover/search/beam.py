@@ -16,6 +16,7 @@ from symta.prover.search.vectors import Node, Numbered, Parents, Stepper, pruned
 
 ROUND_CELLS = 1_000_000  # Array elements in a round; past this, tuples are sampled.
 SYMBOL_CELLS = 15_000  # The fixed cost of one symbol in a round.
+LEAST_ROUNDS = 32  # Of small rounds, whatever the budget.
 STRAY_TUPLES = 64  # Random tuples a symbol, for the cases that no rule covers.
 PATIENCE = 6  # Rounds without a new extreme before a sampled search gives up.
 LEAST_PROGRESS = 2.0**-16  # Slower drift is left to pumping.
@@ -79,7 +80,10 @@ class Beam:
 
     def failures(self, below: float, budget: int) -> Iterator[Numbered]:
         """Inputs whose root has a margin of `below` or less, until the search stalls."""
-        idle, most_work = 0, self.work + budget
+        idle, most_work = (
+            0,
+            self.work + max(budget, LEAST_ROUNDS * SYMBOL_CELLS * len(self.symbols)),
+        )
         while self.work < most_work and idle < PATIENCE:
             count = len(self._nodes)
             root, exhaustive = self._round(below)
@@ -96,7 +100,7 @@ class Beam:
         for symbol in self.symbols:
             tuples, whole = self._tuples(symbol, pool.states, fresh)
             exhaustive &= whole
-            self.work += SYMBOL_CELLS + len(tuples) * (x.shape[1] + 8) * max(1, tuples.shape[1] - 1)
+            self.work += SYMBOL_CELLS + len(tuples) * self.stepper.cells(symbol)
             if not len(tuples):
                 continue
             new = self.stepper.parents(symbol, tuples, pool.states, x)
@@ -129,7 +133,7 @@ class Beam:
         choices = np.diff(starts)[children]
         children, choices = children[choices.all(axis=1)], choices[choices.all(axis=1)]
         share = (len(children) + 1) / (automaton.rule_count + 1)
-        room = max(256, int(ROUND_CELLS * share / (self.stepper.units + 8) / (rank - 1)))
+        room = max(256, int(ROUND_CELLS * share / self.stepper.cells(symbol)))
         sizes = choices.prod(axis=1, dtype=np.float64)
         if whole := sizes.sum() <= room:
             rule = np.repeat(np.arange(len(children)), sizes.astype(np.int64))

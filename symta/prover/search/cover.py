@@ -26,8 +26,8 @@ BLAMED_SHARE = 0.1  # Edges with this much of the largest blame are refined.
 NARROWING = 0.6  # A landmark's new radius, over the gap of its blamed edge.
 
 AT_THE_LIMIT = "the search reached its limit"
-NO_GAP_TO_BLAME = "finer regions did not help"
-ALONG_ONE_INPUT = "finer regions cannot help, since boxes widen too fast even along one input"
+NO_GAP_TO_BLAME = "finer boxes did not help"
+ALONG_ONE_INPUT = "finer boxes cannot help, since they widen too fast even along one input"
 
 
 class CoverSearch:
@@ -59,7 +59,7 @@ class CoverSearch:
             self._refine(blamed, float(last.slack.mean()))
             if self.exhausted or len(landmarks) >= next_trial:
                 next_trial = 3 * len(landmarks) // 2
-                # With one edge into each box, a box bounds one real input. No proof has less.
+                # With one edge into each, a box bounds one real input, as any box proof must.
                 along = islice(self._passes(blamed.widest, goal, 0.0), PATH_PASSES)
                 if not all(_is_right(each, goal) for each in along):
                     self._cause = ALONG_ONE_INPUT

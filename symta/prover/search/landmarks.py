@@ -19,7 +19,7 @@ DISTANCES_AT_ONCE = 2**20
 
 
 class Landmarks:
-    """Landmark k is the edge `origins[k]`. Edge e leads to `targets[e]`, and misses by `gaps[e]`."""
+    """Landmark k is the edge `origins[k]`. Edge e leads to `targets[e]`, missing by `gaps[e]`."""
 
     def __init__(self, stepper: Stepper) -> None:
         self.stepper, automaton = stepper, stepper.problem.automaton

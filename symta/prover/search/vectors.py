@@ -1,5 +1,6 @@
 """Real activation vectors, and how near they come to being wrong."""
 
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ from symta.automata.machine import UNDEFINED
 from symta.automata.numbering import first_rule_numbers
 from symta.certificates.model import Problem
 from symta.networks.evaluate import Evaluator
-from symta.networks.weights import ARGMAX, FirstOrderNetwork
+from symta.networks.weights import ARGMAX, FirstOrderNetwork, Network
 
 Node = tuple[int, list[int]]  # A symbol's number, and the children.
 Numbered = list[Node]  # An input: children first, root last.
 
 LARGEST_TABLE = 2**16
+MULTIPLY_ADDS_A_CELL = 100
 
 
 class Parents(NamedTuple):
@@ -39,6 +41,7 @@ class Stepper:
         self._evaluator = Evaluator(problem.network)
         self._first_rule = first_rule_numbers(problem.automaton)
         self._tables: dict[int, Indices] = {}
+        self._dense = cache(partial(_dense_weights, problem.network))
 
     def parents(self, symbol: int, children: Indices, states: Indices, x: Floats) -> Parents:
         """A node above each row of `children`, which indexes `states` and `x`."""
@@ -47,6 +50,13 @@ class Stepper:
         x = self.states(z)
         margins = self.margins(z, x, labels, outputs)
         return Parents(targets, labels, outputs, z[:, : self.units], x, margins)
+
+    def cells(self, symbol: int) -> int:
+        """The work of one node, in array elements."""
+        network = self.problem.network
+        rank = network.symbols[symbol].rank
+        w = network.weights[rank if isinstance(network, FirstOrderNetwork) else symbol]
+        return (self.units + 8) * max(1, rank - 1) + len(w.values) // MULTIPLY_ADDS_A_CELL
 
     def moves(self, symbol: int, children: Indices) -> Indices:
         """Three rows: the state, label and output above each row of child states."""
@@ -66,7 +76,14 @@ class Stepper:
         return np.array([states, labels, np.append(rules.outputs, automaton.sink_output)[rule]])
 
     def inputs(self, symbol: int, children: list[Floats]) -> Floats:
-        return self.gain * self._evaluator.step(symbol, children)
+        """Dense weights go as they are: the evaluator would seek their structure in vain."""
+        if not children or (dense := self._dense(symbol)) is None:
+            return self.gain * self._evaluator.step(symbol, children)
+        matrix, bias = dense
+        z = children[0] @ matrix
+        for x in children[1:]:
+            z = (x[:, None] @ z.reshape(len(x), self.units, -1))[:, 0]
+        return self.gain * (z + bias)
 
     def states(self, z: Floats) -> Floats:
         return self.activate(z[:, : self.units])
@@ -85,6 +102,16 @@ class Stepper:
         if self.problem.scope == "outputs":
             return np.where(outputs == UNDEFINED, np.inf, margins)
         return np.minimum(margins, _sided(z[:, : self.units], labels))
+
+
+def _dense_weights(network: Network, symbol: int) -> tuple[Floats, Floats] | None:
+    """If most weights of a high-order symbol are listed: a row for each unit of the first child."""
+    if isinstance(network, FirstOrderNetwork):
+        return None
+    w, n, rank = network.weights[symbol], len(network.states), network.symbols[symbol].rank
+    if 2 * len(w.values) <= n**rank * len(w.default):
+        return None
+    return w.matrix(n).reshape(n, -1), network.biases[rank]
 
 
 def _sided(z: Floats, high: Indices) -> Floats:
