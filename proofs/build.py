@@ -7,12 +7,12 @@ from symta.examples import EXAMPLES
 from symta.unfold import examples as cells
 
 FOLDER = Path(__file__).resolve().parent / "examples"
-TOO_LARGE = ("listops", "sum_to_ten")  # The tests certify these afresh.
+TOO_LARGE = ("listops",)  # The tests certify it afresh.
 
 
 def automata() -> dict[str, symta.Automaton]:
     plain = {name: symta.example(name) for name in EXAMPLES if name not in TOO_LARGE}
-    return plain | {n: cells.example(n).automaton for n in cells.EXAMPLES if n not in TOO_LARGE}
+    return plain | {n: cells.example(n).automaton for n in cells.EXAMPLES}
 
 
 if __name__ == "__main__":

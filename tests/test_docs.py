@@ -35,7 +35,7 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 def test_the_tutorial_prints_what_it_shows(tmp_path):
-    """A `console` block is commands, after a prompt, with lines that their output must begin with."""
+    """In a `console` block, each line under a command begins a line of its output."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     page = ROOT / "docs" / "tutorial.md"
     (tmp_path / "lists.timbuk").write_text(blocks(page, "text")[0])

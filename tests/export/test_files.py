@@ -130,7 +130,7 @@ def test_rank_11_stays_sparse(tmp_path):
     trees = [("f", *leaves, "b"), ("f", "a", *leaves), ("f", ("f", "a", *leaves), *leaves), "a"]
     with pytest.raises(LimitError, match=r"would hold [\d,]{13,} numbers"):
         export_network(certificate, tmp_path / "n.npz")
-    paths = [export(certificate, tmp_path / name).path for name in ("n.pt", "n.onnx")]
+    paths = [export_network(certificate, tmp_path / name).path for name in ("n.pt", "n.onnx")]
     outputs = session(paths[1]).run(["outputs"], onnx_feed(certificate, trees))[0]
     for found in outputs, load_module(paths[0])(trees):
         assert (found[:, 0] > 0.5).tolist() == [False, True, True, True]
