@@ -28,6 +28,7 @@ def check_bands(setting: Setting, proof: schema.Proof, bands: schema.Bands) -> N
     require(setting.all_units, "bands need scope all-units")
     edges = np.array([[bands.floor] * setting.n, np.negative(bands.caps)])
     _hold(setting, edges < proof.margin, "is within the margin of 0 in the bands")
+    require(bands.floor > 0, "the floor is not positive")  # There may be no unit to say so.
     low, high = activations(setting.network.activation, np.array([bands.floor, *bands.caps]))
     a, caps = Fraction(low[0], ONE), high[1:]
     s0 = Fraction(sum(caps), ONE)

@@ -59,7 +59,7 @@ class Slack(NamedTuple):
         assert isinstance(setting.network, schema.FirstOrder)
         largest = gathered(np.maximum, 0, (m, setting.n), (w.positions, w.units), abs(w.values))
         B, W, biases = above(abs(w.biases)).sum(0), above(largest).sum(0), signed(w.biases).sum(1)
-        A, F = m * setting.n + max(4, len(w.biases)), (len(w.biases) + 1, m)
+        A, F = m * setting.n + max(4, len(w.biases)), (max(len(w.biases), 1) + 1, m)
         for symbol in setting.distinct_symbols:
             if setting.ranks[symbol] == m:
                 U = np.array(setting.network.label_weights[symbol])

@@ -31,7 +31,7 @@ def contraction(coefficients: Floats, tuples: Indices, children: Indices) -> Con
     whichever is cheaper.
     """
     sums, rank = len(coefficients), tuples.shape[1]
-    if rank >= 2 and len(tuples):
+    if rank >= 2 and coefficients.size:
         units = [np.unique(column, return_inverse=True) for column in tuples.T]
         regions = [np.unique(column, return_inverse=True) for column in children.T]
         sizes, counts = [len(u) for u, _ in units], [len(r) for r, _ in regions]

@@ -81,7 +81,7 @@ def state_load(network: Network) -> Load:
         rank,
         degree=np.ones_like(rank),
         additions=rank * n + _column([max(4, len(bias)) for bias in biases]),
-        constants=_column([len(bias) + 1 for bias in biases]),
+        constants=_column([max(len(bias), 1) + 1 for bias in biases]),
         blocks=rank,
         bias=by_symbol([abs(bias).sum(axis=0) for bias in biases], n) + abs(network.label_weights),
         weight=by_symbol([reach[rank] for rank in ranks], n),
