@@ -6,7 +6,7 @@ from math import ceil
 import numpy as np
 
 from symta.automata.machine import Automaton
-from symta.certificates.model import Bands, Certificate, Origin, Problem
+from symta.certificates.model import Bands, Certificate, Origin, Problem, Proof
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import ENCODINGS, threshold_network
 from symta.errors import LimitError
@@ -96,9 +96,24 @@ def _from_condition(unit: Problem, scaling: str, options: Options) -> Certificat
     margins = [margin_for(problem.network, eps)] if eps else [gain * 0.7**k for k in range(40)]
     for margin in (margin for margin in margins if margin >= goal.least_margin):
         bands = Bands(margin, np.full(len(problem.network.states), -margin))
-        if proof := proved(problem, Closure(1.0, margin, bands), goal, eps):
-            return Certificate("proved", problem, gain, (proof,))
+        if proofs := _in_every_arithmetic(problem, Closure(1.0, margin, bands), options, eps):
+            return Certificate("proved", problem, gain, proofs)
     return None
+
+
+def _in_every_arithmetic(
+    problem: Problem, closure: Closure, options: Options, eps: float | None
+) -> tuple[Proof, ...]:
+    """One proof, or two if rounding needs a wider tolerance than the reals."""
+    if proof := proved(problem, closure, goal_for(problem, options.conditions, eps), eps):
+        return (proof,)
+    real, *rounded = options.conditions
+    if rounded and eps and (proof := proved(problem, closure, goal_for(problem, [real], eps), eps)):
+        goal = goal_for(problem, rounded, None)
+        wider = band_search(problem).close(1.0, goal)
+        if wider and (second := proved(problem, wider, goal, None)):
+            return proof, second
+    return ()
 
 
 def _with_radii(certificate: Certificate, options: Options) -> Certificate:

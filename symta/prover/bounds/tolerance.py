@@ -3,6 +3,7 @@
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS, Activation
+from symta.limits import LEAST_EPS
 from symta.networks.weights import ARGMAX, HighOrderNetwork, Network
 from symta.prover.precision import PRECISIONS
 
@@ -19,7 +20,7 @@ def eps_for(network: Network, margin: float, arithmetic: str) -> float:
     """An upper bound on g(-margin) + delta + u_s, for the state and the output units alike."""
     z, precision = np.array([-margin]), PRECISIONS[arithmetic]
     exact = float(np.max([g.enclose(z, z)[1] for g in _sigmoids(network)]))
-    return (exact + precision.activation_error + precision.storage) * (1 + ROOM)
+    return max((exact + precision.activation_error + precision.storage) * (1 + ROOM), LEAST_EPS)
 
 
 def margin_for(network: Network, eps: float) -> float:

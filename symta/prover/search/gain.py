@@ -86,8 +86,7 @@ class Descent:
     def lower(self, search: Search, best: Closure, stride: float, width: float) -> Closure:
         """Step down by `stride` to a gain that fails, then bisect."""
         failed = 0.0
-        most_passes = max(FEWEST_PASSES, self.effort.total // max(search.cells, 1))
-        while best.gain - failed > width * best.gain and search.passes < most_passes:
+        while best.gain - failed > width * best.gain and search.passes < self._passes(search):
             aim = (failed + best.gain) / 2 if failed else max(stride * best.gain, LEAST_GAIN)
             gain = self.representable(aim)
             if gain >= best.gain:
@@ -101,9 +100,13 @@ class Descent:
     def representable(self, gain: float) -> float:
         return self.precision.above(GAIN_BITS.above(gain))
 
+    def _passes(self, search: Search) -> int:
+        return max(FEWEST_PASSES, self.effort.total // max(search.cells, 1))
+
     def _close(self, search: Search, gain: float, near: Closure | None) -> Closure | None:
         self.progress(f"trying the gain {gain:.4g}")
-        closure = search.close(gain, replace(self.goal, patience=self.effort.patience), near)
+        patience = min(self.effort.patience, self._passes(search))
+        closure = search.close(gain, replace(self.goal, patience=patience), near)
         if closure is not None:
             self.closures.append(closure)
         return closure
