@@ -73,9 +73,14 @@ class SecondOrder(nn.Module):
             "symbols": language.names,
             "states": [f"unit{k}" for k in range(units)],
             "outputs": ["accept", "reject"],
-            **{"W0": leaf[:-1], "b0": np.zeros(units), "W1": inner[:-1], "b1": bias[:-1]},
-            **{"V0": np.multiply.outer(signs, leaf[-1]), "c0": np.zeros(2)},
-            **{"V1": np.multiply.outer(signs, inner[-1]), "c1": signs * bias[-1]},
+            "W0": leaf[:-1],
+            "b0": np.zeros(units),
+            "W1": inner[:-1],
+            "b1": bias[:-1],
+            "V0": np.multiply.outer(signs, leaf[-1]),
+            "c0": np.zeros(2),
+            "V1": np.multiply.outer(signs, inner[-1]),
+            "c1": signs * bias[-1],
         }
 
 

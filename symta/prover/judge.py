@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import inf, nextafter
+
+import numpy as np
 
 from symta.certificates.model import (
     Boxes,
@@ -14,11 +17,12 @@ from symta.certificates.model import (
 )
 from symta.prover.bounds.bands import band_bounds
 from symta.prover.claims import goal_for, most_robust, proved
+from symta.prover.obligations import holds
 from symta.prover.options import Options
 from symta.prover.refutation import QUICK, STEADY, THOROUGH, margin_at, refutation_from, refute
 from symta.prover.search.bands import BandSearch
 from symta.prover.search.boxes import BoxSearch
-from symta.prover.search.closure import Goal, Search
+from symta.prover.search.closure import Closure, Goal, Search
 from symta.prover.search.cover import CoverSearch
 from symta.prover.search.gain import Effort, Progress
 from symta.prover.search.layouts import plain_layout, sliced_layout
@@ -28,8 +32,23 @@ SHARPEN_CELLS = 1_000_000  # Up to here, boxes are tried even if bands closed: t
 SPLIT_CELLS = (1_000_000, 6_000_000, 40_000_000)
 BRIEF_COVER, LONG_COVER = 100_000_000, 800_000_000
 TWO_PROOFS_WEIGHTS = 1_000_000  # Past this, the radii are those that the first proof has to spare.
+EARLY_PASSES = 8
+PATIENCE = 300  # Passes. A tight gain was reached in warm starts, and is judged from a cold one.
 
 Finding = tuple[Proof, ...] | Refutation | None
+
+
+class _RestartingSearch(BoxSearch):
+    """Tuned or trained weights may be wrong on perfect one-hot vectors, which never occur.
+    If the boxes fail at once from there, they are grown again from the leaves alone."""
+
+    def close(self, gain: float, goal: Goal, near: Closure | None = None) -> Closure | None:
+        before, closure = self.passes, super().close(gain, goal, near)
+        if closure or near or self.passes > before + EARLY_PASSES:
+            return closure
+        empty = np.zeros((0, len(self.problem.network.states)))
+        none = Boxes(np.zeros(0, dtype=np.int64), empty, empty, np.zeros((0, 2)))
+        return super().close(gain, goal, Closure(gain, 0.0, none))
 
 
 def judge(problem: Problem, options: Options, progress: Progress) -> Certificate:
@@ -93,25 +112,33 @@ def prove(problem: Problem, searches: list[Search], options: Options) -> tuple[P
         proofs = [found[1], rounded[1]]
     else:
         return ()
-    if Conditions() in options.conditions and (robust := _robust(problem, *found)):
-        proofs.append(robust)
+    if Conditions() in options.conditions:
+        is_small = sum(array.size for array in problem.network.arrays()) <= TWO_PROOFS_WEIGHTS
+        if is_small and (robust := most_robust(problem, *found)):
+            proofs.append(robust)
+        elif not any(claim.conditions.weight_radius for claim in proofs[0].claims):
+            proofs[0] = _with_small_radii(problem, proofs[0])
     return tuple(proofs)
 
 
-def _robust(problem: Problem, search: Search, known: Proof) -> Proof | None:
-    """Radii are sought in proportion to the margin. A sensitive network gets a second try."""
-    if sum(array.size for array in problem.network.arrays()) > TWO_PROOFS_WEIGHTS:
-        return None
-    robust = most_robust(problem, search, known)
-    if robust or any(claim.conditions.weight_radius for claim in known.claims):
-        return robust
-    return most_robust(problem, search, replace(known, margin=known.margin / 1024))
+def _with_small_radii(problem: Problem, proof: Proof) -> Proof:
+    """A sensitive network gets the radii that fit into its invariant as it is."""
+    for radius in (nextafter(10.0**-k, inf) for k in range(5, 11)):
+        wider = Conditions("real", radius, radius)
+        claims = [
+            replace(claim, conditions=wider) if claim.conditions == Conditions() else claim
+            for claim in proof.claims
+        ]
+        if holds(problem, candidate := replace(proof, claims=tuple(claims))):
+            return candidate
+    return proof
 
 
 def _best(
     problem: Problem, searches: list[Search], conditions: list[Conditions], eps: float | None
 ) -> tuple[Search, Proof] | None:
-    goal, closed = goal_for(problem, conditions, eps), []
+    goal = replace(goal_for(problem, conditions, eps), patience=PATIENCE)
+    closed: list[tuple[Search, Closure]] = []
     for search in searches:
         if (not closed or search.cells <= SHARPEN_CELLS) and (closure := search.close(1.0, goal)):
             closed.append((search, closure))
@@ -127,7 +154,7 @@ def _plain_searches(problem: Problem) -> Iterator[Search]:
     if bounds := band_bounds(problem):
         yield BandSearch(problem, bounds)
     if layout := plain_layout(problem, Effort().plain_pass):
-        yield BoxSearch(problem, layout)
+        yield _RestartingSearch(problem, layout)
 
 
 def _split_searches(problem: Problem, plain: list[Search]) -> Iterator[Search]:
@@ -138,7 +165,7 @@ def _split_searches(problem: Problem, plain: list[Search]) -> Iterator[Search]:
             assert isinstance(closure.invariant, Boxes)
             layouts = (sliced_layout(problem, closure.invariant, cells) for cells in SPLIT_CELLS)
             for layout in dict.fromkeys(filter(None, layouts)):
-                yield BoxSearch(problem, layout)
+                yield _RestartingSearch(problem, layout)
 
 
 def _reason(problem: Problem, searches: list[Search], options: Options) -> str:

@@ -8,6 +8,7 @@ from symta.encodings.threshold import with_explicit_sink
 from symta.errors import InputError
 from symta.limits import MAX_FIRST_ORDER_UNITS
 from symta.networks.weights import ARGMAX, FirstOrderNetwork, Network
+from symta.prover.bounds.tuples import states_of
 from symta.prover.search.beam import Beam
 from symta.prover.search.vectors import Stepper
 
@@ -54,5 +55,7 @@ def _acts_one_hot(problem: Problem) -> bool:
     """A network trained from scratch may borrow the names without using one unit a state."""
     beam = Beam(Stepper(problem))
     beam.grow(rounds=3)
-    labels, members = beam.first_members()
-    return not len(labels) or (members.x.argmax(axis=1) == labels).mean() >= ONE_HOT_SHARE
+    members = beam.first_members()
+    if not members.x.size:
+        return True
+    return (states_of(problem, members.x.argmax(axis=1)) == members.states).mean() >= ONE_HOT_SHARE

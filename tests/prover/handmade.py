@@ -40,7 +40,7 @@ def leaky_memory(leak):
     """One tanh unit should hold "the last letter other than w was s" through any number of w.
 
     Under w it maps x to tanh(2x - t - leak), where t is the bias at which its upper fixed point
-    vanishes. So it is right if leak < 0, and otherwise forgets after about 2 / sqrt(leak) letters.
+    vanishes. So it is right if leak < 0, and otherwise forgets after about 4 / sqrt(leak) letters.
     """
     moves = {(q, a): {"s": "on", "r": "off", "w": q}[a] for q in ("on", "off") for a in "srw"}
     automaton = symta.from_word_table("off", moves, accepting=["on"])

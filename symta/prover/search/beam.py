@@ -1,7 +1,8 @@
-"""Grow bad inputs: keep each label's most extreme real vectors, and combine them again and again.
+"""Grow bad inputs: keep each state's most extreme real vectors, and combine them again and again.
 
 Subtrees are shared, so a round adds one level and the input stays small however deep it grows.
-Vectors that fall in a new cell of a grid join the pool for one round, extreme or not.
+Each state also has an *impostor*, the input of another state that excites its units most, which
+stands in for it in rules. Vectors that fall in a new cell of a grid join the pool for one round.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,12 +12,13 @@ import numpy as np
 
 from symta.arrays import Flags, Floats, Indices
 from symta.automata.machine import UNDEFINED
-from symta.prover.bounds.tuples import alike_symbols
+from symta.prover.bounds.tuples import alike_symbols, states_of
 from symta.prover.search.vectors import Node, Numbered, Parents, Stepper, pruned
 
 ROUND_CELLS = 1_000_000  # Array elements in a round; past this, tuples are sampled.
-SYMBOL_CELLS = 15_000  # The fixed cost of one symbol in a round.
-LEAST_ROUNDS = 32  # Of small rounds, whatever the budget.
+SYMBOL_CELLS = 30_000  # The fixed cost of one symbol in a round.
+FULL_ROUNDS, RULELESS_SYMBOLS = 3, 3  # After these rounds, so many symbols without rules in each.
+LEAST_ROUNDS = 8  # Whatever the budget.
 STRAY_TUPLES = 64  # Random tuples a symbol, for the cases that no rule covers.
 PATIENCE = 6  # Rounds without a new extreme before a sampled search gives up.
 LEAST_PROGRESS = 2.0**-16  # Slower drift is left to pumping.
@@ -44,33 +46,36 @@ class Pool(NamedTuple):
 
 
 class Beam:
-    """`_best[label, score]` is the node with the least such score; score 0 keeps the first."""
+    """`_best[state, score]` is the node with the least such score; score 0 keeps the first,
+    and the last keeps the impostor."""
 
     def __init__(self, stepper: Stepper, cell: float | None = None) -> None:
         """`cell` is the grid's spacing; with none, only extremes are kept."""
         self.stepper, self.problem, self.work = stepper, stepper.problem, 0
         self.symbols, self.random = list(alike_symbols(self.problem)), np.random.default_rng(0)
         automaton, n, none = self.problem.automaton, stepper.units, np.zeros(0, dtype=np.int64)
-        directions = self.random.normal(size=(n, DIRECTIONS * (self.problem.scope == "outputs")))
+        is_one_hot = self.problem.scope == "all-units"
+        directions = self.random.normal(size=(n, 0 if is_one_hot else DIRECTIONS))
         self._directions = np.hstack([directions, -directions])
         self._cell, self._hash = cell, self.random.integers(2**63, size=n + 1)
         self._seen: set[int] = set()
-        by_state = self.problem.labelling == "states"
-        labels = (len(automaton.states) if by_state else automaton.rule_count) + 1  # -1 is last.
-        scores = self._scores(np.zeros((0, n)), np.zeros(0), none).shape[1]
-        self._records, self._best = np.full((labels, scores), np.inf), np.full((labels, scores), -1)
+        scores = self._scores(np.zeros((0, n)), np.zeros(0), none).shape[1] + 1
+        shape = len(automaton.states) + 1, scores  # Undefined is the last row.
+        self._records, self._best = np.full(shape, np.inf), np.full(shape, -1)
+        self._unit_states = states_of(self.problem, np.arange(n)) if is_one_hot else none
         self._nodes: list[Node | Pumped] = []
         self.pool = Pool(none, none, none, np.zeros((0, n)))
+        self._rounds = 0
         self._fresh = 0  # Nodes from this one on have not been children yet.
 
     def grow(self, rounds: int) -> None:
         for _ in range(rounds):
             self._round(-np.inf)
 
-    def first_members(self) -> tuple[Indices, Pool]:
-        """The labels reached so far, and the first input to reach each."""
-        labels = np.flatnonzero(self._best[:-1, 0] >= 0)
-        return labels, self.pool.rows(np.searchsorted(self.pool.nodes, self._best[labels, 0]))
+    def first_members(self) -> Pool:
+        """The first input to reach each state so far."""
+        firsts = self._best[:-1, 0]
+        return self.pool.rows(np.searchsorted(self.pool.nodes, firsts[firsts >= 0]))
 
     def admit(self, nodes: Sequence[Pumped], states: Indices, depths: Indices, x: Floats) -> None:
         """Let these inputs be children in the next round."""
@@ -80,11 +85,8 @@ class Beam:
 
     def failures(self, below: float, budget: int) -> Iterator[Numbered]:
         """Inputs whose root has a margin of `below` or less, until the search stalls."""
-        idle, most_work = (
-            0,
-            self.work + max(budget, LEAST_ROUNDS * SYMBOL_CELLS * len(self.symbols)),
-        )
-        while self.work < most_work and idle < PATIENCE:
+        idle, most_work = 0, self.work + budget
+        while (self.work < most_work or self._rounds < LEAST_ROUNDS) and idle < PATIENCE:
             count = len(self._nodes)
             root, exhaustive = self._round(below)
             if root is not None:
@@ -96,13 +98,14 @@ class Beam:
         pool, fresh, self._fresh = self.pool, self.pool.nodes >= self._fresh, len(self._nodes)
         x, parts, guests = np.asfortranarray(pool.x), [pool], [pool.nodes[:0]]
         failures: list[tuple[int, float, Node]] = []
-        exhaustive = True
-        for symbol in self.symbols:
-            tuples, whole = self._tuples(symbol, pool.states, fresh)
+        symbols, roles = self._next_symbols(), self._roles()
+        exhaustive = len(symbols) == len(self.symbols)
+        for symbol in symbols:
+            tuples, whole = self._tuples(symbol, *roles, fresh)
             exhaustive &= whole
-            self.work += SYMBOL_CELLS + len(tuples) * self.stepper.cells(symbol)
             if not len(tuples):
                 continue
+            self.work += SYMBOL_CELLS + len(tuples) * self.stepper.cells(symbol)
             new = self.stepper.parents(symbol, tuples, pool.states, x)
             if len(wrong := np.flatnonzero(new.margins <= below)):
                 depths = pool.depths[tuples[wrong]].sum(axis=1)
@@ -114,22 +117,41 @@ class Beam:
             self._best.flat[cells] = first + np.searchsorted(kept, extreme)
             guests.append(first + np.searchsorted(kept, novel))
             depths = pool.depths[tuples[kept]].max(axis=1, initial=0) + 1
-            parts.append(Pool(first + np.arange(len(kept)), new.states[kept], depths, new.x[kept]))
+            nodes = first + np.arange(len(kept))
+            parts.append(Pool(nodes, new.states[kept], depths, new.x[kept]))
             self._nodes += [(symbol, row) for row in pool.nodes[tuples[kept]].tolist()]
         pool = _joined(parts)
         self.pool = pool.rows(np.isin(pool.nodes, np.concatenate([self._best, *guests], axis=None)))
         return min(failures)[2] if failures else None, exhaustive
 
-    def _tuples(self, symbol: int, states: Indices, fresh: Flags) -> tuple[Indices, bool]:
+    def _next_symbols(self) -> list[int]:
+        """Real files declare many symbols that no rule uses."""
+        rules, self._rounds = self.problem.automaton.rules, self._rounds + 1
+        ruleless = [symbol for symbol in self.symbols if not len(rules[symbol])]
+        if self._rounds <= FULL_ROUNDS:
+            return self.symbols
+        left_out = set(self.random.permutation(ruleless)[RULELESS_SYMBOLS:].tolist())
+        return [symbol for symbol in self.symbols if symbol not in left_out]
+
+    def _roles(self) -> tuple[Indices, Indices]:
+        """Pool members sorted by the state that they may stand for, and where each state starts."""
+        mimicked = np.flatnonzero(self._best[:-1, -1] >= 0)
+        impostors = np.searchsorted(self.pool.nodes, self._best[mimicked, -1])
+        members = np.append(np.arange(len(self.pool.nodes)), impostors)
+        states = np.append(self.pool.states, mimicked)
+        order = np.argsort(states, kind="stable")
+        return members[order], np.searchsorted(states[order], np.arange(len(self._best)))
+
+    def _tuples(
+        self, symbol: int, members: Indices, starts: Indices, fresh: Flags
+    ) -> tuple[Indices, bool]:
         """Rows of pool members with something new in them, and whether none was left out."""
         automaton, random = self.problem.automaton, self.random
         children, rank = automaton.rules[symbol].children, automaton.symbols[symbol].rank
-        if rank == 0 or not len(states):
-            return np.zeros((int(rank == 0 and not len(states)), rank), dtype=np.int64), True
+        if rank == 0 or not len(fresh):
+            return np.zeros((int(rank == 0 and not len(fresh)), rank), dtype=np.int64), True
         if rank == 1:
             return np.flatnonzero(fresh)[:, None], True
-        order = np.argsort(states, kind="stable")
-        starts = np.searchsorted(states[order], np.arange(len(automaton.states) + 1))
         choices = np.diff(starts)[children]
         children, choices = children[choices.all(axis=1)], choices[choices.all(axis=1)]
         share = (len(children) + 1) / (automaton.rule_count + 1)
@@ -145,10 +167,10 @@ class Beam:
             shares = random.random((room, rank))
             shares[::2] = shares[::2, :1]
             picks = (shares * choices[rule]).astype(np.int64)
-        rows = order[starts[children[rule]] + picks]
+        rows = members[starts[children[rule]] + picks]
         if whole:
             rows = rows[fresh[rows].any(axis=1)]
-        stray = random.integers(len(states), size=(STRAY_TUPLES, rank))
+        stray = random.integers(len(fresh), size=(STRAY_TUPLES, rank))
         return np.concatenate([rows, stray]), bool(whole) and automaton.sink == UNDEFINED
 
     def _scores(self, x: Floats, margins: Floats, labels: Indices) -> Floats:
@@ -163,11 +185,24 @@ class Beam:
     def _extremes(self, new: Parents) -> tuple[Indices, Indices]:
         """The rows that set a record, and the place of each record."""
         scores = self._scores(new.x, new.margins, new.labels)
-        rows, kinds = np.nonzero(scores < self._records[new.labels] - LEAST_PROGRESS)
-        cells = new.labels[rows] % len(self._records) * scores.shape[1] + kinds
-        order = np.lexsort((scores[rows, kinds], cells))
+        rows, kinds = np.nonzero(scores < self._records[new.states, :-1] - LEAST_PROGRESS)
+        states, scores, width = new.states[rows], scores[rows, kinds], self._records.shape[1]
+        if len(owners := self._unit_states):
+            foreign = np.where(owners == new.states[:, None], 0, new.x)
+            loudest = foreign.argmax(axis=0)
+            levels = -foreign[loudest, np.arange(len(owners))]
+            units = np.flatnonzero(
+                levels < np.minimum(self._records[owners, -1], 0) - LEAST_PROGRESS
+            )
+            rows, states = np.append(rows, loudest[units]), np.append(states, owners[units])
+            scores, kinds = (
+                np.append(scores, levels[units]),
+                np.append(kinds, 0 * units + width - 1),
+            )
+        cells = states % len(self._records) * width + kinds
+        order = np.lexsort((scores, cells))
         winners = order[np.unique(cells[order], return_index=True)[1]]
-        self._records.flat[cells[winners]] = scores[rows[winners], kinds[winners]]
+        self._records.flat[cells[winners]] = scores[winners]
         return rows[winners], cells[winners]
 
     def _novel(self, new: Parents) -> Indices:
@@ -175,7 +210,7 @@ class Beam:
         if self._cell is None:
             return np.zeros(0, dtype=np.int64)
         width = NOVEL_WORDS if self.problem.automaton.max_rank <= 1 else NOVEL_TREES
-        cells = np.column_stack([np.rint(new.x / self._cell).astype(np.int64), new.labels])
+        cells = np.column_stack([np.rint(new.x / self._cell).astype(np.int64), new.states])
         keys, rows = np.unique(cells @ self._hash, return_index=True)
         unseen = np.flatnonzero([key not in self._seen for key in keys.tolist()])
         promise = new.margins[rows[unseen]] * (1 - self.random.random(len(unseen)))

@@ -70,7 +70,7 @@ def pumped_failures(beam: Beam, below: float, budget: int) -> Iterator[Numbered]
 def _contexts(beam: Beam) -> tuple[list[Node], Floats, Floats, Indices]:
     """Some contexts, with the matrix and bias of each, and where each takes every state."""
     stepper, automaton, n = beam.stepper, beam.problem.automaton, beam.stepper.units
-    members = beam.first_members()[1]
+    members = beam.first_members()
     member_of = dict(zip(members.states.tolist(), range(len(members.states)), strict=True))
     found: dict[tuple[int, ...], None] = {}
     for symbol in beam.symbols:
