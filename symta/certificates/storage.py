@@ -174,8 +174,8 @@ def _network_record(network: Network) -> schema.HighOrder | schema.FirstOrder:
 
 
 def _product_record(w: ProductWeights) -> schema.ProductWeights:
-    every_entry = np.arange(len(w.tuples) * len(w.default))
-    full = np.array_equal(w.rows * len(w.default) + w.units, every_entry)
+    places = w.rows * len(w.default) + w.units
+    full = len(places) == len(w.tuples) * len(w.default) and (np.diff(places) == 1).all()
     return schema.ProductWeights(
         w.default.tolist(),
         len(w.tuples),

@@ -1,6 +1,7 @@
 """One automaton's folder of results."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,8 @@ class Results:
 
 def results_of(certificate: Certificate) -> Results:
     """For a certificate that `certify` has just returned, and so has been checked."""
-    files = {TEX: report_tex(certificate).encode(), CERTIFICATE: encode(certificate)}
+    data = encode(certificate)
+    files = {TEX: report_tex(certificate, sha256(data).hexdigest()).encode(), CERTIFICATE: data}
     return Results(certificate.summary(), files)
 
 

@@ -53,9 +53,9 @@ class Written:
     fragments: tuple[Path, ...]
 
 
-def report_tex(certificate: Certificate) -> str:
+def report_tex(certificate: Certificate, file_hash: str | None = None) -> str:
     """The report's source. It repeats the certificate's verdict; `write_report` checks it first."""
-    return _document(_contents(certificate, digest(certificate)))
+    return _document(_contents(certificate, file_hash or digest(certificate)))
 
 
 def write_report(

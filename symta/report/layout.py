@@ -6,6 +6,8 @@ from itertools import combinations
 from math import pi
 from typing import NamedTuple
 
+import numpy as np
+
 SAMPLES = 20  # Steps along an arc.
 BULGE = 0.27  # Of an arc whose reverse is drawn too.
 CLEAR = 0.3  # A label this far from all else needs no more room.
@@ -94,20 +96,14 @@ class Arc(NamedTuple):
         points, normal, middle = self.points(), self.normal, SAMPLES // 2
         reach = 0.1 + 0.05 * self.bent
         reach += (abs(normal.real) * size.real + abs(normal.imag) * size.imag) / 2
-        others = set(obstacles) - set(points[1:-1])
-
-        def clearance(centre: complex) -> float:
-            gaps = (
-                max(abs(d.real) - size.real / 2, abs(d.imag) - size.imag / 2)
-                for d in (point - centre for point in others)
-            )
-            return round(min(CLEAR, *gaps), 2)  # Rounded, so that ties fall alike everywhere.
-
         outward = 1 if (points[middle] * normal.conjugate()).real > -0.01 else -1
         sides = (1,) if self.bent else (outward, -outward)
         steps = sorted(range(-SAMPLES // 4, SAMPLES // 4 + 1), key=abs)
-        centres = (points[middle + k] + side * reach * normal for k in steps for side in sides)
-        return max(centres, key=clearance)
+        centres = [points[middle + k] + side * reach * normal for k in steps for side in sides]
+        apart = np.subtract.outer(centres, list(set(obstacles) - set(points[1:-1])))
+        gaps = np.maximum(abs(apart.real) - size.real / 2, abs(apart.imag) - size.imag / 2)
+        # Rounded, so that ties fall alike everywhere.
+        return centres[int(gaps.min(axis=1, initial=CLEAR).round(2).argmax())]
 
     def _at(self, t: float, lift: float) -> complex:
         return self.start + t * (self.end - self.start) + lift * BULGE * self.bent * self.normal

@@ -45,6 +45,7 @@ def least_gain(
     return Optimum(float(top / bottom), float(point), attained=True)
 
 
+@lru_cache(maxsize=16384, typed=True)
 def gain_for(
     encoding: str,
     scaling: str,

@@ -52,7 +52,8 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
             columns = int(np.count_nonzero(np.bincount(w.units))) + 1
             columns += targets * int(layout.partner != NO_PARTNER)
             # The contraction multiplies out the listed tuples, unless a dense tensor is cheaper.
-            cells += min(tuples * len(w.tuples) * (rank > 1), columns * (slices * n) ** rank) // 10
+            listed, dense = tuples * len(w.tuples) * (rank > 1), columns * (slices * n) ** rank * n
+            cells += min(listed // 2, dense // 200)
             cells += len(w.values) * layout.closed_form
         cells += BLOCK_CELLS + (tuples * columns + targets * units) * (1 + slices) // 2
     return cells
