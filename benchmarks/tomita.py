@@ -153,7 +153,7 @@ def from_scratch(seeds):
 
 
 def fine_tuned(language, scaling):
-    """The largest weight and the gradient's norm before training, and the verdict after it."""
+    """The largest weight and the gradient's norm before training, and each claim's verdict after."""
     built = symta.certify(language.automaton, scaling=scaling)
     module, random = symta.to_torch(built), np.random.default_rng(0)
     one_hot, labels = language.sample(random, FINE_WORDS, TRAIN_LENGTH)
@@ -168,17 +168,20 @@ def fine_tuned(language, scaling):
         nn.functional.binary_cross_entropy_with_logits(module.logits(batch), targets).backward()
         norms.append(float(module.W1.grad.norm()))
         optimiser.step()
-    return built.max_weight, norms[0], symta.certify(language.automaton, weights=module).verdict
+    claims = ("all-units", "outputs")
+    after = (symta.certify(language.automaton, weights=module, claim=claim) for claim in claims)
+    return built.max_weight, norms[0], *(certificate.verdict for certificate in after)
 
 
 def from_built():
-    print("| Tomita | Largest weight | Gradient | Ratio | Verdicts after |\n|---|---|---|---|---|")
+    print("| Tomita | Largest weight | Gradient | Ratio | `all-units` after | `outputs` after |")
+    print("|---|---|---|---|---|---|")
     for number in LANGUAGES:
         pair = [fine_tuned(Language(number), scaling) for scaling in ("exclusive", "tuned")]
-        weights, norms, verdicts = zip(*pair, strict=True)
+        weights, norms, units, outputs = zip(*pair, strict=True)
         print(
             f"| {number} | {weights[0]:.2f}, {weights[1]:.2f} | {norms[0]:.2g}, {norms[1]:.2g} "
-            f"| {norms[1] / norms[0]:.1f} | {', '.join(verdicts)} |"
+            f"| {norms[1] / norms[0]:.1f} | {', '.join(units)} | {', '.join(outputs)} |"
         )
 
 
