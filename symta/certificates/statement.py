@@ -1,8 +1,10 @@
 """What a certificate claims and trusts, in words. Printed bounds are rounded to the safe side."""
 
+from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 from symta.certificates.model import COVERS, Certificate, Claim, Problem
+from symta.networks.dense import dense_formula_is_covered
 from symta.networks.weights import ARGMAX, FirstOrderNetwork
 
 
@@ -18,6 +20,16 @@ def tolerance(eps: float) -> str:
     """An upper bound on eps, with enough digits to show that it is below 1/2."""
     bounds = (rounded_up(eps, digits) for digits in range(4, 20))
     return next((bound for bound in bounds if Decimal(bound) < 0.5), rounded_up(eps))
+
+
+def disturbance(weight_radius: float, activation_radius: float) -> str:
+    """The clause that radii add. The tolerance is of an activation before its own disturbance."""
+    if not (weight_radius or activation_radius):
+        return ""
+    return (
+        f", even if every weight and bias moves by up to {rounded_down(weight_radius)} and every "
+        f"state activation by up to {rounded_down(activation_radius)} as it is handed on"
+    )
 
 
 def claimed(certificate: Certificate) -> list[str]:
@@ -36,20 +48,25 @@ def claimed(certificate: Certificate) -> list[str]:
 
 
 def trusted(certificate: Certificate) -> list[str]:
+    arithmetics = (claim.conditions.arithmetic for claim in certificate.claims)
+    return assumptions(arithmetics, dense=dense_formula_is_covered(certificate.network))
+
+
+def assumptions(arithmetics: Iterable[str], *, dense: bool) -> list[str]:
+    """What claims in these arithmetics rest on. `dense`: they admit a sum over every tuple."""
     items = [
         "The checker's source, the soundness theorem, and the libraries that the checker calls: "
         "Arb, NumPy's integer arithmetic and the JSON parser.",
-        "That the automaton stored in the certificate is the one intended.",
+        "That the automaton and the weights stored in the certificate are the ones intended.",
     ]
-    if certificate.dtype != "real":
-        half = certificate.dtype in ("float16", "bfloat16")
-        error = "2^-50" if certificate.dtype == "float64" else "2^-21"
+    for name in sorted(set(arithmetics) - {"real"}):
+        wide, error = ("float64", "2^-50") if name == "float64" else ("float32", "2^-21")
+        stored = "" if name == wide else f" only stores its weights and results in {name}. It"
+        formula = "" if dense else " over the listed tuples alone, not over every tuple,"
         items.append(
-            f"For {certificate.dtype}: the runtime computes each unit's input by sums and products "
-            "rounded to nearest, in any order"
-            + (", accumulating sums in float32 or wider" if half else "")
-            + f", and its activation function is within {error} of the true one"
-            + (" before it is rounded to the type." if half else ".")
+            f"For {name}: the runtime{stored} computes each unit's input{formula} by sums and "
+            f"products in full {wide} or wider, rounded to nearest, in any order, and its "
+            f"activation function is within {error} of the true one."
         )
     return items
 
@@ -79,10 +96,5 @@ def _claim(problem: Problem, claim: Claim) -> str:
         outcome = "the output that the automaton dictates is the one largest"
     floats = COVERS[conditions.arithmetic][1:]
     setting = f"In {' or '.join(floats)}" if floats else "Over the reals"
-    disturbed = (
-        f", even if every weight and bias moves by {rounded_down(conditions.weight_radius)} and "
-        f"every state activation by {rounded_down(conditions.activation_radius)} at each node"
-        if conditions.weight_radius or conditions.activation_radius
-        else ""
-    )
+    disturbed = disturbance(conditions.weight_radius, conditions.activation_radius)
     return f"{setting}, on {inputs}, {outcome}{disturbed}."

@@ -73,11 +73,8 @@ def least_weights(w: Products, sign: int, among: Array, count: Array | int) -> A
 def _high_order(setting: Setting, slack: Slack, children: Children, goals: Array) -> None:
     n, units = setting.n, setting.n + setting.outputs
     for symbol in setting.distinct_symbols:
-        w, rules, m = (
-            setting.products(symbol),
-            setting.automaton.rules[symbol],
-            setting.ranks[symbol],
-        )
+        w, m = setting.products(symbol), setting.ranks[symbol]
+        rules = setting.automaton.rules[symbol]
         lit = [*rules.targets, *(n + y for y in rules.outputs if y >= 0)]
         highs = np.bincount(np.array(lit, int), minlength=units).astype(object)
         if setting.automaton.sink >= 0:

@@ -1,6 +1,6 @@
 """Section 1 of proofs/soundness.md: what the automaton dictates, and the weights as arrays."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate, repeat
 from typing import NamedTuple
@@ -157,13 +157,8 @@ class Setting:
             return f"state unit {self.network.states[number]!r}"
         return f"output unit {self.automaton.outputs[number - self.n]!r}"
 
-    def node(self, symbol: int, children: Sequence[object] | str) -> str:
-        if not isinstance(children, str):
-            children = f"({', '.join(map(str, children))})"
+    def node(self, symbol: int, children: str) -> str:
         return f"symbol {self.automaton.symbols[symbol][0]!r} with children {children}"
-
-    def state(self, number: int) -> str:
-        return repr(self.automaton.states[number]) if number >= 0 else "undefined"
 
 
 def _rows(matrix: Array) -> Iterable[tuple[int, ...]]:

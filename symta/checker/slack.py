@@ -39,6 +39,11 @@ ROUNDING = {
 }
 
 
+def admits_dense(n: int, m: int, listed: int) -> bool:
+    """Whether the evaluation scheme covers a sum over every tuple, and not only those listed."""
+    return m <= 1 or n**m <= max(2**14, 4 * listed)
+
+
 class Slack(NamedTuple):
     """The offsets under some claims, where no child's absolute activations sum to more than t."""
 
@@ -48,7 +53,7 @@ class Slack(NamedTuple):
 
     def high_order(self, w: Products) -> Array:
         (listed, m), n = w.tuples.shape, self.setting.n
-        terms = n**m if m <= 1 or n**m <= max(2**14, 4 * listed) else listed
+        terms = n**m if admits_dense(n, m, listed) else listed
         largest = gathered(np.maximum, 0, len(w.default), w.units, abs(w.values))
         B, W, D = above([abs(w.biases), np.maximum(largest, abs(w.default)), abs(w.default)])
         return signed(w.biases) - self._lemma_1(m, m, terms + m * n + 2, (1, 1), B, W, D)

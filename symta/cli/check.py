@@ -1,6 +1,5 @@
 """`symta check`: re-prove a certificate, and say in the checker's own words what that showed."""
 
-from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import TYPE_CHECKING
 
 import click
@@ -49,7 +48,7 @@ def command(certificate: str, as_json: bool) -> None:
     if (record := result.certificate) is None:
         raise InputError(f"is not a symta certificate: {result.reason}", certificate)
     confirmed = _confirmed(result, record) if result.valid else []
-    trusted = _trusted(result) if confirmed else []
+    trusted = _trusted(result, record) if confirmed else []
     if as_json:
         say_json(
             {
@@ -84,6 +83,8 @@ def _subject(record: "schema.Certificate") -> str:
 
 
 def _confirmed(result: "Result", record: "schema.Certificate") -> list[str]:
+    from symta.certificates.statement import disturbance, rounded_down, tolerance
+
     argmax = getattr(record.network, "readout", None) == "argmax"
     inputs = "every word" if record.automaton.words else "every tree and DAG"
     if record.scope == "outputs" and record.automaton.kind != "acceptor":
@@ -91,17 +92,14 @@ def _confirmed(result: "Result", record: "schema.Certificate") -> list[str]:
     units = "output unit" if record.scope == "outputs" else "state and output unit"
     sentences = []
     for claim in result.claims:
-        outcome = f"every {units} is within {_tolerance(claim.eps)} of the automaton's value"
+        outcome = f"every {units} is within {tolerance(claim.eps)} of the automaton's value"
         if argmax:
             outcome = "the automaton's output is the one largest"
-        if claim.weight_radius or claim.activation_radius:
-            outcome += (
-                f", even with each weight and bias off by {_round(claim.weight_radius)} and each "
-                f"state activation handed on off by {_round(claim.activation_radius)}"
-            )
+        outcome += disturbance(claim.weight_radius, claim.activation_radius)
         sentences.append(f"{SETTINGS[claim.arithmetic]}, on {inputs}, {outcome}.")
     if (refutation := record.refutation) is not None:
-        miss = "1/2 or more" if refutation.eps == 0.5 else f"more than {_round(refutation.eps, 17)}"
+        least = rounded_down(refutation.eps, 17)
+        miss = "1/2 or more" if refutation.eps == 0.5 else f"more than {least}"
         fault = "is at least as large as the right one" if argmax else f"is off by {miss}"
         scaled = f" and rescaled to the gain {refutation.gain!r}" if refutation.gain else ""
         sentences.append(
@@ -111,27 +109,14 @@ def _confirmed(result: "Result", record: "schema.Certificate") -> list[str]:
     return sentences
 
 
-def _trusted(result: "Result") -> list[str]:
-    items = [
-        "The checker's source and the soundness theorem.",
-        "Python's and NumPy's integer arithmetic, Arb, and the JSON parser.",
-        "That the automaton and the weights in the certificate are the ones that you mean.",
-    ]
-    for name in sorted({claim.arithmetic for claim in result.claims} - {"real"}):
-        error = {"float64": "2^-50", "float32": "2^-21"}.get(name, "2^-20 before its last rounding")
-        wider = ", accumulated in float32 or wider" if name.endswith("16") else ""
-        items.append(
-            f"For {name}, the evaluation scheme: sums and products rounded to nearest, in any "
-            f"order{wider}, and an activation function accurate to {error}."
-        )
-    return items
+def _trusted(result: "Result", record: "schema.Certificate") -> list[str]:
+    from symta.certificates.statement import assumptions
+    from symta.checker.schema import HighOrder
+    from symta.checker.slack import admits_dense
 
-
-def _round(value: float, digits: int = 4, rounding: str = ROUND_FLOOR) -> str:
-    return f"{Context(prec=digits, rounding=rounding).plus(Decimal(value)):g}"
-
-
-def _tolerance(eps: float) -> str:
-    """Rounded up, with enough digits to stay below 1/2."""
-    bounds = (_round(eps, digits, ROUND_CEILING) for digits in range(4, 20))
-    return next(bound for bound in bounds if Decimal(bound) < 0.5)
+    network, ranks = record.network, (rank for _, rank in record.automaton.symbols)
+    dense = not isinstance(network, HighOrder) or all(
+        admits_dense(len(network.states), rank, w.count)
+        for rank, w in zip(ranks, network.weights, strict=True)
+    )
+    return assumptions((claim.arithmetic for claim in result.claims), dense=dense)

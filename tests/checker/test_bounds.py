@@ -12,7 +12,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from symta.checker import boxes as enumeration
+from symta.checker import blocks as enumeration
 from symta.checker.exact import above, enclose, fixed
 from symta.checker.reading import SIGMOIDS
 from tests.checker import samples

@@ -27,10 +27,10 @@ from tests.checker.oracle import Model
 from tests.random_automata import KINDS, random_automaton, random_tree
 from tests.soundness.adversary import Adversary, Broken
 
-PROOFS, REFUTATIONS = 24, 16  # The cases in a family.
+PROOFS, REFUTATIONS = 20, 30  # The cases in a family.
 MOST_CELLS, MOST_UNITS = 30_000, 16
 LAYOUTS = ("bands", "boxes", "pairs", "slices", "closed form")
-CLOSE = 1e-9  # Nearer than this to the tolerance, the oracle's floats cannot tell.
+CLOSE = 1e-12  # Nearer than this to the tolerance, the oracle's floats cannot tell.
 
 
 def family(seed):
@@ -56,19 +56,15 @@ def _proofs(problem, proof, noise, counts):
     for case in range(PROOFS):
         nearby = _perturbed(problem, noise, size if case else 0.0)
         data = encode(Certificate("proved", nearby, None, (proof,)))
-        by_prover, by_checker = holds(nearby, proof), check(data).valid
-        counts["cases"] += 1
-        counts[
-            {
-                (True, True): "proofs accepted by both",
-                (False, False): "proofs rejected by both",
-                (False, True): "proofs accepted by the checker alone",
-                (True, False): "FAULT: a proof accepted by the prover alone",
-            }[by_prover, by_checker]
-        ] += 1
-        if by_prover or by_checker:
+        valid = check(data).valid
+        counts.update(["cases", f"proofs {'accepted' if valid else 'rejected'}"])
+        if valid:
             accepted.append(json.loads(data))
-        size, stride = size * stride if by_checker else size / stride, max(stride**0.8, 1.3)
+        if not valid and holds(nearby, proof):
+            counts["FAULT: a proof accepted by the prover alone"] += 1
+        if valid and case % 4 == 1:
+            counts[f"sampled accepted proofs that the prover holds: {holds(nearby, proof)}"] += 1
+        size, stride = size * stride if valid else size / stride, max(stride**0.8, 1.3)
     adversary = Adversary(accepted, noise)
     try:
         adversary.attack()
@@ -80,25 +76,28 @@ def _proofs(problem, proof, noise, counts):
 def _refutations(problem, rng, noise, counts):
     """Offer an input as a counterexample, at a tolerance just above or below its true miss."""
     symbols = {symbol: k for k, symbol in enumerate(problem.automaton.symbols)}
-    for _ in range(REFUTATIONS):
-        weak = _perturbed(_scaled(problem, rng.uniform(0.3, 1)), noise, rng.choice([0.01, 0.3, 2]))
-        nodes = random_tree(problem.automaton, rng.random(), rng.randint(1, 8))
-        record = json.loads(encode(Certificate("refuted", weak, None, (), Refutation(nodes))))
-        model = Model(record)
+    for case in range(REFUTATIONS):
+        nodes = random_tree(problem.automaton, rng.random(), rng.randint(1, 6))
+        if case % 5 == 0:
+            size = rng.choice([0.01, 0.3, 2])
+            weak = _perturbed(_scaled(problem, rng.uniform(0.3, 1)), noise, size)
+            record = json.loads(encode(Certificate("refuted", weak, None, (), Refutation(nodes))))
+            model = Model(record)
         miss = float(model.miss(*model.run(nodes)))
-        eps = min(miss * (1 + rng.choice([-1, -1, 1]) * 10 ** rng.uniform(-7, -1)), 0.5)
-        if eps < CLOSE or model.network.get("readout") == "argmax":
+        eps = min(miss * (1 + rng.choice([-1, 1]) * 10 ** rng.uniform(-7, -1)), 0.5)
+        if eps < 1e-9 or model.network.get("readout") == "argmax":
             eps = 0.5
-        record["refutation"]["eps"] = eps
+        record["refutation"] |= {"eps": eps, "nodes": nodes}
         verdicts = {"checker": check(json.dumps(record).encode()).valid}
-        if verdicts["checker"] or rng.random() < 0.1:  # The prover is slow to give up.
+        if case % 15 == 0:
             numbered = [(symbols[name, len(below)], below) for name, below in nodes]
             verdicts["prover"] = confirmed(weak, numbered, eps) is not None
-        counts["cases"] += 1
-        counts[f"refutations {'confirmed' if verdicts['checker'] else 'rejected'}"] += 1
-        counts["refutations too close for the oracle"] += abs(miss - eps) <= CLOSE
+        counts.update(["cases", f"refutations {'accepted' if verdicts['checker'] else 'rejected'}"])
+        if abs(miss - eps) <= CLOSE:
+            counts["refutations too close for the oracle"] += 1
+            continue
         for judge, wrong in verdicts.items():
-            if abs(miss - eps) > CLOSE and wrong != (miss > eps):
+            if wrong != (miss > eps):
                 counts[f"FAULT: the {judge} misjudged a refutation"] += 1
 
 

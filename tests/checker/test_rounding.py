@@ -1,0 +1,130 @@
+"""Each rounded step errs to the safe side, and by little, against exact fractions."""
+
+import itertools
+import json
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from symta.checker import refutation
+from symta.checker.blocks import blocks_of, cut, tuples
+from symta.checker.exact import ONE, activations, times
+from symta.checker.layers import SHORT, Grid, ProductLayer, SumLayer, columns
+from symta.checker.reading import read
+from symta.checker.regions import Regions
+from symta.checker.setting import Setting
+from symta.checker.slack import ROUNDING, _up, admits_dense
+from symta.prover.precision import PRECISIONS
+from tests.checker import samples
+from tests.checker.oracle import Model
+from tests.checker.samples import automaton, sample
+
+exact = np.frompyfunc(Fraction, 1, 1)
+
+
+def opened(certificate):
+    record = read(json.dumps(certificate).encode())
+    return Setting(record), record
+
+
+def grid_of(certificate):
+    setting, record = opened(certificate)
+    return Grid(Regions(setting, record.proofs[0], record.proofs[0].invariant), [])
+
+
+def test_products_with_a_fraction():
+    values, low, high = np.array([-3, 3], object) * ONE * 2**10, Fraction(1, 7), Fraction(2, 7)
+    short = np.minimum(values * low, values * high) - times(values, low, high)
+    assert ((short > 0) & (short < 2**12)).all()
+    assert 0 < _up(values[1:], low)[0] - values[1] * low < 2**12
+    assert _up(np.array([1], object), low)[0] == 1
+
+
+def test_activations_lie_between_their_ends():
+    low, high = activations("softsign", np.array([2.0, -2.0]))
+    assert (low < [Fraction(5 * ONE, 6), Fraction(ONE, 6)]).all() and (high == low + 1).all()
+
+
+def test_the_prover_and_the_checker_have_one_table_of_arithmetics():
+    for name, (*parameters, largest) in ROUNDING.items():
+        p = PRECISIONS[name]
+        assert parameters == [
+            p.rounding,
+            p.accumulation,
+            p.storage,
+            p.activation_error,
+            p.underflow,
+        ]
+        assert (largest or np.inf) == p.largest
+
+
+def test_which_dense_sums_are_admitted():
+    cases = [(10**6, 1, 0), (128, 2, 0), (129, 2, 0), (200, 2, 10**4), (200, 2, 10**4 - 1)]
+    assert [admits_dense(*case) for case in cases] == [True, True, False, True, False]
+
+
+@pytest.mark.parametrize("name", ["boxes", "argmax"])
+def test_the_grid_contains_the_regions(name):
+    certificate = sample(name)
+    certificate["proofs"][0]["margin"] = 0.1
+    grid = grid_of(certificate)
+    regions, step = grid.regions, ONE >> SHORT
+    lows = np.vstack([regions.low, regions.totals[0]]), np.vstack([grid.low, grid.totals[0]])
+    highs = np.vstack([regions.high, regions.totals[1]]), np.vstack([grid.high, grid.totals[1]])
+    for gap in lows[0] - lows[1].astype(object) * step, highs[1].astype(object) * step - highs[0]:
+        assert ((gap >= 0) & (gap < step)).all()
+    assert grid.t * 2**SHORT >= np.maximum(-grid.low, grid.high).sum(0).max()
+    assert 0 < grid.margin - Fraction(0.1) * 2**grid.bits < 1
+    gap = grid.edges[:-1] - exact(regions.edges[:-1]) * 2**grid.bits
+    assert ((gap >= 0) & (gap < 1)).all()
+
+
+@pytest.mark.parametrize("first_order", [False, True])
+@pytest.mark.parametrize("gain", [0.9, 500.0, 1022.0, 2.0**30])
+def test_a_layer_at_points_lies_just_below_the_exact_sum(first_order, gain):
+    """A region of no width, so that every bound is of one exact sum."""
+    machine, rng = automaton(0, 2, (0, 0, 2), density=0.7), np.random.default_rng(0)
+    build = samples.first_order if first_order else samples.high_order
+    certificate = build(machine, gain, noise=gain / 3) | {"scope": "outputs"}
+    n, name = len(certificate["network"]["states"]), "signed-tanh" if first_order else "logistic"
+    certificate["network"]["activation"] = name
+    points = rng.normal(0, 2, (3, n)).tolist()
+    regions = [{"label": 0, "low": z, "high": z, "pair": None} for z in points]
+    boxes = {"kind": "boxes", "partner": -1, "cuts": [], "closed_form": False, "regions": regions}
+    grid, W = grid_of(samples.proved(certificate, boxes)), exact(Model(certificate).layers[2][1])
+    setting, x = grid.regions.setting, exact(grid.low.astype(object).T) / 2**SHORT
+    grid.high, grid.totals = grid.low, np.stack([grid.low.sum(0)] * 2)
+    if first_order:
+        layer, column_of = SumLayer(setting.sums[2], 2, setting.pools[1], grid), np.arange(n)
+    else:
+        column_of = columns(setting.products(2))
+        layer = ProductLayer(setting.products(2), column_of, grid)
+    (block,) = blocks_of(grid.regions, 2)
+    ((_, bounds),) = layer.bounds(block, np.zeros(9, int))
+    for i, (a, b) in enumerate(x[tuples(block)]):
+        z = W[0] @ a + W[1] @ b if first_order else np.outer(a, b).ravel() @ W
+        short = np.stack([z, -z], axis=1) * 2**grid.bits - bounds[column_of, :, i]
+        assert ((short >= 0) & (short < 40)).all()
+
+
+@pytest.mark.parametrize("widths", [[1, 1, 1], [0, 2**15, 2**16], [2**18] * 3])
+@pytest.mark.parametrize("batch", [1, 3])
+def test_cutting_a_block_keeps_every_tuple_once(widths, batch):
+    block = [np.arange(batch * 3).reshape(batch, 3), np.arange(batch * 5).reshape(batch, 5)]
+    found = np.vstack([tuples(part) for part in cut([block], widths)]).tolist()
+    rows = zip(*(choices.tolist() for choices in block), strict=True)
+    assert sorted(map(tuple, found)) == [t for row in rows for t in itertools.product(*row)]
+
+
+@pytest.mark.parametrize("first_order", [False, True])
+@pytest.mark.parametrize("bits", [3, 6, 10])
+def test_a_refutation_encloses_at_any_precision(first_order, bits):
+    build = samples.first_order if first_order else samples.high_order
+    certificate = build(automaton(0, density=0.7), 1.0, noise=2.0)
+    setting, model = opened(certificate)[0], Model(certificate)
+    for nodes, *_ in model.inputs(6)[:8]:
+        numbered = [(int(name[1:]), children) for name, children in nodes]
+        low, high = refutation._root(setting, numbered, Fraction(2, 3), bits, None)
+        z = model.run(nodes, 2 / 3)[2] * 2**bits
+        assert ((low <= z) & (z <= high) & (high - low < 200)).all()
