@@ -153,7 +153,7 @@ def from_scratch(seeds):
 
 
 def fine_tuned(language, scaling):
-    """The largest weight and the gradient's norm before training, and each claim's verdict after."""
+    """The largest weight and the gradient's norm before training, and both verdicts after."""
     built = symta.certify(language.automaton, scaling=scaling)
     module, random = symta.to_torch(built), np.random.default_rng(0)
     one_hot, labels = language.sample(random, FINE_WORDS, TRAIN_LENGTH)
