@@ -5,6 +5,7 @@ These two keep their encoding's sparsity, so they serve at any size and rank.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from math import log
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -66,22 +67,23 @@ class Inhibited:
     def parameters(self) -> dict[str, Parameter]:
         automaton = self.unit.automaton
         # With no sink, an undefined node leaves all units low, and only a bias can keep them so.
-        partial = not automaton.is_complete
-        found = {
+        least = 0.0 if automaton.is_complete else 0.4
+
+        def bias(rank: int) -> Parameter:
+            """Centre the gap between the inputs that n low units and one high unit need."""
+            low, high = log(max(len(automaton.states), 1)) + 2.3, 4 + 1.6 * log(rank)
+            return Parameter(max((low - high) / (low + high), least), 0.03)
+
+        found = target_biases(automaton, unary=bias(1), higher=bias(2)) | {
             "inhibition": Parameter(1.0, 0.04, 0.0),
-            "idle": Parameter(0.8, 0.15),
-            "idle at leaves": Parameter(0.2, 0.1),
-        } | target_biases(
-            automaton,
-            unary=Parameter(0.4 if partial else 0.22, 0.03),
-            higher=Parameter(0.4 if partial else 0.06, 0.02),
-        )
-        if partial:
-            found["idle at leaves"] = Parameter(0.5, 0.1)
+            "idle": Parameter(1.0, 0.15),
+            "idle at leaves": Parameter(0.1 + bias(1).start, 0.1),
+        }
+        if not automaton.is_complete:
             found["output bias"] = Parameter(0.3, 0.05)
         if automaton.sink != UNDEFINED:
             found["sink weight"] = Parameter(0.85, 0.08, 0.0)
-            found["sink inhibition"] = Parameter(0.95, 0.06, 0.0)
+            found["sink inhibition"] = Parameter(1.0, 0.06, 0.0)
             found["sink bias"] = Parameter(0.1, 0.06)
         return found
 

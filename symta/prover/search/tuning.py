@@ -9,10 +9,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from symta.arrays import Floats
-from symta.certificates.model import Boxes, Problem
+from symta.certificates.model import Boxes
 from symta.encodings.ballast import Ballasted, spare_state
-from symta.encodings.shapes import Balanced, Family, Inhibited
+from symta.encodings.shapes import Balanced, Family, Inhibited, Shape
 from symta.networks.weights import FirstOrderNetwork, max_weight
 from symta.prover.bounds.tolerance import margin_for
 from symta.prover.search.boxes import BoxSearch
@@ -21,26 +20,29 @@ from symta.prover.search.gain import COARSE, FINE, Descent, Effort, search_like
 from symta.prover.search.layouts import Layout, cells_in_a_pass, sliced_layout
 
 WIDEST_EPS = 0.45  # Tuning spends no tolerance past this, unless the untuned weights do.
-BALLAST_SAVING = 0.8  # The share of the untuned gain that ballast is expected to need.
-BALLAST_PASS = 5_000_000
+# Shares of the untuned gain, each with a level for the sink at the ballast's nodes.
+BALLAST_STARTS = ((0.82, 1.8), (0.82, 2.5), (0.92, 1.8), (0.92, 2.7), (1.05, 4.0))
+LIGHTEST_BALLAST = 0.2  # It can be no more than the tolerance.
+BALLAST_PASS = 3_000_000
 
-SCOUTING = Effort(2_000_000, 0, total=40_000_000, region_entries=400_000, patience=25)
-FINISHED = Effort(plain_pass=0, total=0)
+SCOUTING = Effort(sliced_pass=0, total=60_000_000, region_entries=400_000, patience=25)
+REFINING = Effort(total=90_000_000)
+FINISHED = Effort(plain_pass=0, total=0)  # Leaves a later call of `least` next to nothing to do.
 
-TRIAL_CELLS = 250_000_000  # For all the trials.
+TRIAL_CELLS = 140_000_000  # For all the trials.
 SET_UP_PASSES = 10  # What preparing a search costs.
+RESERVED_PASSES = 150  # With fewer left, `_refined` makes better use of the time.
 PASS_CELLS = 15_000  # The fixed cost of a pass.
 TRIALS_PER_PARAMETER = 6
 
 SLICED_PASS = 2_500_000
-SLICING_CELLS = 100_000_000  # For each layout.
 MOST_CUTS = 24
 
 
 @dataclass(frozen=True, eq=False)
 class _Candidate:
     family: Family
-    point: Floats
+    shape: Shape
     descent: Descent
     closure: Closure
 
@@ -65,91 +67,94 @@ def tuned(descent: Descent, guess: float, gain: float | None = None) -> Descent:
         starts = [best, _sparse(scout, weight)]
         best = min(filter(None, starts), key=lambda start: start.weight, default=None)
     if best is not None:
-        best = _sliced(_evolved(best))
+        best = _refined(_evolved(best))
     # Rounding a shape to the chosen type can cost some of its lead.
     if best is None or best.weight * (1 + 4 * descent.precision.rounding) >= weight:
         return replace(descent, effort=FINISHED)
     problem, family = best.descent.problem, best.family
     if isinstance(family, Ballasted) and gain is not None and gain > best.closure.gain:
         # The units near 1/2 must not drift from it as the gain grows.
-        problem = _shaped(replace(family, gain=family.gain * gain / best.closure.gain), best.point)
+        problem = replace(family, gain=family.gain * gain / best.closure.gain).shaped(best.shape)
         return replace(descent, problem=problem, closures=[])
     return replace(descent, problem=problem, effort=FINISHED, closures=best.descent.closures)
 
 
-def _shaped(family: Family, point: Floats) -> Problem:
-    return family.shaped(dict(zip(family.parameters, point.tolist(), strict=True)))
-
-
-def _starting(family: Family, scout: Descent) -> tuple[Floats, Descent]:
-    point = np.array([parameter.start for parameter in family.parameters.values()])
-    return point, replace(scout, problem=_shaped(family, point), closures=[])
+def _start(family: Family) -> dict[str, float]:
+    return {name: parameter.start for name, parameter in family.parameters.items()}
 
 
 def _sparse(scout: Descent, guess: float) -> _Candidate | None:
     unit = scout.problem
     family = Balanced(unit) if isinstance(unit.network, FirstOrderNetwork) else Inhibited(unit)
-    point, descent = _starting(family, scout)
+    descent = replace(scout, problem=family.shaped(_start(family)), closures=[])
     closure = descent.least(guess)
-    return closure and _Candidate(family, point, descent, closure)
+    return closure and _Candidate(family, _start(family), descent, closure)
 
 
 def _ballasted(scout: Descent, margin: float, untuned: float) -> _Candidate | None:
-    """Only boxes over every tuple can tell ballast from noise."""
+    """Only boxes over every tuple can tell ballast from noise.
+
+    The sink must stay below 1/2 at the ballast's nodes, but not far, so several levels are tried.
+    """
     unit, ballast = scout.problem, spare_state(scout.problem.automaton)
-    if ballast is None or cells_in_a_pass(unit, Layout()) > BALLAST_PASS:
+    too_light = margin > margin_for(unit.network, LIGHTEST_BALLAST)
+    if ballast is None or too_light or cells_in_a_pass(unit, Layout()) > BALLAST_PASS:
         return None
-    family = Ballasted(unit, ballast, margin, BALLAST_SAVING * untuned)
-    point, descent = _starting(family, scout)
-    search = BoxSearch(descent.problem, Layout())
-    for share in (0.9, 1.0):
-        if closure := search.close(descent.representable(share * untuned), descent.goal):
-            descent.closures.append(closure)
-            return _Candidate(
-                family, point, descent, descent.lower(search, closure, 0.95, COARSE / 2)
-            )
+    family = Ballasted(unit, ballast, margin, BALLAST_STARTS[0][0] * untuned)
+    goal = replace(scout.goal, patience=scout.effort.patience)
+    for share, level in BALLAST_STARTS:
+        shape = _start(family) | {"sink low": level}
+        scout.progress("trying a spare unit as ballast")
+        search = BoxSearch(family.shaped(shape), Layout())
+        if closure := search.close(scout.representable(share * untuned), goal):
+            descent = replace(scout, problem=search.problem, closures=[closure])
+            return _Candidate(family, shape, descent, descent.lower(search, closure, 0.96, COARSE))
     return None
 
 
 def _evolved(best: _Candidate) -> _Candidate:
-    """A (1+1) strategy: move a few parameters, and keep the move if a lower gain then closes."""
+    """A (1+1) strategy: move a few parameters, and go on that way if a lower gain closes."""
     family, random = best.family, np.random.default_rng(0)
     _, steps, least, most = np.array([*family.parameters.values()]).T
-    spread, work, move = 1.0, 0, None
+    cells = search_like(best.descent.problem, best.closure.invariant).cells + PASS_CELLS
+    passes, spread, move = TRIAL_CELLS // cells, 1.0, None
     for _ in range(TRIALS_PER_PARAMETER * len(steps)):
+        if passes < RESERVED_PASSES:
+            break
         if move is None:
             chosen = random.permutation(len(steps)) < 3
             move = spread * steps * random.normal(size=len(steps)) * chosen
-        point = np.clip(best.point + move, least, most)
-        descent = replace(best.descent, problem=_shaped(family, point), closures=[])
+        point = np.clip(np.array([*best.shape.values()]) + move, least, most)
+        shape = dict(zip(best.shape, point.tolist(), strict=True))
+        descent = replace(best.descent, problem=family.shaped(shape), closures=[])
         descent.progress(f"tuning the weights; the largest is {best.weight:.4g}")
         search = search_like(descent.problem, best.closure.invariant)
         goal = replace(descent.goal, patience=descent.effort.patience)
         if closure := search.close(best.closure.gain * (1 - FINE / 4), goal, best.closure):
             descent.closures.append(closure)
             closure = descent.lower(search, closure, 1 - 2 * FINE, 2 * FINE)
-            best, spread = _Candidate(family, point, descent, closure), min(1.2 * spread, 2.0)
+            best = _Candidate(family, shape, descent, closure)
+            move, spread = 1.5 * move, min(1.2 * spread, 2.0)
         else:
             move, spread = None, max(0.97 * spread, 0.3)
-        work += (search.passes + SET_UP_PASSES) * (search.cells + PASS_CELLS)
-        if work > TRIAL_CELLS:
-            break
+        passes -= search.passes + SET_UP_PASSES
     return best
 
 
-def _sliced(best: _Candidate) -> _Candidate:
-    """Halve the slices for as long as that is affordable and lowers the gain."""
-    if not isinstance(best.closure.invariant, Boxes):
-        return best
-    descent = replace(best.descent, effort=Effort(total=SLICING_CELLS))
-    problem, closure = descent.problem, best.closure
-    layout = sliced_layout(problem, best.closure.invariant, SLICED_PASS)
-    while layout and len(layout.cuts) <= MOST_CUTS:
-        if cells_in_a_pass(problem, layout) > SLICED_PASS:
-            break
-        before = closure
+def _refined(best: _Candidate) -> _Candidate:
+    """Lower the gain with more care, halving the slices while that is affordable and helps."""
+    descent = replace(best.descent, effort=REFINING)
+    problem, closure, boxes = descent.problem, best.closure, best.closure.invariant
+    layout = None
+    if isinstance(boxes, Boxes) and not isinstance(best.family, Ballasted):
+        layout = sliced_layout(problem, boxes, SLICED_PASS)
+    if layout is None:
+        closure = descent.lower(search_like(problem, boxes), closure, 1 - 2 * FINE, FINE)
+    while layout and cells_in_a_pass(problem, layout) <= SLICED_PASS:
+        coarser = closure
         closure = descent.lower(BoxSearch(problem, layout), closure, 1 - 2 * FINE, FINE / 2)
-        layout = _halved(layout) if closure is not before and len(layout.cuts) > 1 else None
+        helped = closure is not coarser
+        layout = _halved(layout) if helped and 2 <= len(layout.cuts) < MOST_CUTS / 2 else None
     return replace(best, descent=descent, closure=closure)
 
 
