@@ -32,7 +32,6 @@ SHARPEN_CELLS = 1_000_000  # Up to here, boxes are tried even if bands closed: t
 SPLIT_CELLS = (1_000_000, 6_000_000, 40_000_000)
 BRIEF_COVER, LONG_COVER = 100_000_000, 800_000_000
 TWO_PROOFS_WEIGHTS = 1_000_000  # Past this, the radii are those that the first proof has to spare.
-EARLY_PASSES = 8
 PATIENCE = 300  # Passes. A tight gain was reached in warm starts, and is judged from a cold one.
 
 Finding = tuple[Proof, ...] | Refutation | None
@@ -40,11 +39,10 @@ Finding = tuple[Proof, ...] | Refutation | None
 
 class _RestartingSearch(BoxSearch):
     """Tuned or trained weights may be wrong on perfect one-hot vectors, which never occur.
-    If the boxes fail at once from there, they are grown again from the leaves alone."""
+    If the boxes fail from there, they are grown again from the leaves alone."""
 
     def close(self, gain: float, goal: Goal, near: Closure | None = None) -> Closure | None:
-        before, closure = self.passes, super().close(gain, goal, near)
-        if closure or near or self.passes > before + EARLY_PASSES:
+        if (closure := super().close(gain, goal, near)) or near:
             return closure
         empty = np.zeros((0, len(self.problem.network.states)))
         none = Boxes(np.zeros(0, dtype=np.int64), empty, empty, np.zeros((0, 2)))

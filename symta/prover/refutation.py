@@ -23,7 +23,7 @@ from symta.structures.dag import Dag
 
 QUICK, STEADY, THOROUGH = 12_000_000, 80_000_000, 400_000_000  # Budgets, in array elements.
 FINE_CELL, COARSE_CELL = 2.0**-5, 2.0**-2
-BRACKET_WIDTH = 2.0**-10  # Relative.
+BRACKET_WIDTH = 2.0**-4  # The bisection stops at this share of the gap.
 CLEARLY = 2.0**-12  # Rescaling rounds some weights here and none in the checker.
 ATTEMPTS = 4  # Failures in floats that may prove too close to confirm.
 BITS = (128, 512, 2048)
@@ -62,7 +62,7 @@ def bracket(problem: Problem, gain: float, eps: float, progress: Progress) -> Re
     stepper, below = Stepper(problem), margin_at(problem, eps) - CLEARLY
     wrong: list[tuple[float, Numbered]] = []
     clear, stride = gain, 0.96
-    while clear - (failing := wrong[-1][0] if wrong else 0.0) > BRACKET_WIDTH * gain:
+    while clear - (failing := wrong[-1][0] if wrong else 0.0) > BRACKET_WIDTH * (gain - failing):
         trial = GAIN_BITS.above((failing + clear) / 2 if wrong else clear * stride)
         if not LEAST_GAIN <= trial < clear:
             break
