@@ -33,6 +33,7 @@ SPLIT_CELLS = (1_000_000, 6_000_000, 40_000_000)
 BRIEF_COVER, LONG_COVER = 100_000_000, 800_000_000
 TWO_PROOFS_WEIGHTS = 1_000_000  # Past this, the radii are those that the first proof has to spare.
 PATIENCE = 300  # Passes. A tight gain was reached in warm starts, and is judged from a cold one.
+NEARLY_HALF = 0.499
 
 Finding = tuple[Proof, ...] | Refutation | None
 
@@ -171,9 +172,11 @@ def _reason(problem: Problem, searches: list[Search], options: Options) -> str:
         return "no counterexample was found, and the network is too large for any invariant here"
     last = searches[-1:]
     if options.conditions != [Conditions()] and _best(problem, last, [Conditions()], options.eps):
-        wanted = "with these radii" if Conditions() not in options.conditions else options.dtype
+        wanted = "these radii" if Conditions() not in options.conditions else options.dtype
+        return f"an invariant closed over the reals but not with {wanted}; try dtype real, no radii"
+    if options.eps is None and refute(problem, NEARLY_HALF, QUICK):
         return (
-            f"the network is right over the reals, but that was not proved for {wanted}; "
-            "dtype real, with no radii, certifies it"
+            "a unit comes very near 1/2, but none was found to cross it; "
+            f"ask for an eps up to {NEARLY_HALF} to get a counterexample"
         )
     return f"no counterexample was found, and no invariant closed: {last[0].obstacle()}"

@@ -39,7 +39,7 @@ def build(automaton: Automaton, options: Options, progress: Progress) -> Certifi
     elif options.scaling in ("sima", "exclusive"):
         certificate = _by_the_paper(descent, options)
     else:
-        certificate = _by_search(descent, options)
+        certificate = _by_search(unit, descent, options)
     origin = replace(certificate.origin, encoding=options.encoding, scaling=options.scaling)
     gain = largest_link(certificate.network) or certificate.gain
     return replace(certificate, gain=gain, origin=origin)
@@ -130,16 +130,16 @@ def _guess(descent: Descent, options: Options) -> float:
     return max(general, descent.goal.least_margin)
 
 
-def _by_search(descent: Descent, options: Options) -> Certificate:
+def _by_search(unit: Problem, descent: Descent, options: Options) -> Certificate:
+    """`unit` has the encoding's own weights, and `descent` those or tuned ones."""
     general = _guess(descent, options)
     descent.least(general)
     best = min(descent.closures, key=lambda closure: closure.gain, default=None)
-    if options.scaling == "tight" and options.eps is None:
-        # The iteration's padding can leave it just above the general bound.
-        above_general = best is None or best.gain > _above(general, options)
-        if above_general and (certificate := _from_condition(descent.problem, "sharp", options)):
-            return certificate
-    return _settled(descent, best, options)
+    found = np.inf if best is None else best.gain * max_weight(descent.problem.network)
+    # The iteration's padding can leave it just above the general bound.
+    above_general = found > _above(general, options) * max_weight(unit.network)
+    by_bound = above_general and options.eps is None and _from_condition(unit, "sharp", options)
+    return by_bound or _settled(descent, best, options)
 
 
 def _settled(descent: Descent, best: Closure | None, options: Options) -> Certificate:

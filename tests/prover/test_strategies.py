@@ -112,6 +112,15 @@ def test_a_radius_that_no_gain_can_provide_is_undecided():
     assert "radii" in certificate.origin.reason
 
 
+def test_a_network_that_only_drifts_towards_one_half_is_undecided_until_eps_is_given():
+    parity = symta.from_function(
+        {"one": 0, "plus": 2}, lambda _, *bits: sum(bits or [1]) % 2, accepting=[1]
+    )
+    drifting = symta.certify(parity, gain=1)
+    assert (drifting.verdict, "ask for an eps" in drifting.origin.reason) == ("undecided", True)
+    assert symta.certify(parity, gain=1, eps=0.499).verdict == "refuted"
+
+
 def test_the_papers_gain_leaves_more_room_than_the_tight_one():
     radii = [
         symta.certify(
