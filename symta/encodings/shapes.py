@@ -66,25 +66,28 @@ class Inhibited:
     @property
     def parameters(self) -> dict[str, Parameter]:
         automaton = self.unit.automaton
-        # With no sink, an undefined node leaves all units low, and only a bias can keep them so.
-        least = 0.0 if automaton.is_complete else 0.4
+        complete = automaton.is_complete
 
-        def bias(rank: int) -> Parameter:
-            """Centre the gap between the inputs that n low units and one high unit need."""
+        def bias(rank: int) -> float:
+            """Split the gap between the inputs that n low units and one high unit need.
+
+            The gap runs from -1 to 1, but from 0 where an undefined child leaves all units low.
+            """
             low, high = log(max(len(automaton.states), 1)) + 2.3, 4 + 1.6 * log(rank)
-            return Parameter(max((low - high) / (low + high), least), 0.03)
+            share = max(low / (low + high), 0.5)
+            return 2 * share - 1 if complete else share
 
-        found = target_biases(automaton, unary=bias(1), higher=bias(2)) | {
-            "inhibition": Parameter(1.0, 0.04, 0.0),
+        found = target_biases(automaton, Parameter(bias(1), 0.03), Parameter(bias(2), 0.03)) | {
+            "inhibition": Parameter(1.0, 0.04 if complete else 0.2, 0.0),
             "idle": Parameter(1.0, 0.15),
-            "idle at leaves": Parameter(0.1 + bias(1).start, 0.1),
+            "idle at leaves": Parameter(0.1 + bias(1), 0.1),
         }
-        if not automaton.is_complete:
-            found["output bias"] = Parameter(0.3, 0.05)
+        if not complete:
+            found["output bias"] = Parameter(0.5, 0.05)
         if automaton.sink != UNDEFINED:
-            found["sink weight"] = Parameter(0.85, 0.08, 0.0)
+            found["sink weight"] = Parameter(1.0, 0.08, 0.0)
             found["sink inhibition"] = Parameter(1.0, 0.06, 0.0)
-            found["sink bias"] = Parameter(0.1, 0.06)
+            found["sink bias"] = Parameter(max(bias(max(automaton.max_rank, 1)), 0.1), 0.05)
         return found
 
     def shaped(self, shape: Shape) -> Problem:
@@ -119,7 +122,7 @@ class Inhibited:
 
 @dataclass(frozen=True, eq=False)
 class Balanced:
-    """First-order weights. The paper's largest is its bias, -(m + 1/2); here labels share that load.
+    """First-order weights. The labels share the load of the paper's bias, -(m + 1/2).
 
     With bias -1, links a and a foreign label -1, a foreign unit stays below -a/2 if a is at most
     2 / (m + 1/2). The unit's own label then puts the threshold between m - 1 and m matches.

@@ -22,7 +22,7 @@ from symta.prover.search.layouts import Layout, cells_in_a_pass, sliced_layout
 WIDEST_EPS = 0.45  # Tuning spends no tolerance past this, unless the untuned weights do.
 # Shares of the untuned gain, each with a level for the sink at the ballast's nodes.
 BALLAST_STARTS = ((0.82, 1.8), (0.82, 2.5), (0.92, 1.8), (0.92, 2.7), (1.05, 4.0))
-LIGHTEST_BALLAST = 0.2  # It can be no more than the tolerance.
+LIGHTEST_BALLAST = 0.2  # The tolerance caps the ballast, and less is of no use.
 BALLAST_PASS = 3_000_000
 
 SCOUTING = Effort(sliced_pass=0, total=60_000_000, region_entries=400_000, patience=25)
@@ -35,7 +35,7 @@ RESERVED_PASSES = 150  # With fewer left, `_refined` makes better use of the tim
 PASS_CELLS = 15_000  # The fixed cost of a pass.
 TRIALS_PER_PARAMETER = 6
 
-SLICED_PASS = 2_500_000
+SLICED_PASS = 2_500_000  # Small automata get less, so that they stay quick.
 MOST_CUTS = 24
 
 
@@ -63,7 +63,7 @@ def tuned(descent: Descent, guess: float, gain: float | None = None) -> Descent:
     margin = max(descent.goal.least_margin, min(sensible, untuned.margin))
     scout = replace(descent, goal=replace(descent.goal, least_margin=margin), effort=SCOUTING)
     best = _ballasted(scout, max(margin, sensible), untuned.gain)
-    if best is None or best.weight > 0.9 * weight:  # More than the other shapes save.
+    if best is None or best.weight > 0.9 * weight:  # The other families seldom save more.
         starts = [best, _sparse(scout, weight)]
         best = min(filter(None, starts), key=lambda start: start.weight, default=None)
     if best is not None:
@@ -88,7 +88,7 @@ def _sparse(scout: Descent, guess: float) -> _Candidate | None:
     family = Balanced(unit) if isinstance(unit.network, FirstOrderNetwork) else Inhibited(unit)
     descent = replace(scout, problem=family.shaped(_start(family)), closures=[])
     closure = descent.least(guess)
-    return closure and _Candidate(family, _start(family), descent, closure)
+    return None if closure is None else _Candidate(family, _start(family), descent, closure)
 
 
 def _ballasted(scout: Descent, margin: float, untuned: float) -> _Candidate | None:
@@ -145,12 +145,13 @@ def _refined(best: _Candidate) -> _Candidate:
     """Lower the gain with more care, halving the slices while that is affordable and helps."""
     descent = replace(best.descent, effort=REFINING)
     problem, closure, boxes = descent.problem, best.closure, best.closure.invariant
-    layout = None
+    layout, most_cells = None, min(SLICED_PASS, 100_000 + 1000 * len(problem.network.states) ** 2)
+    # With ballast, slices cost seconds and save under half a percent.
     if isinstance(boxes, Boxes) and not isinstance(best.family, Ballasted):
-        layout = sliced_layout(problem, boxes, SLICED_PASS)
+        layout = sliced_layout(problem, boxes, most_cells)
     if layout is None:
         closure = descent.lower(search_like(problem, boxes), closure, 1 - 2 * FINE, FINE)
-    while layout and cells_in_a_pass(problem, layout) <= SLICED_PASS:
+    while layout and cells_in_a_pass(problem, layout) <= most_cells:
         coarser = closure
         closure = descent.lower(BoxSearch(problem, layout), closure, 1 - 2 * FINE, FINE / 2)
         helped = closure is not coarser
@@ -161,6 +162,5 @@ def _refined(best: _Candidate) -> _Candidate:
 def _halved(layout: Layout) -> Layout:
     """A new cut in each slice. The outer slices are taken to be as wide as their neighbours."""
     edges = np.pad(layout.cuts, 1, mode="reflect", reflect_type="odd")
-    return replace(
-        layout, cuts=tuple(np.union1d(layout.cuts, (edges[1:] + edges[:-1]) / 2).tolist())
-    )
+    cuts = np.union1d(layout.cuts, (edges[1:] + edges[:-1]) / 2)
+    return replace(layout, cuts=tuple(cuts.tolist()))
