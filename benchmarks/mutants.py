@@ -23,7 +23,10 @@ from typing import Any, NamedTuple
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-CHECKER = [f"tests/checker/test_{name}.py" for name in ("rules", "rounding", "lemmas", "bounds")]
+CHECKER = [
+    f"tests/checker/test_{name}.py" for name in ("rules", "rounding", "edges", "lemmas", "bounds")
+]
+SLOW = "lemmas_allow or bounds_fit or barely or lemma_1 or nearest or many_regions"
 TESTS = {
     "symta/checker/*.py": CHECKER,
     "symta/arithmetic/kernels.py": [
@@ -141,7 +144,7 @@ class Order:
             resource.setrlimit(resource.RLIMIT_DATA, (BYTES, BYTES))
             sys.meta_path[:0] = [mutant] if mutant else []
             options = ["-x", "--assert=plain", "-o", "addopts=--import-mode=importlib"]
-            options += ["-p", "no:terminal", "-p", "no:cacheprovider"]
+            options += ["-k", f"not ({SLOW})", "-p", "no:terminal", "-p", "no:cacheprovider"]
             status = pytest.main([*options, *(str(ROOT / test) for test in tests)], [self])
             theirs.send((status == 0, self.seconds, self.failed))
 

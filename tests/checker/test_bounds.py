@@ -369,6 +369,7 @@ def test_no_states_and_no_units(first_order, ranks, kind):
     boxes = {"kind": "boxes", "partner": -1, "cuts": [], "closed_form": closed, "regions": regions}
     invariant = bands(certificate, 3.0) if kind == "bands" else boxes
     assert checked(proved(certificate, invariant, 3.0)).reason is None
+    assert "floor" in checked(proved(certificate, bands(certificate, -1e308), 3.0)).reason
     if 0 in ranks:
         assert not checked(proved(certificate, invariant, 4.5)).valid
         nodes = [["f", []], ["f", [0] * ranks[-1]]]

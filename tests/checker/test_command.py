@@ -3,7 +3,10 @@ import json
 import pytest
 from click.testing import CliRunner
 
+from symta.certificates import statement
+from symta.certificates.storage import decode
 from symta.cli import main
+from tests.checker import samples
 from tests.checker.samples import sample
 
 
@@ -35,6 +38,17 @@ def test_valid_certificates(run, name, status, phrases):
     fields = json.loads(as_json.stdout)
     assert (fields["valid"], fields["verdict"]) == (True, sample(name)["verdict"])
     assert fields["claims"] == [proof["claims"][0] for proof in sample(name)["proofs"]]
+
+
+@pytest.mark.parametrize(("rank", "sparse"), [(14, False), (15, True)])
+def test_the_scheme_is_stated_as_the_theorem_has_it(run, rank, sparse):
+    machine = samples.automaton(0, 1, (0, rank), sink=True)
+    certificate = samples.high_order(machine, 30.0)
+    certificate = samples.proved(certificate, samples.bands(certificate, 9.0), arithmetic="float16")
+    trusted = json.loads(run(certificate, "--json").stdout)["trusted"]
+    assert trusted == statement.trusted(decode(json.dumps(certificate).encode()))
+    assert "in full float32" in trusted[-1] and "within 2^-21" in trusted[-1]
+    assert ("not over every tuple" in trusted[-1]) == sparse
 
 
 def test_an_invalid_certificate_shows_nothing(run):

@@ -13,8 +13,9 @@ from symta.checker.exact import ONE, activations, times
 from symta.checker.layers import SHORT, Grid, ProductLayer, SumLayer, columns
 from symta.checker.reading import read
 from symta.checker.regions import Regions
-from symta.checker.setting import Setting
-from symta.checker.slack import ROUNDING, _up, admits_dense
+from symta.checker.schema import Claim
+from symta.checker.setting import Rejected, Setting
+from symta.checker.slack import ROUNDING, Slack, _up, admits_dense
 from symta.prover.precision import PRECISIONS
 from tests.checker import samples
 from tests.checker.oracle import Model
@@ -59,6 +60,79 @@ def test_the_prover_and_the_checker_have_one_table_of_arithmetics():
         assert (largest or np.inf) == p.largest
 
 
+@pytest.mark.parametrize(
+    "claim", [Claim("real", 0.4, 0.01, 0.003), *(Claim(name, 0.4, 0, 0) for name in ROUNDING)]
+)
+def test_offsets_are_just_below_those_of_the_lemma(claim):
+    (u, u_a, u_s, delta, eta, _), t = ROUNDING[claim.arithmetic], Fraction(8, 7)
+
+    def assert_offset(offset, n, b, m, k, A, B, W, D, F):
+        reach = t * (1 + u_s) + n * (delta + Fraction(claim.activation_radius))
+        gamma = 1 / (1 - A * u_a - (3 * m + 5) * u) - 1
+        slack = W * (reach**k - t**k) + Fraction(claim.weight_radius) * F(reach)
+        slack += gamma * (B + (W + 2 * D) * reach**k)
+        slack += (1 + gamma) * (2 * m + 6) * A * eta * np.maximum(1, 3 * W) * reach**k
+        short = (np.stack([b, -b]) - slack) * ONE - offset
+        assert ((short >= 0) & (short < 500)).all()
+
+    machine = automaton(1, ranks=(0, 0, 2), density=0.6)
+    certificate = samples.high_order(machine, 0.3, noise=0.3)
+    setting, (b, W) = opened(certificate)[0], map(exact, Model(certificate).layers[2])
+    D = abs(exact(setting.products(2).default))
+    offset, W = Slack(setting, [claim], t).high_order(setting.products(2)), abs(W).max(0)
+    assert_offset(offset, 2, b, 2, 2, 4 + 4 + 2, abs(b), W, D, lambda t: 1 + t**2)
+
+    certificate = samples.first_order(machine, 3.0, noise=0.3)
+    network, X = certificate["network"], exact(Model(certificate).layers[2][1])
+    n, U, W = X.shape[1], exact(network["label_weights"][2]), abs(X).max(2).sum(0)
+    for count in (0, 5):
+        rows = np.random.default_rng(0).normal(size=(count, n))
+        network["weights"][1]["biases"] = rows.tolist()
+        slack, A = Slack(opened(certificate)[0], [claim], t), 2 * n + max(4, count)
+        b, B, once = exact(rows).sum(0) + U, abs(exact(rows)).sum(0) + abs(U), max(count, 1) + 1
+        assert_offset(
+            dict(slack.first_order(2))[2], n, b, 2, 1, A, B, W, 0, lambda t, once=once: once + 2 * t
+        )
+    c, W = exact(network["output_biases"]), abs(exact(network["output_weights"])).max(1)
+    assert_offset(slack.readout(), n, c, 1, 1, n + 4, abs(c), W, 0, lambda t: 1 + t)
+
+
+def test_a_product_layer_gives_the_specified_bounds():
+    machine = automaton(1, ranks=(0, 0, 2), density=0.6, sink=True)
+    certificate = samples.high_order(machine, 4.0, noise=0.5)
+    model = Model(certificate)
+    boxes = model.closed_boxes(2, [0.99, 1.02], pad=0.05)
+    grid = grid_of(samples.proved(certificate, boxes))
+    setting, (block,) = grid.regions.setting, blocks_of(grid.regions, 2)
+    labels = setting.step(2, grid.regions.labels[tuples(block)])[0]
+    column_of, (b, _) = columns(setting.products(2)), model.layers[2]
+    found = {}
+    for part, bounds in ProductLayer(setting.products(2), column_of, grid).bounds(block, labels):
+        for i, z in zip(part, bounds.T * np.array([[1], [-1]]) / 2**grid.bits, strict=True):
+            pair = z[:, -1] + b[labels[i]] + b[2] if labels[i] != 2 else []
+            found.setdefault(tuple(tuples(block)[i]), []).append(
+                np.append(z[:, column_of] + b, pair)
+            )
+    expected = [
+        np.append([lo, hi], [] if p is None else p) for *_, lo, hi, p in model.obligations(boxes)
+    ]
+    found = [row for key in sorted(found) for row in found[key]]
+    assert np.concatenate(found) == pytest.approx(np.concatenate(expected[2:]), abs=1e-6)
+
+
+def test_a_sum_can_be_too_long():
+    setting = opened(sample("bands"))[0]
+
+    def slack(arithmetic, additions):
+        claim, zero = Claim(arithmetic, 0.4, 0, 0), np.zeros(1, object)
+        return Slack(setting, [claim], Fraction(1))._lemma_1(1, 1, additions, (1, 1), zero, zero)
+
+    for arithmetic, longest in ("float16", 2**19), ("float32", 2**24 - 9):
+        assert slack(arithmetic, longest) > 0
+        with pytest.raises(Rejected, match=f"too long for {arithmetic}"):
+            slack(arithmetic, longest + 1)
+
+
 def test_which_dense_sums_are_admitted():
     cases = [(10**6, 1, 0), (128, 2, 0), (129, 2, 0), (200, 2, 10**4), (200, 2, 10**4 - 1)]
     assert [admits_dense(*case) for case in cases] == [True, True, False, True, False]
@@ -90,8 +164,9 @@ def test_a_layer_at_points_lies_just_below_the_exact_sum(first_order, gain):
     n, name = len(certificate["network"]["states"]), "signed-tanh" if first_order else "logistic"
     certificate["network"]["activation"] = name
     points = rng.normal(0, 2, (3, n)).tolist()
-    regions = [{"label": 0, "low": z, "high": z, "pair": None} for z in points]
-    boxes = {"kind": "boxes", "partner": -1, "cuts": [], "closed_form": False, "regions": regions}
+    pair = None if first_order else [-99, 99]
+    regions = [{"label": 0, "low": z, "high": z, "pair": pair} for z in points]
+    boxes = {"kind": "boxes", "partner": 1, "cuts": [], "closed_form": False, "regions": regions}
     grid, W = grid_of(samples.proved(certificate, boxes)), exact(Model(certificate).layers[2][1])
     setting, x = grid.regions.setting, exact(grid.low.astype(object).T) / 2**SHORT
     grid.high, grid.totals = grid.low, np.stack([grid.low.sum(0)] * 2)
@@ -106,6 +181,8 @@ def test_a_layer_at_points_lies_just_below_the_exact_sum(first_order, gain):
         z = W[0] @ a + W[1] @ b if first_order else np.outer(a, b).ravel() @ W
         short = np.stack([z, -z], axis=1) * 2**grid.bits - bounds[column_of, :, i]
         assert ((short >= 0) & (short < 40)).all()
+        short = np.array([1, -1]) * (z[0] + z[1]) * 2**grid.bits - bounds[-1, :, i]
+        assert first_order or ((short >= 0) & (short < 80)).all()
 
 
 @pytest.mark.parametrize("widths", [[1, 1, 1], [0, 2**15, 2**16], [2**18] * 3])

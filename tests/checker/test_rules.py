@@ -261,7 +261,7 @@ def test_a_root_without_output_refutes_no_claim_about_outputs():
     assert "no output" in checked(certificate | {"scope": "outputs"}).reason
 
 
-def test_overflow_and_long_sums_are_refused():
+def test_overflow_is_refused():
     certificate = samples.high_order(automaton(0), 22000.0)
     for arithmetic, reason in [
         ("float32", None),
@@ -271,10 +271,6 @@ def test_overflow_and_long_sums_are_refused():
             checked(proved(certificate, bands(certificate, 50.0), arithmetic=arithmetic))[2]
             == reason
         )
-    certificate = samples.first_order(automaton(0, 1, (0,)), 9.0)
-    certificate["network"]["weights"][0]["biases"] += [[0.0]] * 700_000
-    attempt = proved(certificate, bands(certificate, 1.0), arithmetic="float16")
-    assert "too long for float16" in checked(attempt).reason
 
 
 def test_too_much_work_is_refused_before_it_starts():
