@@ -33,7 +33,7 @@ def build(automaton: Automaton, options: Options, progress: Progress) -> Certifi
     goal = goal_for(unit, options.conditions, options.eps)
     descent = Descent(unit, goal, PRECISIONS[options.dtype], progress, effort_for(unit))
     if options.scaling == "tuned":
-        descent = tuned(descent, _guess(descent, options))
+        descent = tuned(descent, _guess(descent, options), options.gain)
     if options.gain is not None:
         certificate = _at_gain(descent.problem, options.gain, options, progress)
     elif options.scaling in ("sima", "exclusive"):

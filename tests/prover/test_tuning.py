@@ -138,3 +138,7 @@ def test_every_shape_stays_within_the_gain(seed):
     for family in (Inhibited(high), Balanced(first), ballasted):
         shape = {name: rng.choice([p.least, p.most]) for name, p in family.parameters.items()}
         assert max_weight(family.shaped(shape).network) == 1
+
+
+def test_a_tuned_network_is_proved_at_a_large_given_gain_too():
+    assert symta.certify(symta.example("red_black"), scaling="tuned", gain=100).verdict == "proved"
