@@ -43,7 +43,13 @@ class FloatArithmetic:
         return np.concatenate(values, axis=axis)
 
     def activate(self, name: str, z: Floats) -> Floats:
-        return activation_named(name).value(z)
+        if name != "logistic" or not getattr(z, "ndim", 0):
+            return activation_named(name).value(z)
+        with np.errstate(over="ignore"):  # The usual case takes the same steps in one array.
+            x = np.negative(z)
+            np.exp(x, out=x)
+        x += 1.0
+        return np.reciprocal(x, out=x)
 
 
 FLOAT64, FLOAT32 = FloatArithmetic("float64"), FloatArithmetic("float32")

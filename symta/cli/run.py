@@ -1,5 +1,6 @@
 """symta run"""
 
+import os
 import sys
 from functools import cache
 from pathlib import Path
@@ -43,10 +44,12 @@ def command(
 
     Prints one result a line. The exit status is 3 if any is unsettled.
     """
+    # The products are small: threads gain little on an idle machine, and stall on a busy one.
+    if "numpy" not in sys.modules:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from symta.files import write_atomically
-    from symta.running.results import Unsettled, shown
+    from symta.running.results import Unsettled, json_result, shown
     from symta.running.runner import Runner
-    from symta.running.traces import json_result
 
     if draw and draw.suffix.lower() not in (".svg", ".dot"):
         raise InputError("a drawing's name must end in .svg or .dot", draw)
@@ -80,7 +83,13 @@ def command(
     if as_json:
         names = {"states": runner.network.states, "outputs": runner.network.outputs}
         fields = {"arithmetic": runner.arithmetic, "results": results, "unsettled": unsettled}
+        fields["by_theorem"] = runner.by_theorem
         say_json(fields | (names | {"traces": traces} if trace else {}))
+    if runner.by_theorem:
+        note(
+            f"note: intervals grew too wide on {runner.by_theorem} of the inputs; the certificate "
+            "was checked, and its theorem gives those results"
+        )
     if unsettled:
         note(f"{unsettled} unsettled; --trace shows why, and a higher --bits narrows intervals")
         sys.exit(UNDECIDED)

@@ -7,10 +7,11 @@ import numpy as np
 from symta.arrays import Indices, all_tuples
 from symta.automata.machine import Automaton
 from symta.structures.dag import Dag
-from symta.structures.fold import fold
-from symta.structures.schedule import schedule
+from symta.structures.fold import fold, tabulated
+from symta.structures.schedule import levels, schedule
 
 _SMALL_TABLE = 2**12
+_NARROW = 16  # With fewer nodes in an average level, batches cost more than they save.
 
 
 class _Integers:
@@ -40,6 +41,19 @@ def run_automaton(
             return known[states]
         return np.column_stack(automaton.step(symbol, np.column_stack(states)))
 
-    plan = schedule(dag, np.arange(len(dag)) if every_node else dag.roots)
-    states, outputs = fold(plan, cell, _Integers(), 2).T
+    keep, level = np.arange(len(dag)) if every_node else dag.roots, levels(dag)
+    if len(dag) > _NARROW * level.max(initial=0):
+        states, outputs = fold(schedule(dag, keep, level=level), cell, _Integers(), 2).T
+        return states, outputs
+    pairs: dict[tuple[int, int], int] = {}
+    rows: list[Indices] = []
+
+    def move(symbol: int, *below: int) -> int:
+        row = cell(symbol, keep, [rows[k] for k in below]).reshape(1, 2)
+        if (found := pairs.setdefault((row[0, 0], row[0, 1]), len(rows))) == len(rows):
+            rows.append(row)
+        return found
+
+    numbers = tabulated(dag, move)[keep]
+    states, outputs = np.array(rows, dtype=np.int64).reshape(-1, 2)[numbers].T
     return states, outputs

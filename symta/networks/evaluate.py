@@ -18,6 +18,7 @@ from symta.networks.relay import relay, rough_vectors, worth_relaying
 from symta.networks.weights import HighOrderNetwork, Network
 from symta.structures.dag import Dag
 from symta.structures.fold import fold
+from symta.structures.lanes import lanes
 from symta.structures.schedule import levels, schedule
 from symta.structures.sharing import shared
 
@@ -87,22 +88,25 @@ class Evaluator:
         dag = dag.over(self.network.symbols)
         if self._stand_ins is not None:
             dag = replace(dag, labels=self._stand_ins[dag.labels])
-        level = levels(dag)
-        if not every_node:
-            dag, level = shared(dag, level)
-        keep = np.arange(len(dag)) if every_node else dag.roots
         with np.errstate(over="ignore", invalid="ignore"):
-            rows = self._relayed(dag, level, keep)
-            if rows is None:
-                plan = schedule(dag, keep, width=self.width, level=level)
-                rows = fold(plan, self.cell, self.arithmetic, self.width)
-            return self.activations(rows)
+            return self.activations(self._rows(dag, every_node))
+
+    def _rows(self, dag: Dag, every_node: bool) -> Value:
+        # Lanes overwrite rows and a relay compares them, and either would cut a tensor's gradient.
+        plain = self.arithmetic in (FLOAT64, FLOAT32, INTERVALS)
+        plan = lanes(dag, dag.roots, self.width) if plain and not every_node else None
+        if plan is None:
+            level = levels(dag)
+            if not every_node:
+                dag, level = shared(dag, level)
+            keep = np.arange(len(dag)) if every_node else dag.roots
+            deep = plain and worth_relaying(level, self.width)
+            if deep and (rows := self._relayed(dag, level, keep)) is not None:
+                return rows
+            plan = schedule(dag, keep, width=self.width, level=level)
+        return fold(plan, self.cell, self.arithmetic, self.width)
 
     def _relayed(self, dag: Dag, level: Indices, keep: Indices) -> Value | None:
-        """Only where equal bits are equal values: a guess would cut a tensor's gradient."""
-        plain = self.arithmetic in (FLOAT64, FLOAT32, INTERVALS)
-        if not (plain and worth_relaying(level, self.width)):
-            return None
         floats = self if self.arithmetic == FLOAT64 else Evaluator(self.network)
         middle = activation_named(self.network.activation).middle
         rough = rough_vectors(dag, floats.cell, self.width, middle)

@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from symta.arithmetic.floats import FloatArithmetic
 from symta.arithmetic.protocol import Arithmetic, Enclosing, Value
 from symta.arrays import Floats, Indices, row_keys
 from symta.networks.circuit import Circuit, equal_sets
 from symta.networks.weights import HighOrderNetwork, ProductWeights
 
 _BLOCK_NUMBERS = 2**17  # What one layer's products may hold, so that they stay in the cache.
+_DENSE_PRODUCTS = 128  # Up to this over the rank squared, one matrix product beats any factoring.
 
 
 class ProductCell:
@@ -26,19 +28,25 @@ class ProductCell:
         self, network: HighOrderNetwork, symbol: int, arithmetic: Arithmetic, *, merge: bool
     ) -> None:
         weights = network.weights[symbol]
-        self._arithmetic, self._weights = arithmetic, weights
-        self._bias = network.biases[network.symbols[symbol].rank]
-        if merge:
+        states, rank = len(network.states), network.symbols[symbol].rank
+        self._bias = network.biases[rank]
+        hardware = isinstance(getattr(arithmetic, "points", arithmetic), FloatArithmetic)
+        if merge and hardware and rank and 0 < states**rank <= _DENSE_PRODUCTS // rank**2:
+            matrix = weights.matrix(states)
+            weights = ProductWeights.from_matrix(matrix, states, rank)
+            self.spread, self._entries, groups = _dense(matrix, self._bias)
+        elif merge:
             self.spread, self._entries, groups = _merged(weights, self._bias)
         else:
             self.spread, self._entries = np.arange(len(self._bias)), np.arange(len(weights.rows))
             groups = np.arange(len(weights.tuples))
+        self._arithmetic, self._weights = arithmetic, weights
         self._units = np.unique(self.spread, return_index=True)[1]
         self._columns = groups[weights.rows[self._entries]]
         listed = groups >= 0
         self._total = bool(not merge or weights.default.any() or not listed.any())
         self._circuit = Circuit.build(
-            weights.tuples[listed], groups[listed], len(network.states), total=self._total
+            weights.tuples[listed], groups[listed], states, total=self._total
         )
         self._block = max(16, _BLOCK_NUMBERS // self._circuit.widest)
         self._encloses = merge and isinstance(arithmetic, Enclosing)
@@ -134,6 +142,17 @@ def _merged(weights: ProductWeights, bias: Floats) -> tuple[Indices, Indices, In
         row_keys(np.column_stack([exceptions + 1, *shared])), return_index=True, return_inverse=True
     )
     return spread, entries[leaders[spread[units]] == units], groups
+
+
+def _dense(matrix: Floats, bias: Floats) -> tuple[Indices, Indices, Indices]:
+    """As `_merged`, for `ProductWeights.from_matrix`, with each tuple in a group of its own."""
+    first: dict[bytes, int] = {}
+    columns = enumerate(np.vstack([matrix, bias]).T)
+    leaders, spread = np.unique(
+        [first.setdefault(column.tobytes(), unit) for unit, column in columns], return_inverse=True
+    )
+    rows = np.arange(len(matrix))
+    return spread, (rows[:, None] * len(bias) + leaders).ravel(), rows
 
 
 def _padded(numbers: Indices, length: int) -> Indices:

@@ -4,10 +4,13 @@ The levels are cut into stretches, and each stretch starts from a guess at the v
 from those below. What the stretches produce is the next guess. Once every guess equals, bit for
 bit, the vector produced for that node, each node was computed from its children's true vectors: the
 run is an ordinary evaluation, however the guesses arose. A stable network forgets all but its
-discrete state within a stretch, so two or three rounds settle it.
+discrete state within a stretch, so two or three rounds settle it. One that forgets slowly, as at a
+gain close to the least stable one, needs more.
+
+Intervals need only lie inside their guesses. By induction along the DAG, each guess then contains
+the true vector, and so each enclosure does.
 """
 
-from dataclasses import replace
 from math import isqrt
 
 import numpy as np
@@ -15,15 +18,21 @@ import numpy as np
 from symta.arithmetic.floats import FLOAT64
 from symta.arithmetic.intervals import Interval
 from symta.arithmetic.protocol import Arithmetic, Value
-from symta.arrays import Flags, Floats, Indices
+from symta.arrays import Floats, Indices
 from symta.structures.dag import Dag
-from symta.structures.fold import Cell, fold
+from symta.structures.fold import Cell, fold, tabulated
+from symta.structures.lanes import lanes
 from symta.structures.schedule import schedule
 from symta.structures.symbol import Symbol
 
 _SHORTEST, _LONGEST = 256, 512  # Levels in a stretch. A longer one forgets in fewer rounds.
-_ROUNDS = 8
+_BATCH_COST = 1500  # As many numbers take as long to compute as one batch takes to set up.
+_INFLATION = 16
 _GUESS = Symbol("", 0)
+
+
+class _TooManyPatterns(Exception):
+    pass
 
 
 def worth_relaying(level: Indices, width: int) -> bool:
@@ -39,25 +48,22 @@ def rough_vectors(dag: Dag, cell: Cell, width: int, middle: float) -> tuple[Floa
     """
     vectors: list[Floats] = []
     patterns: dict[bytes, int] = {}
-    moves: dict[tuple[int, ...], int] = {}
-    result = np.empty(len(dag), dtype=np.int64)
-    pattern, children, one = result.data, np.ascontiguousarray(dag.children).data, np.zeros(1, int)
-    ranks, start = [symbol.rank for symbol in dag.symbols], 0
-    for node, label in enumerate(np.ascontiguousarray(dag.labels).data):
-        if (rank := ranks[label]) == 1:
-            key: tuple[int, ...] = (label, pattern[children[start]])
-        else:
-            key = (label, *map(pattern.__getitem__, children[start : start + rank]))
-        start += rank
-        if (found := moves.get(key)) is None:
-            if len(moves) > len(dag) // 8 or len(vectors) * width > 2**24:
-                return None
-            vector = cell(label, one, [vectors[k] for k in key[1:]])
-            found = moves[key] = patterns.setdefault((vector > middle).tobytes(), len(vectors))
-            if found == len(vectors):
-                vectors.append(vector)
-        pattern[node] = found
-    return FLOAT64.concatenate(vectors), result
+    moves, one = iter(range(len(dag) // 8)), np.zeros(1, dtype=np.int64)
+
+    def move(label: int, *below: int) -> int:
+        if next(moves, None) is None or len(vectors) * width > 2**24:
+            raise _TooManyPatterns
+        vector = cell(label, one, [vectors[k] for k in below])
+        found = patterns.setdefault((vector > middle).tobytes(), len(vectors))
+        if found == len(vectors):
+            vectors.append(vector)
+        return found
+
+    try:
+        pattern = tabulated(dag, move)
+    except _TooManyPatterns:
+        return None
+    return FLOAT64.concatenate(vectors), pattern
 
 
 def relay(
@@ -73,38 +79,61 @@ def relay(
     length = min(max(_SHORTEST, isqrt(int(level.max()))), _LONGEST)
     cut, handed = _cut(dag, level // length)
     count, width = len(handed), vectors.shape[1]
-    cut_level = np.concatenate([np.zeros(count, dtype=np.int64), level % length + 1])
-    plan = schedule(cut, np.concatenate([handed, keep]) + count, width=width, level=cut_level)
-    del cut, cut_level
+    wanted = np.concatenate([handed, keep])
+    wanted += np.searchsorted(handed, wanted)
+    leaves = wanted[:count] + 1
+    plan = lanes(cut, wanted, width) or schedule(
+        cut, wanted, width=width, level=np.insert(level % length + 1, handed + 1, 0)
+    )
+    del cut
     guesses = arithmetic.constant(vectors[pattern[handed]])
 
     def cell_or_guess(label: int, nodes: Indices, children: list[Value]) -> Value:
-        return guesses[nodes] if label == len(dag.symbols) else cell(label, nodes, children)
+        if label == len(dag.symbols):
+            return guesses[np.searchsorted(leaves, nodes)]
+        return cell(label, nodes, children)
 
-    for _ in range(_ROUNDS):
+    # Rounds may take a third of the time of the plain fold, which has a batch or more a level.
+    cost = _BATCH_COST * sum(len(window.sizes) for window in plan.windows) + len(dag) * width
+    for _ in range(max(4, _BATCH_COST * int(level.max()) // (3 * cost))):
         rows = fold(plan, cell_or_guess, arithmetic, width)
-        if _same(rows[:count], guesses).all():
+        if _borne_out(guesses, rows[:count]):
             return rows[count:]
-        guesses = rows[:count]
+        guesses = _next_guess(guesses, rows[:count])
     return None
 
 
 def _cut(dag: Dag, stretch: Indices) -> tuple[Dag, Indices]:
-    """The DAG with a new leaf, at its front, for each node that is handed to a later stretch."""
-    crossing = np.flatnonzero(stretch[dag.children] != np.repeat(stretch, np.diff(dag.offsets)))
-    handed, leaves = np.unique(dag.children[crossing], return_inverse=True)
-    children = dag.children + len(handed)
-    children[crossing] = leaves
-    cut = replace(
-        dag,
-        symbols=(*dag.symbols, _GUESS),
-        labels=np.concatenate([np.full(len(handed), len(dag.symbols)), dag.labels]),
-        offsets=np.concatenate([np.zeros_like(handed), dag.offsets]),
-        children=children,
-        roots=dag.roots + len(handed),
+    """The DAG with a new leaf after each node that is handed to a later stretch, and those nodes.
+
+    A word thus falls into words that are again laid end to end.
+    """
+    crossing = stretch[dag.children] != np.repeat(stretch, np.diff(dag.offsets))
+    is_handed = np.zeros(len(dag), dtype=bool)
+    is_handed[dag.children[crossing]] = True
+    handed, place = np.flatnonzero(is_handed), np.cumsum(is_handed + 1) - is_handed - 1
+    cut = Dag(
+        (*dag.symbols, _GUESS),
+        np.insert(dag.labels, handed + 1, len(dag.symbols)),
+        np.insert(dag.offsets, handed + 1, dag.offsets[handed + 1]),
+        place[dag.children] + crossing,
+        place[dag.roots],
     )
     return cut, handed
 
 
-def _same(a: Floats | Interval, b: Value) -> Flags:
-    return (a.lo == b.lo) & (a.hi == b.hi) if isinstance(a, Interval) else a == b
+def _borne_out(guess: Value, found: Floats | Interval) -> bool:
+    if isinstance(found, Interval):
+        return bool(np.all((guess.lo <= found.lo) & (found.hi <= guess.hi)))
+    return np.array_equal(guess, found)
+
+
+def _next_guess(guess: Value, found: Floats | Interval) -> Value:
+    """Intervals that only creep are overtaken, within the range of the activations."""
+    if not isinstance(found, Interval):
+        return found
+    pad = _INFLATION * (found.hi - found.lo)
+    if np.any((guess.lo - found.lo > pad) | (found.hi - guess.hi > pad)):
+        return found
+    least = np.where(found.lo < 0, -1.0, 0.0)
+    return Interval(np.maximum(found.lo - pad, least), np.minimum(found.hi + pad, 1.0))

@@ -27,6 +27,11 @@ def shown(result: Result) -> str:
     return result.value if isinstance(result, Unsettled) else result
 
 
+def json_result(result: Result) -> str | dict[str, str] | None:
+    """An object stands for an unsettled result, so that no label can be taken for one."""
+    return {"unsettled": result.name.lower()} if isinstance(result, Unsettled) else result
+
+
 def bounds(value: Value) -> Interval:
     """Any arithmetic's value in binary64; a float is its own two ends."""
     if isinstance(value, np.ndarray):

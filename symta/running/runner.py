@@ -3,8 +3,9 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from io import BufferedIOBase, BytesIO
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
@@ -17,9 +18,12 @@ from symta.files import StrPath
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import Network
 from symta.running.results import Result, Unsettled, bounds, results
-from symta.running.traces import Trace
 from symta.structures.dag import Dag
 from symta.structures.reading import BATCH_BYTES, Reader, is_word_alphabet
+
+if TYPE_CHECKING:
+    from symta.running.theorem import Theorem
+    from symta.running.traces import Trace
 
 _ARITHMETICS: dict[str, Arithmetic] = {
     "float": FLOAT64,
@@ -56,6 +60,7 @@ class Runner:
             words = is_word_alphabet(network.symbols)
         batch = min(BATCH_BYTES, 1 + _ROOT_NUMBERS // max(1, self._evaluator.width))
         self._reader = Reader(network.symbols, words, batch)
+        self.by_theorem = 0  # How many results so far rest on the checked certificate.
 
     @property
     def caveat(self) -> str | None:
@@ -89,8 +94,12 @@ class Runner:
             raise InputError(f"the inputs must be a list, not a {type(inputs).__name__}")
 
     def results(self, dag: Dag) -> list[Result]:
-        """Where binary64 intervals grow too wide, Arb tries again within a budget."""
+        """Where binary64 intervals grow too wide, a checked proof settles them, or Arb may."""
         found = self._results(self._evaluator, dag)
+        if theorem := self._theorem_for(found):
+            self.by_theorem += found.count(Unsettled.IMPRECISE)
+            found = _completed(found, theorem.results(dag))
+            self.by_theorem -= found.count(Unsettled.IMPRECISE)
         for bits in _RETRY_BITS if self._evaluator.arithmetic is INTERVALS else ():
             retried, room = {}, _RETRY_NUMBERS // max(1, self._evaluator.width)
             for k in (k for k, result in enumerate(found) if result is Unsettled.IMPRECISE):
@@ -105,14 +114,33 @@ class Runner:
                     found[k] = result
         return found
 
+    def _theorem_for(self, found: list[Result]) -> "Theorem | None":
+        needed = self._evaluator.arithmetic is INTERVALS and Unsettled.IMPRECISE in found
+        return self._theorem if needed else None
+
+    @cached_property
+    def _theorem(self) -> "Theorem | None":
+        from symta.running.theorem import Theorem
+
+        return self.certificate and Theorem.of(self.certificate)
+
     def _results(self, evaluator: Evaluator, dag: Dag) -> list[Result]:
         return results(self.network, evaluator(dag).outputs, acceptor=self._acceptor)
 
-    def traces(self, dag: Dag) -> Iterator[Trace]:
+    def traces(self, dag: Dag) -> Iterator["Trace"]:
+        from symta.running.traces import Trace
+
         for root in dag.roots.tolist():
             single = dag.rooted_at(root)
             states, outputs = self._evaluator(single, every_node=True)
             answers = results(self.network, outputs, acceptor=self._acceptor)
+            if theorem := self._theorem_for(answers):
+                states, outputs = theorem.cut(single, states, outputs)
+                last, answers = (
+                    answers[-1],
+                    _completed(answers, theorem.results(single, every_node=True)),
+                )
+                self.by_theorem += last != answers[-1]
             enclosed = self.arithmetic == "interval"
             yield Trace(self.network, single, bounds(states), bounds(outputs), answers, enclosed)
 
@@ -133,13 +161,17 @@ def run(
 
 def trace(
     model: Model, one_input: Any, *, arithmetic: str | None = None, bits: int | None = None
-) -> Trace:
+) -> "Trace":
     """Every node's activations on one input."""
     runner = _prepared(model, arithmetic, bits)
     (dag,) = runner.read([one_input])
     if len(dag.roots) != 1:
         raise InputError(f"trace takes one input, not {len(dag.roots)}")
     return next(runner.traces(dag))
+
+
+def _completed(found: list[Result], proved: list[Result]) -> list[Result]:
+    return [b if a is Unsettled.IMPRECISE else a for a, b in zip(found, proved, strict=True)]
 
 
 def _prepared(model: Model, arithmetic: str | None, bits: int | None) -> Runner:

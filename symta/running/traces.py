@@ -10,7 +10,7 @@ import numpy as np
 from symta.arithmetic.intervals import Interval
 from symta.networks.weights import Network
 from symta.running import drawing
-from symta.running.results import Result, Unsettled, shown
+from symta.running.results import Result, json_result, shown
 from symta.structures.dag import Dag
 from symta.structures.names import quoted
 
@@ -92,8 +92,3 @@ class Trace:
     def _numbers(self, row: Interval) -> list[Any]:
         lo, hi = ([x if math.isfinite(x) else None for x in e.tolist()] for e in (row.lo, row.hi))
         return [list(pair) for pair in zip(lo, hi, strict=True)] if self.enclosed else lo
-
-
-def json_result(result: Result) -> str | dict[str, str] | None:
-    """An object stands for an unsettled result, so that no label can be taken for one."""
-    return {"unsettled": result.name.lower()} if isinstance(result, Unsettled) else result

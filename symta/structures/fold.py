@@ -1,6 +1,9 @@
-"""The one bottom-up traversal. Automata, networks and trainable cells all run through it."""
+"""Bottom-up traversal. Automata, networks and trainable cells all run through `fold`."""
 
 from collections.abc import Callable
+from functools import partial
+
+import numpy as np
 
 from symta.arithmetic.protocol import Storage, Value
 from symta.arrays import Indices
@@ -21,16 +24,41 @@ def fold(plan: Dag | Schedule, cell: Cell, arithmetic: Storage, width: int) -> V
         plan = schedule(plan, width=width)
     kept = None
     for window in plan.windows:
-        table = arithmetic.empty(window.carried + len(window.nodes), width)
+        table = arithmetic.empty(window.height, width)
         if window.carried:
             table[: window.carried] = kept
+        # On short rows, NumPy's `take` is three times as fast as its indexing.
+        take = partial(table.take, axis=0) if isinstance(table, np.ndarray) else table.__getitem__
         done = read = 0
-        for label, size in zip(window.labels.tolist(), window.sizes.tolist(), strict=True):
-            rank, row = plan.ranks[label], window.carried + done
+        for label, size, row in zip(
+            window.labels.data, window.sizes.data, window.rows.data, strict=True
+        ):
+            rank = plan.ranks[label]
             end = read + rank * size
-            children = [table[window.reads[read + p : end : rank]] for p in range(rank)]
+            children = [take(window.reads[read + p : end : rank]) for p in range(rank)]
             table[row : row + size] = cell(label, window.nodes[done : done + size], children)
             done, read = done + size, end
-        kept = table[window.survivors]
-        del table  # Before the next one is made.
+        kept = take(window.survivors)
+        del table, take  # Before the next one is made.
     return kept
+
+
+def tabulated(dag: Dag, move: Callable[..., int]) -> Indices:
+    """Each node's `move(label, *children's values)`, which is asked once for each combination.
+
+    The cost of a node does not depend on the depth, so this suits finite-state runs on deep inputs.
+    """
+    result = np.empty(len(dag), dtype=np.int64)
+    value, children = result.data, np.ascontiguousarray(dag.children).data
+    known: dict[tuple[int, ...], int] = {}
+    ranks, start = [symbol.rank for symbol in dag.symbols], 0
+    for node, label in enumerate(np.ascontiguousarray(dag.labels).data):
+        if (rank := ranks[label]) == 1:
+            key: tuple[int, ...] = (label, value[children[start]])
+        else:
+            key = (label, *map(value.__getitem__, children[start : start + rank]))
+        start += rank
+        if (found := known.get(key)) is None:
+            found = known[key] = move(*key)
+        value[node] = found
+    return result

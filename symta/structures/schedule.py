@@ -15,12 +15,14 @@ _DEEP = 64
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """A run of nodes that share one table: first the rows carried in, then a row for each node."""
+    """A run of nodes that share one table, which begins with the rows that are carried in."""
 
+    height: int
     carried: int
     nodes: Indices
     labels: Indices  # One for each batch.
     sizes: Indices  # One for each batch.
+    rows: Indices  # The first that each batch writes.
     reads: Indices  # The rows of each node's children, node after node.
     survivors: Indices  # The rows that the next window, or the result, needs.
 
@@ -45,7 +47,7 @@ def schedule(
     level = levels(dag) if level is None else level
     total = len(dag)
     span = max(1, total if width is None else _WINDOW_NUMBERS // max(width, 1))
-    batch = total if width is None else max(64, _BATCH_NUMBERS // max(width, 1))
+    batch = total if width is None else batch_limit(width)
     sequence, last_use, span = _sequence(dag, keep, level, span)
     row = np.empty(total, dtype=np.int64)
     live = np.empty(0, dtype=np.int64)
@@ -58,11 +60,18 @@ def schedule(
         nodes, carried = nodes[order], len(live)
         live = np.concatenate([live, nodes])
         row[live] = np.arange(len(live))
+        height, firsts = len(live), np.cumsum(sizes) - sizes
         live = keep if last_use is None or stop == total else live[last_use[live] >= stop]
-        labels = dag.labels[nodes[np.cumsum(sizes) - sizes]]
-        windows.append(Window(carried, nodes, labels, sizes, row[dag.below(nodes)], row[live]))
+        labels, reads = dag.labels[nodes[firsts]], row[dag.below(nodes)]
+        windows.append(
+            Window(height, carried, nodes, labels, sizes, carried + firsts, reads, row[live])
+        )
         start = stop
     return Schedule(tuple(symbol.rank for symbol in dag.symbols), tuple(windows))
+
+
+def batch_limit(width: int) -> int:
+    return max(64, _BATCH_NUMBERS // max(width, 1))
 
 
 def levels(dag: Dag) -> Indices:

@@ -12,7 +12,7 @@ from symta.arithmetic.intervals import INTERVALS
 from symta.arrays import all_tuples
 from symta.networks.circuit import Circuit
 from symta.networks.evaluate import Evaluator, evaluate
-from symta.networks.relay import relay
+from symta.networks.relay import relay, rough_vectors
 from symta.structures.fold import fold
 from symta.structures.reading import Reader
 from symta.structures.schedule import levels, schedule
@@ -83,6 +83,22 @@ def test_a_relayed_run_is_an_ordinary_run(gain):
     np.testing.assert_allclose(everywhere(evaluator, dag), plain, atol=1e-12)
     box = everywhere(Evaluator(network, INTERVALS), dag)
     assert np.all((box.lo < plain) & (plain < box.hi))
+
+
+@pytest.mark.parametrize("gain", [2.05, 3])
+def test_a_relay_follows_a_network_that_forgets_slowly(gain):
+    parity = symta.from_word_function("01", 0, lambda q, a: q ^ int(a), accepting=[0])
+    threshold = symta.threshold_network(parity, "biasless").network
+    network = replace(threshold.mapped(lambda w: gain * w), activation="logistic")
+    dag, evaluator = long_word(network, 20_000), Evaluator(network)
+    plain = fold(dag, evaluator.cell, FLOAT64, evaluator.width)
+    rough = rough_vectors(dag, evaluator.cell, evaluator.width, 0.5)
+    floats, box = (
+        relay(dag, levels(dag), dag.roots, rough, Evaluator(network, kind).cell, kind)
+        for kind in (FLOAT64, INTERVALS)
+    )
+    np.testing.assert_allclose(floats, plain, rtol=0, atol=1e-14)
+    assert np.all((box.lo < plain) & (plain < box.hi) & (box.hi - box.lo < 1e-9))
 
 
 def test_a_relay_that_does_not_settle_gives_nothing():

@@ -9,9 +9,13 @@ import pytest
 from click.testing import CliRunner
 
 import symta
+from symta.arithmetic.intervals import INTERVALS, Interval
 from symta.cli import main
 from symta.networks.discrete import run_automaton
+from symta.networks.evaluate import evaluate
 from symta.running import Unsettled, run, trace
+from symta.running.runner import Runner
+from symta.running.theorem import Theorem
 from symta.structures.dag import Dag
 from tests.networks.samples import random_dag, random_first_order
 
@@ -57,20 +61,73 @@ def test_a_tree_200_000_deep(boolean, arithmetic):
     assert run(boolean, [tree], arithmetic=arithmetic) == ["reject"]
 
 
+def test_an_automaton_runs_alike_on_deep_and_on_wide_inputs():
+    automaton = symta.example("arithmetic")
+    symbols = tuple(sorted(automaton.symbols, key=lambda symbol: symbol.rank))
+    deep = random_dag(np.random.default_rng(0), 200, symbols)
+    wide = run_automaton(automaton, Dag.union([deep] * 40), every_node=True)
+    assert np.array_equal(np.tile(run_automaton(automaton, deep, every_node=True), 40), wide)
+
+
 def test_a_dag_runs_in_time_linear_in_its_nodes(boolean):
     nodes = [["true", []], *(["and", [v, v]] for v in range(500))]
     assert run(boolean, json.dumps(nodes)) == ["accept"]
 
 
-def test_intervals_that_widen_with_depth_are_retried_at_higher_precision():
-    certificate = symta.certify(symta.example("tomita5"))
-    words = ["1", "0 1 1 0 " * 300, "", "0 1 1 0 " * 300 + "1"]
-    assert run(certificate, words, arithmetic="interval") == [
-        "reject",
-        "accept",
-        "accept",
-        "reject",
-    ]
+@pytest.fixture(scope="module")
+def widening():
+    """A proved network, words on two of which its binary64 intervals fail, and the results."""
+    half = "".join(np.random.default_rng(0).choice(["0", "1"], 2500))
+    words = [["1"], [*half * 2], [], [*half * 2, "1"]]
+    certificate = symta.certify(symta.example("tomita5"), scaling="tuned")
+    return certificate, words, ["reject", "accept", "accept", "reject"]
+
+
+def test_a_checked_proof_settles_what_intervals_cannot(widening, command):
+    certificate, words, expected = widening
+    text = "".join(" ".join(word) + "\n" for word in words)
+    done = command(text, "--json", "--arithmetic", "interval", certificate=certificate)
+    fields = json.loads(done.stdout)
+    assert (done.exit_code, fields["results"], fields["by_theorem"]) == (0, expected, 2)
+    assert "the certificate was checked" in done.stderr
+
+
+def test_a_proof_that_does_not_check_settles_nothing(widening):
+    certificate, words, _ = widening
+    flat = replace(certificate.problem, network=certificate.network.mapped(lambda w: 0 * w))
+    forged = replace(certificate, problem=flat)
+    assert run(forged, words[:1], arithmetic="interval") == [Unsettled.IMPRECISE]
+
+
+def test_without_a_proof_wide_intervals_are_retried_at_higher_precision(widening):
+    certificate, words, _ = widening
+    word = words[1][:600] * 2
+    (dag,) = Runner(certificate).read([word])
+    assert evaluate(certificate.network, dag, INTERVALS).outputs.lo.max() < 0.5
+    assert run(certificate.network, [word], arithmetic="interval") == ["accept"]
+
+
+def test_a_trace_is_cut_down_to_the_invariant(widening):
+    certificate, words, _ = widening
+    box, floats = (trace(certificate, words[1], arithmetic=name) for name in ("interval", "float"))
+    assert box.results == floats.results
+    for cut, point in (box.states, floats.states), (box.outputs, floats.outputs):
+        assert np.all((cut.lo <= point.lo) & (point.lo <= cut.hi) & (cut.hi - cut.lo < 0.5))
+
+
+@pytest.mark.parametrize("scaling", ["exclusive", "tight"])
+@pytest.mark.parametrize("encoding", ["biasless", "first-order"])
+@pytest.mark.parametrize("name", ["red_black", "arithmetic", "signs"])
+def test_the_theorem_contains_every_activation(name, encoding, scaling):
+    certificate = symta.certify(symta.example(name), encoding=encoding, scaling=scaling)
+    rng, symbols = np.random.default_rng(0), sorted(certificate.network.symbols, key=lambda s: s[1])
+    dag = Dag.union([random_dag(rng, 8, tuple(symbols)) for _ in range(50)])
+    dag, theorem = dag.over(certificate.network.symbols), Theorem.of(certificate)
+    exact = evaluate(certificate.network, dag, INTERVALS, every_node=True)
+    anything = (Interval(0 * x.lo, 0 * x.lo + 1) for x in exact)
+    for cut, x in zip(theorem.cut(dag, *anything), exact, strict=True):
+        assert np.all((cut.lo <= x.hi) & (x.lo <= cut.hi) & (cut.hi - cut.lo < 0.5))
+    assert theorem.results(dag) == run(certificate, dag)
 
 
 def test_no_answer_is_guessed(boolean):

@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from symta.arithmetic.floats import FLOAT64
 from symta.structures.dag import Dag
-from symta.structures.fold import fold
+from symta.structures.fold import fold, tabulated
+from symta.structures.lanes import lanes
 from symta.structures.schedule import levels, schedule
 from symta.structures.sharing import shared
+from symta.structures.symbol import Symbol
 from tests.networks.samples import SYMBOLS, random_dag
 
 
@@ -45,6 +49,40 @@ def test_words_side_by_side_are_batched_across_windows():
     assert np.array_equal(fold(plan, digest, FLOAT64, 1)[:, 0], digests(dag)[dag.roots])
     assert len(plan.windows) > 10
     assert sum(len(window.sizes) for window in plan.windows) < 250
+
+
+def ragged_words():
+    rng, symbols = np.random.default_rng(0), (Symbol("g", 1), Symbol("a", 0), Symbol("h", 1))
+    words = (
+        [("a", []), *((rng.choice(["g", "h"]), [v]) for v in range(k % 50))] for k in range(300)
+    )
+    return Dag.union([Dag.from_nodes(word, symbols) for word in words])
+
+
+@pytest.mark.parametrize("width", [1, 2**16])
+def test_lanes_give_the_values_of_ragged_words(width):
+    dag = ragged_words()
+    keep = np.random.default_rng(0).choice(dag.roots, 200)
+    plan = lanes(dag, keep, width)
+    assert np.array_equal(fold(plan, digest, FLOAT64, 1)[:, 0], digests(dag)[keep])
+    assert plan.windows[0].height == 600
+
+
+def test_lanes_take_only_the_ends_of_plain_words():
+    dag = ragged_words()
+    assert lanes(dag, dag.roots[5:6] - 1, 1) is None
+    assert lanes(replace(dag, children=np.append(dag.children[:-1], 0)), dag.roots, 1) is None
+
+
+def test_a_tabulated_run_asks_each_question_once():
+    dag, asked = random_dag(np.random.default_rng(0), 2000), []
+
+    def move(label, *below):
+        asked.append((label, *below))
+        return digest(label, None, below)
+
+    assert np.array_equal(tabulated(dag, move), digests(dag))
+    assert len(asked) == len(set(asked)) < len(dag)
 
 
 def test_sharing_shrinks_the_dag_and_keeps_its_inputs():

@@ -1,0 +1,79 @@
+"""What a checked proof says of every node, for inputs on which intervals alone grow too wide."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from symta.arithmetic.intervals import INTERVALS, Interval
+from symta.arrays import Indices
+from symta.automata.machine import ACCEPTOR_OUTPUTS, UNDEFINED
+from symta.automata.numbering import first_rule_numbers
+from symta.certificates.checking import check
+from symta.certificates.model import Bands, Certificate
+from symta.networks.discrete import run_automaton
+from symta.networks.weights import ARGMAX
+from symta.running.results import Result, Unsettled
+from symta.structures.dag import Dag
+
+
+@dataclass(frozen=True)
+class Theorem:
+    """Section 4 of proofs/soundness.md, over the reals."""
+
+    certificate: Certificate
+
+    @classmethod
+    def of(cls, certificate: Certificate) -> "Theorem | None":
+        """None unless the independent checker confirms the proof, of the network in memory."""
+        return cls(certificate) if certificate.verdict == "proved" and check(certificate) else None
+
+    def results(self, dag: Dag, *, every_node: bool = False) -> list[Result]:
+        """The automaton's answers, where the claim says that they are the network's."""
+        automaton = self.certificate.automaton
+        nothing: Result = ACCEPTOR_OUTPUTS[1] if automaton.kind == "acceptor" else None
+        if self.certificate.problem.scope == "outputs":
+            nothing = Unsettled.IMPRECISE
+        answers = [*automaton.outputs, nothing]
+        return [answers[k] for k in run_automaton(automaton, dag, every_node=every_node)[1].data]
+
+    def cut(self, dag: Dag, states: Interval, outputs: Interval) -> tuple[Interval, Interval]:
+        """Every node's enclosures, intersected with the invariant and with the tolerance."""
+        problem, network = self.certificate.problem, self.certificate.network
+        state, output = run_automaton(problem.automaton, dag, every_node=True)
+        label = state if problem.labelling == "states" else self._rule_numbers(dag, state)
+        used, row = np.unique(label, return_inverse=True)
+        states = _both(states, INTERVALS.activate(network.activation, self._inputs(used))[row])
+        if getattr(network, "readout", None) == ARGMAX:  # The claim bounds no single logit.
+            return states, outputs
+        eps, high = self.certificate.eps, output[:, None] == np.arange(len(network.outputs))
+        assert eps is not None
+        silent = (output[:, None] == UNDEFINED) & (problem.scope == "outputs")
+        floors, caps = np.where(high, np.nextafter(1 - eps, 0), 0), np.where(high | silent, 1, eps)
+        return states, _both(outputs, Interval(floors, caps))
+
+    def _inputs(self, labels: Indices) -> Interval:
+        """For each label, a box around its set of the state units' inputs."""
+        invariant = self.certificate.proofs[0].invariant
+        if isinstance(invariant, Bands):
+            high = labels[:, None] == np.arange(len(invariant.caps))
+            floors = np.where(high, invariant.floor, -np.inf)
+            return Interval(floors, np.where(high, np.inf, invariant.caps))
+        regions = [invariant.labels == label for label in labels]
+        return Interval(
+            np.array([invariant.low[own].min(axis=0) for own in regions]),
+            np.array([invariant.high[own].max(axis=0) for own in regions]),
+        )
+
+    def _rule_numbers(self, dag: Dag, state: Indices) -> Indices:
+        automaton = self.certificate.automaton
+        numbers, first = np.empty_like(state), first_rule_numbers(automaton)
+        for symbol in np.unique(dag.labels).tolist():
+            nodes = np.flatnonzero(dag.labels == symbol)
+            children = state[dag.below(nodes)].reshape(len(nodes), dag.symbols[symbol].rank)
+            rule = automaton.rule_for(symbol, children)
+            numbers[nodes] = np.where(rule < 0, UNDEFINED, first[symbol] + rule)
+        return numbers
+
+
+def _both(a: Interval, b: Interval) -> Interval:
+    return Interval(np.maximum(a.lo, b.lo), np.minimum(a.hi, b.hi))
