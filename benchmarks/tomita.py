@@ -1,6 +1,6 @@
 """Train networks on the seven Tomita languages, and judge each on every word.
 
-    python benchmarks/tomita.py [--seeds 0 1 2]
+    python benchmarks/tomita.py [--seeds 3 4 5]
 
 The first table trains second-order networks and torch.nn.RNN from random weights. The second
 fine-tunes the networks that symta builds. docs/own-weights.md records the results.
@@ -187,7 +187,7 @@ def from_built():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[3, 4, 5])
     seeds = parser.parse_args().seeds
     torch.set_num_threads(1)
     from_scratch(seeds)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Literal
 
+import numpy as np
+
 from symta.arrays import Floats, Indices
 from symta.automata.machine import Automaton
 from symta.checker.schema import Arithmetic
@@ -57,7 +59,30 @@ class Boxes:
     closed_form: bool = False
 
 
-Invariant = Bands | Boxes
+@dataclass(frozen=True, eq=False)
+class Ellipsoids:
+    """Regions of the inputs z with (v . (z - centre))^2 <= v' shape v for every v. Words only."""
+
+    labels: Indices
+    centres: Floats  # Shape (regions, n_X).
+    shapes: Floats  # Shape (regions, n_X, n_X), symmetric.
+    targets: tuple[Indices, ...]  # For each symbol: where each region goes, or where the leaf lies.
+
+    @property
+    def low(self) -> Floats:
+        """With `high`, a box around each region."""
+        return np.nextafter(self.centres - self._radii, -np.inf)
+
+    @property
+    def high(self) -> Floats:
+        return np.nextafter(self.centres + self._radii, np.inf)
+
+    @property
+    def _radii(self) -> Floats:
+        return np.sqrt(abs(np.einsum("kii->ki", self.shapes))) * (1 + 2.0**-50) + 2.0**-500
+
+
+Invariant = Bands | Boxes | Ellipsoids
 
 
 @dataclass(frozen=True)

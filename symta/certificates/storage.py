@@ -6,20 +6,15 @@ from hashlib import sha256
 import msgspec
 import numpy as np
 
-from symta.arrays import Floats, Indices
+from symta.arrays import floats_from, indices_from
 from symta.automata.machine import Automaton, Rules, Source
 from symta.certificates.model import (
-    Bands,
-    Boxes,
     Certificate,
-    Claim,
-    Conditions,
-    Invariant,
     Origin,
     Problem,
-    Proof,
     Refutation,
 )
+from symta.certificates.proof_records import proof_from, proof_record
 from symta.certificates.statement import claimed, trusted
 from symta.checker import schema
 from symta.checker.reading import Malformed, read
@@ -67,7 +62,7 @@ def encode(certificate: Certificate) -> bytes:
         gain=certificate.gain,
         automaton=_automaton_record(problem.automaton),
         network=_network_record(problem.network),
-        proofs=[_proof_record(proof) for proof in certificate.proofs],
+        proofs=[proof_record(proof) for proof in certificate.proofs],
         refutation=schema.Refutation(**vars(refutation)) if refutation else None,
     )
     # One line a field: the head is readable, and the long arrays cost no indentation.
@@ -92,7 +87,7 @@ def decode(data: bytes, path: StrPath | None = None) -> Certificate:
         record.verdict,
         Problem(automaton, network, record.scope, record.labelling),
         record.gain,
-        tuple(_proof(proof, len(network.states)) for proof in record.proofs),
+        tuple(proof_from(proof, len(network.states)) for proof in record.proofs),
         Refutation(refutation.nodes, refutation.eps, refutation.gain) if refutation else None,
         origin,
     )
@@ -101,14 +96,6 @@ def decode(data: bytes, path: StrPath | None = None) -> Certificate:
 def _json(value: object, indented: bool) -> bytes:
     compact = msgspec.json.encode(value)
     return msgspec.json.format(compact) if indented else compact
-
-
-def _indices(values: list[int], *shape: int) -> Indices:
-    return np.array(values, dtype=np.int64).reshape(shape or -1)
-
-
-def _floats(values: list[float] | list[list[float]], *shape: int) -> Floats:
-    return np.array(values, dtype=np.float64).reshape(shape or -1)
 
 
 def _automaton_record(automaton: Automaton) -> schema.Automaton:
@@ -137,11 +124,13 @@ def _automaton(record: schema.Automaton, source: Source) -> Automaton:
         tuple(record.outputs),
         tuple(
             Rules(
-                _indices(r.children, len(r.targets), rank), _indices(r.targets), _indices(r.outputs)
+                indices_from(r.children, len(r.targets), rank),
+                indices_from(r.targets),
+                indices_from(r.outputs),
             )
             for (_, rank), r in zip(record.symbols, record.rules, strict=True)
         ),
-        _indices(record.state_outputs),
+        indices_from(record.state_outputs),
         record.sink,
         record.words,
         source,
@@ -191,27 +180,27 @@ def _network(record: schema.HighOrder | schema.FirstOrder, automaton: Automaton)
     if isinstance(record, schema.HighOrder):
         return HighOrderNetwork(
             *axes,
-            {rank: _floats(bias) for rank, bias in record.biases},
+            {rank: floats_from(bias) for rank, bias in record.biases},
             tuple(map(_product, record.weights, automaton.symbols)),
         )
     n = len(record.states)
     return FirstOrderNetwork(
         *axes,
         record.readout,
-        _indices(record.pool_of),
-        _floats(record.label_weights, len(automaton.symbols), n),
+        indices_from(record.pool_of),
+        floats_from(record.label_weights, len(automaton.symbols), n),
         {
             w.rank: SumWeights(
-                _floats(w.biases, len(w.biases), n),
-                _indices(w.positions),
-                _indices(w.units),
-                _indices(w.pools),
-                _floats(w.values),
+                floats_from(w.biases, len(w.biases), n),
+                indices_from(w.positions),
+                indices_from(w.units),
+                indices_from(w.pools),
+                floats_from(w.values),
             )
             for w in record.weights
         },
-        _floats(record.output_weights, len(automaton.outputs), n),
-        _floats(record.output_biases),
+        floats_from(record.output_weights, len(automaton.outputs), n),
+        floats_from(record.output_biases),
     )
 
 
@@ -219,43 +208,8 @@ def _product(record: schema.ProductWeights, symbol: Symbol) -> ProductWeights:
     if record.rows is None or record.units is None:
         rows, units = np.indices((record.count, len(record.default))).reshape(2, -1)
     else:
-        rows, units = _indices(record.rows), _indices(record.units)
-    tuples = _indices(record.tuples, record.count, symbol.rank)
-    return ProductWeights(_floats(record.default), tuples, rows, units, _floats(record.values))
-
-
-def _proof_record(proof: Proof) -> schema.Proof:
-    claims = [schema.Claim(eps=c.eps, **asdict(c.conditions)) for c in proof.claims]
-    return schema.Proof(claims, proof.margin, _invariant_record(proof.invariant))
-
-
-def _invariant_record(invariant: Invariant) -> schema.Bands | schema.Boxes:
-    if isinstance(invariant, Bands):
-        return schema.Bands(invariant.floor, invariant.caps.tolist())
-    pairs = [(low, high) if low > -np.inf else None for low, high in invariant.pairs.tolist()]
-    columns = (invariant.labels.tolist(), invariant.low.tolist(), invariant.high.tolist(), pairs)
-    regions = list(map(schema.Region, *columns))
-    return schema.Boxes(invariant.partner, list(invariant.cuts), invariant.closed_form, regions)
-
-
-def _proof(record: schema.Proof, units: int) -> Proof:
-    claims = tuple(
-        Claim(Conditions(c.arithmetic, c.weight_radius, c.activation_radius), c.eps)
-        for c in record.claims
-    )
-    return Proof(claims, record.margin, _invariant(record.invariant, units))
-
-
-def _invariant(record: schema.Bands | schema.Boxes, units: int) -> Invariant:
-    if isinstance(record, schema.Bands):
-        return Bands(record.floor, _floats(record.caps))
-    regions = record.regions
-    return Boxes(
-        _indices([region.label for region in regions]),
-        _floats([region.low for region in regions], len(regions), units),
-        _floats([region.high for region in regions], len(regions), units),
-        _floats([list(region.pair or (-np.inf, np.inf)) for region in regions], len(regions), 2),
-        record.partner,
-        tuple(record.cuts),
-        record.closed_form,
+        rows, units = indices_from(record.rows), indices_from(record.units)
+    tuples = indices_from(record.tuples, record.count, symbol.rank)
+    return ProductWeights(
+        floats_from(record.default), tuples, rows, units, floats_from(record.values)
     )

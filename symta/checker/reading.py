@@ -35,7 +35,10 @@ def read(data: bytes) -> schema.Certificate:
     by_rule = certificate.labelling == "rules"
     labels = sum(len(r.targets) for r in automaton.rules) if by_rule else len(automaton.states)
     for proof in certificate.proofs:
-        _invariant(proof.invariant, labels, len(network.states))
+        if isinstance(proof.invariant, schema.Ellipsoids):
+            _ellipsoids(proof.invariant, automaton, labels, len(network.states))
+        else:
+            _invariant(proof.invariant, labels, len(network.states))
     if certificate.refutation is not None:
         _input(certificate.refutation.nodes, automaton)
     return certificate
@@ -181,6 +184,16 @@ def _invariant(invariant: schema.Bands | schema.Boxes, labels: int, n: int) -> N
         _need(-1 <= region.label < labels, f"{field}.label is not a label")
         _sized(region.low, n, f"{field}.low")
         _sized(region.high, n, f"{field}.high")
+
+
+def _ellipsoids(found: schema.Ellipsoids, automaton: schema.Automaton, labels: int, n: int) -> None:
+    count = len(found.regions)
+    _indices([region.label for region in found.regions], count, -1, labels, "a region's label")
+    _rows([region.centre for region in found.regions], n, "a region's centre")
+    _rows([region.shape for region in found.regions], n * (n + 1) // 2, "a region's shape")
+    _sized(found.targets, len(automaton.symbols), "targets")
+    for (_, rank), targets in zip(automaton.symbols, found.targets, strict=True):
+        _indices(targets, count if rank else 1, 0, count, "targets")
 
 
 def _input(nodes: list[schema.Node], automaton: schema.Automaton) -> None:

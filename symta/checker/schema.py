@@ -86,6 +86,17 @@ class Boxes(Record, tag_field="kind", tag="boxes"):
     regions: list[Region]
 
 
+class Ellipsoid(Record):
+    label: int
+    centre: list[float]
+    shape: list[float]  # The lower triangle of a symmetric matrix, row after row.
+
+
+class Ellipsoids(Record, tag_field="kind", tag="ellipsoids"):
+    regions: list[Ellipsoid]
+    targets: list[list[int]]  # For each symbol: where each region goes, or where the leaf lies.
+
+
 class Claim(Record):
     arithmetic: Arithmetic
     eps: float
@@ -96,7 +107,7 @@ class Claim(Record):
 class Proof(Record):
     claims: list[Claim]
     margin: float
-    invariant: Bands | Boxes
+    invariant: Bands | Boxes | Ellipsoids
 
 
 class Refutation(Record):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from symta.checker import schema
 from symta.checker.bands import check_bands
 from symta.checker.boxes import check_boxes
+from symta.checker.ellipsoids import check_ellipsoids
 from symta.checker.exact import FINE, enclose
 from symta.checker.reading import Malformed, read
 from symta.checker.refutation import check_refutation
@@ -59,8 +60,10 @@ def _confirm(certificate: schema.Certificate) -> str | None:
             _claims(setting, proof)
             if isinstance(proof.invariant, schema.Bands):
                 check_bands(setting, proof, proof.invariant)
-            else:
+            elif isinstance(proof.invariant, schema.Boxes):
                 check_boxes(setting, proof, proof.invariant)
+            else:
+                check_ellipsoids(setting, proof, proof.invariant)
         except Rejected as error:
             raise Rejected(f"proof {number}: {error}") from None
     if refutation is None:

@@ -7,7 +7,7 @@ from math import inf, nextafter
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
-from symta.certificates.model import Bands, Claim, Conditions, Invariant, Problem, Proof
+from symta.certificates.model import Bands, Claim, Conditions, Ellipsoids, Invariant, Problem, Proof
 from symta.certificates.statement import rounded_down
 from symta.networks.weights import FirstOrderNetwork
 from symta.prover.bounds.regions import floors_of, ranges_of
@@ -82,6 +82,8 @@ def _radii(problem: Problem, invariant: Invariant, slack: float) -> Conditions:
 
 def _norm(problem: Problem, invariant: Invariant) -> float:
     activation = ACTIVATIONS[problem.network.activation]
+    if isinstance(invariant, Ellipsoids):
+        return len(problem.network.states)
     if isinstance(invariant, Bands):
         return 1 + float(np.sum(activation.value(invariant.caps)))
     return ranges_of(floors_of(invariant), invariant.labels, invariant.partner, activation).norm

@@ -16,6 +16,7 @@ from symta.certificates.model import (
     Refutation,
 )
 from symta.prover.bounds.bands import band_bounds
+from symta.prover.bounds.ellipsoids import takes_ellipsoids
 from symta.prover.claims import goal_for, most_robust, proved
 from symta.prover.obligations import holds
 from symta.prover.options import Options
@@ -24,6 +25,7 @@ from symta.prover.search.bands import BandSearch
 from symta.prover.search.boxes import BoxSearch
 from symta.prover.search.closure import Closure, Goal, Search
 from symta.prover.search.cover import CoverSearch
+from symta.prover.search.ellipsoids import EllipsoidSearch
 from symta.prover.search.gain import Effort, Progress
 from symta.prover.search.layouts import plain_layout, sliced_layout
 
@@ -92,6 +94,10 @@ def _attempts(
     if is_small := cover.is_affordable:
         searches.append(cover)
         yield from by_cover(BRIEF_COVER)
+    if takes_ellipsoids(problem) and is_small:
+        progress("seeking ellipsoids from the network")
+        searches.insert(0, EllipsoidSearch(problem))
+        yield prove(problem, searches[:1], options)
     yield by_search(THOROUGH)
     if is_small and not cover.exhausted:
         yield from by_cover(LONG_COVER)

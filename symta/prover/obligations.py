@@ -7,13 +7,14 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
-from symta.certificates.model import Bands, Boxes, Conditions, Problem, Proof
+from symta.certificates.model import Bands, Boxes, Conditions, Ellipsoids, Invariant, Problem, Proof
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
+from symta.prover.bounds import ellipsoids
 from symta.prover.bounds.bands import band_bounds
 from symta.prover.bounds.images import Enumerated, Images, Unruled, output_margins, readout_margins
 from symta.prover.bounds.regions import floors_of, ranges_of, side_margins
 from symta.prover.bounds.tolerance import eps_for
-from symta.prover.bounds.tuples import alike_symbols, ruled, states_of, unruled
+from symta.prover.bounds.tuples import alike_symbols, outputs_of, ruled, states_of, unruled
 from symta.structures.symbol import Symbol
 
 COMPARISONS_AT_ONCE = 2**22
@@ -48,10 +49,12 @@ def holds(problem: Problem, proof: Proof) -> bool:
     )
 
 
-def invariant_margin(problem: Problem, invariant: Bands | Boxes) -> float:
+def invariant_margin(problem: Problem, invariant: Invariant) -> float:
     """How far the invariant keeps the state units that the scope covers from 0."""
     if problem.scope == "outputs":
         return np.inf
+    if isinstance(invariant, Ellipsoids):
+        return -np.inf
     if isinstance(invariant, Bands):
         return _least(invariant.floor, -invariant.caps)
     return _least(*side_margins(floors_of(invariant)[..., :-1], invariant.labels))
@@ -64,6 +67,8 @@ def survey(problem: Problem, proof: Proof) -> list[Obligation]:
     with np.errstate(invalid="ignore", over="ignore"):
         if isinstance(proof.invariant, Bands):
             return list(_survey_bands(problem, proof.invariant, proof.margin, conditions))
+        if isinstance(proof.invariant, Ellipsoids):
+            return list(_survey_ellipsoids(problem, proof.invariant, proof.margin, conditions))
         # One hull for all the tuples of a label is enough unless they land in different regions.
         for merged in (True, False):
             found = list(_survey_boxes(problem, proof.invariant, proof.margin, conditions, merged))
@@ -99,6 +104,36 @@ def _survey_bands(
     if with_readout:
         high, low = image.output_high, image.output_low
         yield Obligation(None, low.size, image.output_margin - margin, _least(high), -_least(-low))
+
+
+def _survey_ellipsoids(
+    problem: Problem, found: Ellipsoids, margin: float, conditions: Sequence[Conditions]
+) -> Iterator[Obligation]:
+    if not ellipsoids.takes_ellipsoids(problem):
+        yield Obligation(None, 0, -np.inf, -np.inf, np.inf)
+        return
+    network, letters = problem.network, ellipsoids.Letters(problem, conditions)
+    sets = ellipsoids.linear(network.activation, found.centres, found.shapes)
+    states = states_of(problem, found.labels)
+    for k, (symbol, targets) in enumerate(zip(network.symbols, found.targets, strict=True)):
+        children = sets if symbol.rank else ellipsoids.LEAF
+        labels, outputs = np.empty((2, len(targets)), dtype=np.int64)
+        for block in ruled(problem, k, states), unruled(problem, k, states):
+            rows = block.children.sum(axis=1)
+            labels[rows], outputs[rows] = block.labels, block.outputs
+        images = letters.images(k, children, found.centres[targets])
+        room = np.where(
+            found.labels[targets] == labels, ellipsoids.room(found.shapes[targets], images), -np.inf
+        )
+        high = low = np.inf
+        if isinstance(network, HighOrderNetwork):
+            high, low = map(_least, letters.margins(k, children, outputs))
+        yield Obligation(
+            symbol, len(targets), _least(room, high - margin, low - margin), high, -low
+        )
+    if isinstance(network, FirstOrderNetwork):
+        high, low = map(_least, letters.margins(None, sets, outputs_of(problem, found.labels)))
+        yield Obligation(None, len(states), _least(high, low) - margin, high, -low)
 
 
 def _survey_boxes(

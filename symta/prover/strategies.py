@@ -158,7 +158,7 @@ def _settled(descent: Descent, best: Closure | None, options: Options) -> Certif
         if proof is None:
             near = replace(best, gain=best.gain / gain)
             closure = search_like(problem, best.invariant).close(1.0, descent.goal, near)
-            proof = closure and proved(problem, closure, descent.goal, options.eps)
+            proof = proved(problem, closure, descent.goal, options.eps) if closure else None
         if proof:
             origin = Origin(curve=_curve(unit, descent.closures))
             return Certificate("proved", problem, gain, (proof,), origin=origin)

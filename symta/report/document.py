@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from symta.certificates import statement
-from symta.certificates.model import Bands, Boxes, Certificate, Verdict
+from symta.certificates.model import Bands, Boxes, Certificate, Ellipsoids, Verdict
 from symta.certificates.storage import decode, digest, encode
 from symta.checker.verify import check
 from symta.errors import SymtaError
@@ -148,6 +148,7 @@ def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:
         "special_states": [] if drawn else special_states(automaton),
         "proof": proof,
         "bands": invariant if isinstance(invariant, Bands) else None,
+        "ellipsoids": invariant if isinstance(invariant, Ellipsoids) else None,
         "obligations": sum(each.count for each in obligations),
         "counterexample": show(nodes, automaton.words, TEX) if nodes else None,
         "root": [int(values[0]) for values in root],

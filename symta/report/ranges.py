@@ -39,7 +39,7 @@ def ranges_figure(problem: Problem, proof: Proof, obligations: list[Obligation])
         if isfinite(each.highest_low) or isfinite(each.lowest_high)
     ]
     panels = {"by symbol": by_symbol}
-    if problem.scope == "all-units":
+    if problem.scope == "all-units" and isinstance(proof.invariant, Bands | Boxes):
         panels = {"by state unit": _unit_bars(problem, proof.invariant), **panels}
     elif isinstance(problem.network, FirstOrderNetwork) and isinstance(proof.invariant, Boxes):
         panels = {"output units, by box": _readout_bars(problem, proof, proof.invariant)}

@@ -36,7 +36,7 @@ class Enumerated:
     ) -> None:
         network, n = problem.network, len(problem.network.states)
         self.cuts, self._partner, self._n = cuts, partner, n
-        self._load, self._bias = state_load(network), _biases(network)
+        self._load, self._bias = state_load(network), symbol_biases(network)
         self._layers: list[tuple[ProductLayer | SumLayer, Indices, Indices]] = []
         self._leaves: dict[int, tuple[Floats, Flags]] = {}
         groups = [np.zeros((4, 0), dtype=np.int64)]
@@ -173,7 +173,8 @@ def _layer(
     return ProductLayer(network.weights[symbol], children, paired, partner, len(network.states))
 
 
-def _biases(network: Network) -> Floats:
+def symbol_biases(network: Network) -> Floats:
+    """A row for each symbol: all of a unit's input that no child affects, but a leaf's weight."""
     n, ranks = len(network.states), [symbol.rank for symbol in network.symbols]
     if isinstance(network, HighOrderNetwork):
         return by_symbol([network.biases[rank] for rank in ranks], n + len(network.outputs))

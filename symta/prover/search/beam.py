@@ -42,7 +42,7 @@ class Pool(NamedTuple):
     x: Floats
 
     def rows(self, wanted: Flags | Indices) -> "Pool":
-        return Pool(*(column[wanted] for column in self))
+        return Pool._make(column[wanted] for column in self)
 
 
 class Beam:

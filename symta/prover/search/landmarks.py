@@ -85,7 +85,7 @@ class Landmarks:
         edges, known = self.edges, len(self)
         radii = np.append(self.radii, np.inf)[self.targets]  # A label's first has no limit.
         far = np.flatnonzero(self.gaps >= radii)
-        far, chosen = far[np.argsort(-self.gaps[far], kind="stable")], []
+        far, chosen = far[np.argsort(-self.gaps[far], kind="stable")], list[int]()
         while len(far) and self.fits(known + len(chosen)):
             chosen.append(edge := far[0])
             apart = np.linalg.norm(edges.x[far] - edges.x[edge], axis=1) >= radii[edge]

@@ -101,7 +101,8 @@ def blame(landmarks: Landmarks, last: Pass, padding: float, least_margin: float)
     regions = children.ravel() % len(widths)
 
     def to_children(on_edges: Floats) -> Floats:
-        return np.bincount(regions, (on_edges[:, None] * by_child).ravel(), len(widths))
+        shares = (on_edges[:, None] * by_child).ravel()
+        return np.bincount(regions, shares, len(widths)).astype(float)
 
     held = _lost(real.margins[landmarks.origins], last.region_margins, least_margin)
     held += to_children(_lost(real.margins[edges], last.edge_margins, least_margin))
