@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from symta.arithmetic.activations import activation_named
-from symta.arithmetic.floats import FLOAT32, FLOAT64
+from symta.arithmetic.floats import FLOAT32, FLOAT64, FloatArithmetic
 from symta.arithmetic.intervals import INTERVALS
 from symta.arithmetic.protocol import Arithmetic, Value
 from symta.arrays import Indices
+from symta.networks.chain import along_chain, is_small_chain
 from symta.networks.first_order import SumCell, read_out
 from symta.networks.high_order import ProductCell
 from symta.networks.relay import relay, rough_vectors, worth_relaying
@@ -24,6 +25,8 @@ from symta.structures.sharing import shared
 
 # A symbol's distinct inputs as a function of its children, and the row that each unit takes.
 Layer = tuple[Callable[[Sequence[Value]], Value], Indices | slice]
+
+_LONG_CHAIN = 2**18  # From here, a relay that soon settles beats the loop over one word.
 
 
 class Activations(NamedTuple):
@@ -94,6 +97,8 @@ class Evaluator:
     def _rows(self, dag: Dag, every_node: bool) -> Value:
         # Lanes overwrite rows and a relay compares them, and either would cut a tensor's gradient.
         plain = self.arithmetic in (FLOAT64, FLOAT32, INTERVALS)
+        if plain and not every_node and (rows := self._chained(dag)) is not None:
+            return rows
         plan = lanes(dag, dag.roots, self.width) if plain and not every_node else None
         if plan is None:
             level = levels(dag)
@@ -106,11 +111,23 @@ class Evaluator:
             plan = schedule(dag, keep, width=self.width, level=level)
         return fold(plan, self.cell, self.arithmetic, self.width)
 
-    def _relayed(self, dag: Dag, level: Indices, keep: Indices) -> Value | None:
+    def _chained(self, dag: Dag) -> Value | None:
+        network, arithmetic = self.network, self.arithmetic
+        if not (isinstance(network, HighOrderNetwork) and isinstance(arithmetic, FloatArithmetic)):
+            return None
+        if not is_small_chain(network, dag):
+            return None
+        long = len(dag) >= _LONG_CHAIN
+        rows = self._relayed(dag, np.arange(len(dag)), dag.roots, 3) if long else None
+        return along_chain(network, dag, arithmetic.dtype) if rows is None else rows
+
+    def _relayed(
+        self, dag: Dag, level: Indices, keep: Indices, rounds: int | None = None
+    ) -> Value | None:
         floats = self if self.arithmetic == FLOAT64 else Evaluator(self.network)
         middle = activation_named(self.network.activation).middle
         rough = rough_vectors(dag, floats.cell, self.width, middle)
-        return rough and relay(dag, level, keep, rough, self.cell, self.arithmetic)
+        return rough and relay(dag, level, keep, rough, self.cell, self.arithmetic, rounds)
 
 
 def _stand_ins(network: HighOrderNetwork) -> Indices | None:

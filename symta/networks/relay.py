@@ -73,6 +73,7 @@ def relay(
     rough: tuple[Floats, Indices],
     cell: Cell,
     arithmetic: Arithmetic,
+    rounds: int | None = None,
 ) -> Value | None:
     """The rows of the nodes `keep`, or None if the guesses do not settle."""
     vectors, pattern = rough
@@ -93,9 +94,9 @@ def relay(
             return guesses[np.searchsorted(leaves, nodes)]
         return cell(label, nodes, children)
 
-    # Rounds may take a third of the time of the plain fold, which has a batch or more a level.
+    # By default, spend a third of the time of the plain fold, which has a batch or more a level.
     cost = _BATCH_COST * sum(len(window.sizes) for window in plan.windows) + len(dag) * width
-    for _ in range(max(4, _BATCH_COST * int(level.max()) // (3 * cost))):
+    for _ in range(rounds or max(4, _BATCH_COST * int(level.max()) // (3 * cost))):
         rows = fold(plan, cell_or_guess, arithmetic, width)
         if _borne_out(guesses, rows[:count]):
             return rows[count:]

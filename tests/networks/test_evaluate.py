@@ -10,9 +10,11 @@ from symta.arithmetic.balls import BallArithmetic
 from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
 from symta.arrays import all_tuples
+from symta.networks.chain import is_small_chain
 from symta.networks.circuit import Circuit
 from symta.networks.evaluate import Evaluator, evaluate
 from symta.networks.relay import relay, rough_vectors
+from symta.structures.dag import Dag
 from symta.structures.fold import fold
 from symta.structures.reading import Reader
 from symta.structures.schedule import levels, schedule
@@ -99,6 +101,18 @@ def test_a_relay_follows_a_network_that_forgets_slowly(gain):
     )
     np.testing.assert_allclose(floats, plain, rtol=0, atol=1e-14)
     assert np.all((box.lo < plain) & (plain < box.hi) & (box.hi - box.lo < 1e-9))
+
+
+@pytest.mark.parametrize("length", [0, 1, 40])
+def test_a_lone_word_gives_the_last_row_of_the_fold(length):
+    network = random_high_order(np.random.default_rng(length), 4)
+    dag = Dag.from_nodes([("b", []), *(("g", [v]) for v in range(length))], network.symbols)
+    assert is_small_chain(network, dag)
+    assert not is_small_chain(network, Dag.from_nodes([("a", []), ("f", [0, 0])], network.symbols))
+    for arithmetic, tolerance in (FLOAT64, 1e-12), (FLOAT32, 1e-4):
+        row = np.hstack(evaluate(network, dag, arithmetic))
+        assert row.dtype == arithmetic.dtype
+        np.testing.assert_allclose(row, everywhere(Evaluator(network), dag)[-1:], atol=tolerance)
 
 
 def test_a_relay_that_does_not_settle_gives_nothing():
