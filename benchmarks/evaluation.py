@@ -1,65 +1,31 @@
-"""Evaluation and `symta run`, beside dense PyTorch and NumPy on the same networks in float64."""
+"""Evaluation and `symta run`, beside dense PyTorch and NumPy on the same networks.
 
-import random
-import sys
-from collections.abc import Iterator
-from functools import cache, partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
+Both sides start from parsed inputs and work in float64, unless a row says otherwise. The baselines
+skip the output units, which symta computes at every node.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import torch
-from harness import SHARED, SYMTA, Row, main, speedup, time_call, time_process
+from harness import Row, guarded, main, sized, slowdown, speedup, time_call, took
+from samples import DENSE, certified, comb, random_terms, random_words, time_run, titled
 
-import symta
+from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
-from symta.certificates.model import Certificate
-from symta.networks.evaluate import evaluate
-from symta.networks.weights import HighOrderNetwork
+from symta.networks.evaluate import Evaluator, evaluate
+from symta.networks.weights import HighOrderNetwork, Network
+from symta.running.runner import Runner
 from symta.structures.dag import Dag
-from symta.structures.reading import Reader
+from symta.structures.fold import fold
 from symta.structures.schedule import batches, levels
 
-TREE_AUTOMATA = ("boolean", "corpus/timbuk/artmc/A0053")
-WORD_AUTOMATA = ("tomita3", "corpus/dot/tcp_server_ubuntu_trans.dot")
+torch.set_num_threads(1)
 
 
-def certified(names: tuple[str, ...]) -> Iterator[tuple[str, Certificate]]:
-    for name in names:
-        if "/" in name and not SHARED.is_dir():
-            print(f"skipped {name}: needs the corpus in ../shared", file=sys.stderr)
-        else:
-            certificate = certificate_of(name)
-            yield f"{Path(name).name[:10]}, {len(certificate.network.states)} states", certificate
-
-
-@cache
-def certificate_of(name: str) -> Certificate:
-    return symta.certify(SHARED / name if "/" in name else symta.example(name))
-
-
-def random_term(rng: random.Random, network: HighOrderNetwork, size: int) -> str:
-    by_rank = {m: [name for name, rank in network.symbols if rank == m] for m in (0, 2)}
-    pieces, stack = [], list[int | str]([size // 2])
-    while stack:
-        if isinstance(item := stack.pop(), str):
-            pieces.append(item)
-        elif item == 0:
-            pieces.append(rng.choice(by_rank[0]))
-        else:
-            left = rng.randrange(item)
-            stack += [")", item - 1 - left, ",", left, rng.choice(by_rank[2]) + "("]
-    return "".join(pieces)
-
-
-def random_words(network: HighOrderNetwork, count: int, length: int) -> str:
-    rng, letters = random.Random(0), [name for name, rank in network.symbols if rank]
-    return "".join(" ".join(rng.choices(letters, k=length)) + "\n" for _ in range(count))
-
-
-def parsed(certificate: Certificate, text: str) -> Dag:
-    (dag,) = Reader(certificate.network.symbols, certificate.automaton.words).text(text)
-    return dag
+def parsed(network: Network, lines: list[str]) -> Dag:
+    return Dag.union(list(Runner(network).read(lines)))
 
 
 def dense(network: HighOrderNetwork) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -113,62 +79,115 @@ def torch_loop(layers: list, labels: np.ndarray) -> torch.Tensor:
     return x
 
 
-def against(work: str, network: HighOrderNetwork, dag: Dag, baseline: partial) -> Iterator[Row]:
-    answers: list[torch.Tensor] = []
+def tensors(network: HighOrderNetwork, dtype: torch.dtype = torch.float64) -> list:
+    return [[torch.from_numpy(array).to(dtype) for array in layer] for layer in dense(network)]
+
+
+def against_torch(
+    work: str,
+    network: HighOrderNetwork,
+    dag: Dag,
+    baseline: Callable[[], torch.Tensor],
+    *,
+    repeats: int = 3,
+    single: bool = False,
+) -> Iterator[Row]:
+    """The two must agree. The floor is for float64, and so is the row on intervals."""
+    found: list[np.ndarray] = []
     with torch.inference_mode():
-        theirs = time_call(lambda: answers.append(baseline()), 2)
-    np.testing.assert_allclose(evaluate(network, dag).states, answers[0], atol=1e-9)
-    floats = time_call(lambda: evaluate(network, dag))
-    yield speedup(f"{work}: against PyTorch", floats, theirs, at_least=2)
-    slowdown = time_call(lambda: evaluate(network, dag, INTERVALS), 2).seconds / floats.seconds
-    yield Row(f"{work}: intervals", slowdown, "times floats", at_most=5)
+        theirs = time_call(lambda: found.append(baseline().numpy()), repeats)
+    arithmetic = FLOAT32 if single else FLOAT64
+    ours = time_call(lambda: found.append(evaluate(network, dag, arithmetic).states), repeats)
+    np.testing.assert_allclose(found[-1], found[0], atol=1e-3 if single else 1e-9)
+    yield speedup(f"{work}: against PyTorch", ours, theirs, None if single else 2)
+    if not single:
+        boxes = time_call(partial(evaluate, network, dag, INTERVALS), min(repeats, 2))
+        yield slowdown(f"{work}: intervals against floats", boxes, ours, 5)
 
 
-def tensors(network: HighOrderNetwork) -> list:
-    return [tuple(map(torch.from_numpy, layer)) for layer in dense(network)]
-
-
-def run_process(certificate: Certificate, text: str, repeats: int):
-    with TemporaryDirectory() as folder:
-        paths = Path(folder, "certificate.json"), Path(folder, "inputs.txt")
-        symta.write_certificate(certificate, paths[0])
-        paths[1].write_text(text)
-        return time_process([*SYMTA, "run", *paths], repeats)
+def forest(name: str) -> Iterator[Row]:
+    certificate, count = certified(name), sized(20_000)
+    network, terms = certificate.network, random_terms(certificate.network, count, 51)
+    dag = parsed(network, terms)
+    work = f"{count:,} trees of {len(dag) / count:.0f} nodes ({titled(name)})"
+    process = time_run(certificate, terms, repeats=3)
+    if certificate.automaton.max_rank > 2:  # Dense weights would not fit in any memory.
+        floats = time_call(partial(evaluate, network, dag), 2)
+        boxes = time_call(partial(evaluate, network, dag, INTERVALS), 2)
+        yield took(f"{work}: floats", floats)
+        yield slowdown(f"{work}: intervals against floats", boxes, floats, 5)
+        yield took(f"{work}: `symta run`", process)
+        return
+    yield from against_torch(work, network, dag, partial(batched_torch, tensors(network), dag))
+    part = parsed(network, terms[: count // 10])
+    nodes = [(k, below) for k, (_, below) in zip(part.labels.tolist(), part.nodes(), strict=True)]
+    theirs = time_call(partial(node_by_node, dense(network), nodes), 2).times(10)
+    yield speedup(f"{work}: `symta run` against NumPy, timed on a tenth", process, theirs, 10)
 
 
 def trees() -> Iterator[Row]:
-    for name, certificate in certified(TREE_AUTOMATA):
-        rng, network = random.Random(0), certificate.network
-        text = "\n".join(random_term(rng, network, 51) for _ in range(20_000))
-        dag, work = parsed(certificate, text), f"20,000 trees of 51 nodes ({name})"
-        yield from against(work, network, dag, partial(batched_torch, tensors(network), dag))
-        nodes = [(k, below) for k, (_, below) in zip(dag.labels.tolist(), dag.nodes(), strict=True)]
-        theirs = time_call(partial(node_by_node, dense(network), nodes), 1)
-        yield speedup(f"{work}: symta run", run_process(certificate, text, 3), theirs, at_least=10)
+    for name in "boolean", "A0053", DENSE, "Forester":
+        yield from guarded(name, forest, name)
+
+
+def word_rows(name: str) -> Iterator[Row]:
+    network = certified(name).network
+    for count, length in (1, sized(1_000_000)), (sized(10_000), 100):
+        lines = random_words(network, count, length)
+        dag, work = parsed(network, lines), f"{count:,} × {length:,} letters ({titled(name)})"
+        labels = dag.labels.reshape(count, -1)
+        loop = partial(torch_loop, tensors(network), labels)
+        yield from against_torch(work, network, dag, loop, repeats=1 if count == 1 else 3)
+        yield took(f"{work}: `symta run`", time_run(certified(name), lines))
+        if count > 1:
+            loop = partial(torch_loop, tensors(network, torch.float32), labels)
+            yield from against_torch(f"{work}, both in float32", network, dag, loop, single=True)
 
 
 def words() -> Iterator[Row]:
-    for name, certificate in certified(WORD_AUTOMATA):
-        network = certificate.network
-        for count, length in (1, 1_000_000), (10_000, 100):
-            dag = parsed(certificate, random_words(network, count, length))
-            baseline = partial(torch_loop, tensors(network), dag.labels.reshape(count, -1))
-            yield from against(f"{count:,} x {length:,} letters ({name})", network, dag, baseline)
+    for name in "tomita3", "TCP":
+        yield from guarded(name, word_rows, name)
 
 
-def scale() -> Iterator[Row]:
-    name, certificate = list(certified(TREE_AUTOMATA))[-1]
-    symbols = certificate.network.symbols
-    leaf, pair = (next(name for name, rank in symbols if rank == m) for m in (0, 2))
-    inputs = {
-        "10 million nodes": random_term(random.Random(0), certificate.network, 10**7),
-        "10 million nodes, 5 million deep": f"{pair}({leaf}," * 5_000_000 + leaf + ")" * 5_000_000,
-    }
-    for shape, text in inputs.items():
-        used = run_process(certificate, text, 1)
-        detail = f"{used.seconds:.3g} s"
-        yield Row(f"A tree of {shape} ({name})", used.megabytes, "MB", at_most=2000, detail=detail)
+def long_word(title: str, network: HighOrderNetwork) -> Iterator[Row]:
+    dag = parsed(network, random_words(network, 1, sized(300_000)))
+    loop = partial(torch_loop, tensors(network), dag.labels[None])
+    work = f"1 × {len(dag) - 1:,} letters ({title})"
+    yield next(against_torch(work, network, dag, loop, repeats=2))
+
+
+def deep_tree() -> Iterator[Row]:
+    network = certified("boolean").network
+    dag = parsed(network, [comb(network, sized(20_000))])
+    plain = time_call(partial(fold, dag, Evaluator(network).cell, FLOAT64, 4), 1)
+    with torch.inference_mode():
+        theirs = time_call(partial(batched_torch, tensors(network), dag), 1)
+    work = f"A tree {len(dag) // 2:,} deep ({titled('boolean')})"
+    yield speedup(f"{work}: against PyTorch", time_call(partial(evaluate, network, dag)), theirs)
+    yield speedup(f"{work}, the fallback alone: against PyTorch", plain, theirs)
+
+
+def settled(name: str) -> Iterator[Row]:
+    certificate = certified(name)
+    if certificate.automaton.words:
+        work = f"A word of {sized(100_000):,} letters"
+        lines = random_words(certificate.network, 1, sized(100_000))
+    else:
+        work, lines = f"A tree {sized(200_000):,} deep", [comb(certificate.network, sized(200_000))]
+    floats, boxes = (time_run(certificate, lines, "--arithmetic", a) for a in ("float", "interval"))
+    yield slowdown(
+        f"{work} ({titled(name)}): `symta run`, intervals against floats", boxes, floats, 5
+    )
+
+
+def depth() -> Iterator[Row]:
+    """Parity's network is at the edge of stability, so no relay settles on it at this length."""
+    parity = certified("parity").network
+    yield from long_word("parity, the fallback", parity)
+    yield from guarded("The fallback", deep_tree)
+    for name in "tomita5", "parity", "boolean", "A0053":
+        yield from guarded(name, settled, name)
 
 
 if __name__ == "__main__":
-    main(__doc__, trees, words, scale)
+    main(__doc__, trees, words, depth)

@@ -8,7 +8,7 @@ from decimal import Decimal
 from functools import partial
 
 import mpmath
-from harness import SYMTA, Row, Timing, main, speedup, time_call, time_process
+from harness import SYMTA, main, speedup, time_call, time_process, took
 
 from symta.theory.tables import tables
 
@@ -46,17 +46,17 @@ def golden_section(table: int, states: int, rank: int, digits: int) -> tuple[Dec
 
 def command():
     for digits, (limit, _) in CASES.items():
-        timing = time_process([*SYMTA, "tables", "--json", "--digits", digits], repeats=3)
-        work = f"symta tables, 100 cells at {digits:,} digits, the whole process"
-        yield Row(work, timing.seconds, "s", at_most=limit)
-    yield Row("symta derive, every lemma", time_process([*SYMTA, "derive"]).seconds, "s")
+        timing = time_process([*SYMTA, "tables", "--json", "--digits", digits], repeats=2)
+        work = f"`symta tables`, 100 cells at {digits:,} digits"
+        yield took(work, timing, limit)
+    yield took("`symta derive`, every lemma", time_process([*SYMTA, "derive"]))
 
 
 def search(cells, digits):
     for cell in cells:
         gain, eps = golden_section(cell.table, cell.states, cell.rank, digits)
         if gain != cell.least.gain or (cell.least.attained and eps != cell.least.eps):
-            raise SystemExit(f"the two disagree at {digits} digits on {cell}")
+            raise ArithmeticError(f"the two disagree at {digits} digits on {cell}")
 
 
 def minimiser():
@@ -64,8 +64,7 @@ def minimiser():
     for digits, (_, stride) in CASES.items():
         ours = time_call(partial(tables, digits), repeats=1)
         cells = tables(digits).cells[stride // 3 :: stride]
-        sample = time_call(partial(search, cells, digits), repeats=1)
-        baseline = Timing(sample.seconds * stride, sample.cpu_seconds * stride)
+        baseline = time_call(partial(search, cells, digits), repeats=1).times(stride)
         yield speedup(f"100 cells at {digits:,} digits, over golden section", ours, baseline, FLOOR)
 
 
