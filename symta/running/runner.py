@@ -122,7 +122,7 @@ class Runner:
     def _theorem(self) -> "Theorem | None":
         from symta.running.theorem import Theorem
 
-        return self.certificate and Theorem.of(self.certificate)
+        return Theorem.of(self.certificate) if self.certificate else None
 
     def _results(self, evaluator: Evaluator, dag: Dag) -> list[Result]:
         return results(self.network, evaluator(dag).outputs, acceptor=self._acceptor)
