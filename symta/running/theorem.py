@@ -9,7 +9,7 @@ from symta.arrays import Indices
 from symta.automata.machine import ACCEPTOR_OUTPUTS, UNDEFINED
 from symta.automata.numbering import first_rule_numbers
 from symta.certificates.checking import check
-from symta.certificates.model import Bands, Boxes, Certificate
+from symta.certificates.model import Bands, Certificate
 from symta.networks.discrete import run_automaton
 from symta.networks.weights import ARGMAX
 from symta.running.results import Result, Unsettled
@@ -58,9 +58,6 @@ class Theorem:
             high = labels[:, None] == np.arange(len(invariant.caps))
             floors = np.where(high, invariant.floor, -np.inf)
             return Interval(floors, np.where(high, np.inf, invariant.caps))
-        if not isinstance(invariant, Boxes):  # Other shapes leave the states as they are.
-            unbounded = np.full((len(labels), len(self.certificate.network.states)), np.inf)
-            return Interval(-unbounded, unbounded)
         regions = [invariant.labels == label for label in labels]
         return Interval(
             np.array([invariant.low[own].min(axis=0) for own in regions]),
