@@ -1,6 +1,7 @@
 """Lemma 5: ellipsoids, for words. Every quantity here is a real number enclosed in an Arb ball,
 and a comparison of balls is true only where that is certain."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -34,8 +35,8 @@ def check_ellipsoids(setting: Setting, proof: schema.Proof, found: schema.Ellips
     require(not setting.all_units and n, "ellipsoids need scope outputs, and a state unit")
     require(max(setting.ranks, default=0) <= 1, "ellipsoids need symbols of rank 0 and 1")
     require(network.activation in CURVES, f"ellipsoids do not take {network.activation}")
-    edges = len(regions) * (len(setting.ranks) + 1)
-    setting.spend(4 * LONG_STEP * (edges + 1) * (n + setting.outputs + 8) * (n + 8) ** 2)
+    edges = (len(regions) + 1) * (len(setting.distinct_symbols) + 1)
+    setting.spend(4 * LONG_STEP * edges * (n + setting.outputs + 8) * (n + 8) ** 2)
     slack, labels = Slack(setting, proof.claims, Fraction(n)), [r.label for r in regions]
     with ctx.workprec(LONG):
         shapes = [_symmetric(region.shape, n) for region in regions]
@@ -67,22 +68,22 @@ def check_ellipsoids(setting: Setting, proof: schema.Proof, found: schema.Ellips
                 require(right, f"region {k}: an output may miss the margin")
 
 
-def _layers(setting: Setting, slack: Slack) -> list[tuple[int, Array, Array]]:
+def _layers(setting: Setting, slack: Slack) -> Iterator[tuple[int, Array, Array]]:
     """Each distinct symbol, its matrix and its offsets. A leaf's one input is the number 1."""
-    n, layers = setting.n, []
+    n = setting.n
     if isinstance(setting.network, schema.HighOrder):
         for symbol in setting.distinct_symbols:
             w = setting.products(symbol)
             W = np.tile(w.default[:, None], n ** setting.ranks[symbol])
             W[w.units, w.tuples.sum(axis=1)[w.rows]] = w.values
-            layers.append((symbol, W, slack.high_order(w)))
+            yield symbol, _balls(W), _balls(slack.high_order(w)) / ONE
     else:
         for rank, sums in setting.sums.items():
             W = np.zeros((n, len(setting.pools[0])))
             W[sums.units, sums.pools] = sums.values
-            W = W[:, setting.pools[1] if rank else [0]]
-            layers += [(symbol, W, offsets) for symbol, offsets in slack.first_order(rank)]
-    return [(symbol, _balls(W), _balls(offsets) / ONE) for symbol, W, offsets in layers]
+            W = _balls(W[:, setting.pools[1] if rank else [0]])
+            for symbol, offsets in slack.first_order(rank):
+                yield symbol, W, _balls(offsets) / ONE
 
 
 def _balls(exact: Any) -> Array:

@@ -5,7 +5,9 @@ turns with it.
 
 Error argument: the centre, slopes and offsets are off by under 2^-40 of B + W t, which the guard in
 the slack absorbs, since radii past LARGEST_RADIUS are refused. The shapes are then sums of
-products, and ROUNDING times the sum of their sizes bounds the error's norm.
+products, and ROUNDING times the sum of their sizes bounds the error's norm: for a positive
+semidefinite M, the norm of |W| |M| |W|' is at most n times its trace. A child's shape that is not
+positive semidefinite holds no point, so its image does not matter.
 """
 
 from collections.abc import Sequence
@@ -132,7 +134,7 @@ def room(shapes: Floats, images: Floats) -> Floats:
     least = values[:, :1]
     B = vectors * np.sqrt(np.maximum(values - least, 0))[:, None]
     residual = gaps - least[:, :, None] * np.eye(gaps.shape[1]) - B @ B.swapaxes(1, 2)
-    sizes = (abs(shapes) + abs(images) + B**2).sum(axis=(1, 2))
+    sizes = (abs(shapes) + abs(images) + B**2 + abs(residual)).sum(axis=(1, 2))
     return least[:, 0] - abs(residual).sum(axis=(1, 2)) - ROUNDING * sizes
 
 
