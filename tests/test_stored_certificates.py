@@ -18,7 +18,7 @@ STORED = sorted(FIXTURES.glob("*/*.json"))
 def test_each_example_has_a_certificate_that_checks(name, automaton):
     path = FOLDER / f"{name}.json"
     assert symta.check(path)
-    assert symta.read_certificate(path).automaton == automaton
+    assert symta.read_certificate(path).automaton == symta.complete(automaton)
 
 
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
