@@ -23,9 +23,10 @@ from typing import Any, NamedTuple
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-CHECKER = [
-    f"tests/checker/test_{name}.py" for name in ("rules", "rounding", "edges", "lemmas", "bounds")
-]
+PARTS = "rules", "rounding", "corners", "edges", "lemmas", "bounds"
+CHECKER = [f"tests/checker/test_{name}.py" for name in PARTS]
+CHECKER += ["tests/soundness/test_ellipsoids.py"]
+# Tests that bisect. A surviving mutant runs every other test, so these would triple its cost.
 SLOW = "lemmas_allow or bounds_fit or barely or lemma_1 or nearest or many_regions"
 TESTS = {
     "symta/checker/*.py": CHECKER,

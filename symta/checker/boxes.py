@@ -63,13 +63,13 @@ def _first_order(setting: Setting, regions: Regions) -> None:
 
 
 def _read_out(setting: Setting, regions: Regions) -> None:
-    """Each output unit is a row of `plus`, and its negative of `minus`: weights, then offset."""
+    """Each output unit is a signed row of `both`: its weights, then its offset."""
     n, argmax = setting.n, setting.output_activation == "argmax"
-    plus, minus = np.dstack([signed(setting.readout[0]), regions.slack.readout()])
+    both = np.dstack([signed(setting.readout[0]), regions.slack.readout()])
     for output, group in groups(setting.output_of[regions.labels]).items():
         if output >= 0 or setting.all_units:
             right = np.arange(setting.outputs)[:, None] == output
-            rows = plus[output] + minus if argmax else np.where(right, plus, minus)
+            rows = both[0, output] + both[1] if argmax else np.where(right, both[0], both[1])
             z = np.maximum(rows[:, :n], 0) @ regions.low[:, group]
             z += np.minimum(rows[:, :n], 0) @ regions.high[:, group]
             z = (z >> LONG) + rows[:, n:] - 2 * n  # Two rounded weights may meet each negative x.
@@ -98,7 +98,7 @@ class Goals:
         # Units that share a column share its bounds, which must then meet the hardest edge.
         order = np.argsort(self.edge_columns)
         self.distinct, starts = np.unique(self.edge_columns[order], return_index=True)
-        self.hardest = np.vstack(np.maximum.reduceat(self.edges[order], starts))
+        self.hardest = np.concatenate(np.maximum.reduceat(self.edges[order], starts))
 
     def enumerate(self, symbol: int, layer: ProductLayer | SumLayer, widths: list[int]) -> None:
         for block in cut(blocks_of(self.regions, symbol), widths):
@@ -131,7 +131,7 @@ class Goals:
             mine = self.regions.of(label)
             for i in group[~_inside(setting, found.take(group, 1), self.hardest.take(mine, 1))]:
                 require(mine.size, f"at {where(i)}, the label {label} has no region")
-                short = (bounds[self.edge_columns, :, i, None] < self.edges[:, :, mine]).any(axis=1)
+                short = (bounds[self.edge_columns, :, i, None] < self.edges[:, :, mine]).max(axis=1)
                 nearest = short.sum(axis=0).argmin()
                 unit = int(short[:, nearest].argmax())
                 what = setting.unit(unit) if unit < setting.n else "the pair"

@@ -102,7 +102,8 @@ def _root(setting: Setting, nodes: Nodes, ratio: Fraction, bits: int, less: int 
     scale, (V, c) = _exactly(*setting.readout)
     if less is not None:
         V, c = V - V[less], c - c[less]
-    y = _sums(c << bits, x[-1], *np.indices(V.shape).reshape(2, -1), _by_sign(V.ravel()))
+    units, features = np.indices(V.shape).reshape(2, -1)
+    y = _sums(c << bits, x[-1], units, features, _by_sign(V.ravel()))
     return np.hstack([z, ends(y, scale + bits)])
 
 

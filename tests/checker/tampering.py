@@ -61,6 +61,20 @@ def altered(certificate, rng):
     return certificate
 
 
+def every_alteration(certificate):
+    """The certificate with each field in turn changed or removed. It is changed in place."""
+    for parent, key in list(places(certificate)):
+        whole = parent.copy()
+        for value in [*alternatives(whole[key]), None]:
+            if value != whole[key]:
+                parent[key] = value
+                yield certificate
+        del parent[key]
+        yield certificate
+        parent.clear()
+        parent.update(whole) if isinstance(parent, dict) else parent.extend(whole)
+
+
 def assert_true(certificate):
     model, refutation = Model(certificate), certificate["refutation"]
     if certificate["verdict"] == "proved":

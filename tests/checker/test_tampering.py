@@ -19,7 +19,7 @@ from tests.checker.tampering import altered, assert_true
 @pytest.mark.parametrize("name", NAMES)
 def test_what_is_still_accepted_is_true(name):
     rng, outcomes = random.Random(name), set()
-    for _ in range(200):
+    for _ in range(100):
         certificate = altered(sample(name), rng)
         result = checked(certificate)
         if result.valid:

@@ -35,8 +35,9 @@ def test_shapes_keep_both_ends():
     assert joined.T.reshape(4)[1:].hi == pytest.approx([6, 4, 7])
     assert ends(box.sum(1)) == pytest.approx((3, 7))
     assert ends(INTERVALS.activate("softsign", box[0, 0])) == pytest.approx((0.75, 0.875))
-    with pytest.raises(InputError):
-        Interval.of([0.0, 2.0], [1.0, 1.0])
+    for low, high in ([0.0, 2.0], [1.0, 1.0]), ([0, 0], [1, 2**53 + 1]):
+        with pytest.raises(InputError):
+            Interval.of(low, high)
 
 
 def test_only_intervals_within_0_and_1_have_unit_ends():

@@ -24,3 +24,8 @@ def test_an_enclosure_charges_64_u_in_every_block():
     z = np.full(20_000, 0.5)
     lower, upper = kernels.enclosure(lambda z: z / 2, 1.0, z, z)
     assert (lower == 0.25 - 2.0**-49).all() and (upper == 0.25 + 2.0**-49).all()
+
+
+def test_an_enclosure_gives_up_what_lies_below_its_floor():
+    z = np.array([2.0**-1000])
+    assert kernels.enclosure(lambda z: z, 1.0, z, z)[0] == 0
