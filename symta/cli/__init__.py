@@ -4,9 +4,12 @@ Each command is the attribute `command` of the module that bears its name. Those
 the library inside the command, so that `symta --help` loads none of it.
 """
 
+import os
+import sys
 from importlib import import_module
 
 import click
+from click.exceptions import Exit
 
 from symta.cli.console import BAD_INPUT, INTERRUPTED, note
 from symta.errors import SymtaError
@@ -33,8 +36,8 @@ class Commands(click.Group):
             note("error: out of memory")
         except KeyboardInterrupt:
             note("interrupted")
-            ctx.exit(INTERRUPTED)
-        ctx.exit(BAD_INPUT)
+            raise Exit(INTERRUPTED) from None
+        raise Exit(BAD_INPUT)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -44,3 +47,6 @@ def main() -> None:
 
     Exit status: 0 proved or done, 1 refuted or not checked, 2 bad input, 3 undecided.
     """
+    # The products are small: threads gain little on an idle machine, and stall on a busy one.
+    if "numpy" not in sys.modules:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -1,6 +1,5 @@
 """symta run"""
 
-import os
 import sys
 from functools import cache
 from pathlib import Path
@@ -44,9 +43,6 @@ def command(
 
     Prints one result a line. The exit status is 3 if any is unsettled.
     """
-    # The products are small: threads gain little on an idle machine, and stall on a busy one.
-    if "numpy" not in sys.modules:
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from symta.files import write_atomically
     from symta.running.results import Unsettled, json_result, shown
     from symta.running.runner import Runner

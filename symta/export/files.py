@@ -65,6 +65,8 @@ def _npz(source: Certified) -> Encoded:
         if not all(np.array_equal(array, array.astype(stored)) for array in weights.values()):
             notes.append(f"some weights are not {stored} numbers, so all are stored in float64")
             stored = "float64"
+    if source.dtype == "float16":
+        notes.append("widen the arrays to float32 to compute: NumPy may sum float16 in float16")
     if any(name[0] == "b" and array.ndim == 2 for name, array in weights.items()):
         notes.append("a bias array has two rows, to be added, since their sum is not a float")
     if source.dtype != "real" and not dense_formula_is_covered(network):

@@ -54,8 +54,12 @@ class Operation(NamedTuple):
         return cls(g, abs(float(g.inverse(np.array(eps)))), rest)
 
     def slope(self, z: float) -> float:
+        return self.slopes([z])[0]
+
+    def slopes(self, inputs: list[float]) -> list[float]:
         """By symmetry on the negative side, where nothing cancels."""
-        return float(np.diff(self.g.value(np.array([-STEP, STEP]) - z))[0]) / (2 * STEP)
+        below, above = self.g.value(np.subtract.outer([-STEP, STEP], inputs))
+        return list(((above - below) / (2 * STEP)).tolist())
 
 
 def resting_input(network: Network) -> float:
@@ -129,7 +133,7 @@ def _slope_plot(ours: Operation, theirs: Operation) -> list[str]:
 
     def places(start: float, end: float) -> list[complex]:
         inputs = np.linspace(min(start, x.most), end, 2 * SAMPLES).tolist()
-        return [complex(x(z), y(ours.slope(z))) for z in inputs]
+        return list(map(complex, map(x, inputs), map(y, ours.slopes(inputs))))
 
     commands = [tikz.line(places(0, x.most), "black!50")]
     for operation, colour in ((theirs, tikz.THEIRS), (ours, tikz.OURS)):

@@ -44,7 +44,8 @@ class Load:
         sizes = gain * self.bias, gain * self.weight, gain * self.default
         guard = GUARD + on_grid * GUARD_PER_INPUT * self.inputs * self.rank
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-            worst = np.max([self._slack(t, *sizes, each) for each in conditions], axis=0)
+            inexact = [each for each in conditions if each != Conditions()] or conditions
+            worst = np.max([self._slack(t, *sizes, each) for each in inexact], axis=0)
             slack = worst * (1 + GUARD) + guard * (1 + sizes[0] + sizes[1] * t**self.degree)
         return np.where(np.isnan(slack), np.inf, slack)
 

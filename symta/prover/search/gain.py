@@ -17,6 +17,7 @@ LEAST_GAIN = 2.0**-7  # With one state, or leaves alone, every positive gain wor
 COARSE, FINE = 2.0**-5, 2.0**-8  # Relative widths at which a bisection stops.
 GAIN_BITS = Precision(12, -126)  # So that (m + 1/4) H is exact in float32.
 FEWEST_PASSES = 16
+BANDS_RANGE = 0.8  # Where boxes come below this share of the first gain, bands cannot keep up.
 
 Progress = Callable[[str], None]
 
@@ -33,8 +34,8 @@ class Effort:
     width: float = FINE
 
 
-# Small automata come in thousands, and this costs them about 2% of the gain.
-BRISK = Effort(sliced_pass=40_000, patience=20, width=2.0**-6)
+# Small automata come in thousands, and this costs them about 3% of the gain.
+BRISK = Effort(sliced_pass=20_000, patience=16, width=2.0**-6)
 BRISK_ENTRIES = 400  # Symbols times units.
 
 
@@ -71,13 +72,15 @@ class Descent:
         """Try bands, one box a label, and sliced boxes in turn, each from the last one's result."""
         problem, effort = self.problem, self.effort
         bands = band_search(problem)
-        best = self.rise(bands, guess)
+        best = self.rise(bands, (1 + COARSE) * guess if guess > LEAST_GAIN else guess)
         if best is None:
             return None
-        self.closures += filter(None, (bands.close(k * best.gain, self.goal) for k in (1.25, 1.75)))
+        self._close(bands, 1.6 * best.gain, None)  # For the curve of the gain against eps.
         small = len(problem.network.states) ** 2 <= effort.region_entries
         layout = plain_layout(problem, effort.plain_pass) if small else None
         plain = None if layout is None else self._plain(BoxSearch(problem, layout), best.gain)
+        if plain is not None and plain.gain < BANDS_RANGE * best.gain:
+            return plain
         if plain is not None:
             best = min(best, plain, key=lambda closure: closure.gain)
         # Bands keep each product whole, which now and then beats boxes.
@@ -126,7 +129,7 @@ class Descent:
         if best is None:
             return None
         width = self.effort.width
-        best = self.lower(search, best, 0.9, 2 * COARSE)
+        best = self.lower(search, best, 0.9, max(2 * COARSE, 8 * width))
         assert isinstance(best.invariant, Boxes)
         if layout := sliced_layout(self.problem, best.invariant, self.effort.sliced_pass):
             return self.lower(BoxSearch(self.problem, layout), best, 0.95, width)
