@@ -42,7 +42,7 @@ def test_tight_gains_on_forester_are_a_seventh_of_the_papers(shared):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "scaling"), product(ENCODINGS, ("sima", "exclusive", "tight"))
+    ("encoding", "scaling"), [*product(ENCODINGS, ("sima", "exclusive", "tight"))]
 )
 @pytest.mark.parametrize("name", TYPED)
 def test_awkward_files(shared, name, encoding, scaling):

@@ -42,7 +42,8 @@ class ProductLayer:
                 np.minimum(excess, 0),
             ]
         )
-        coefficients.reshape(4, self.width, len(w.tuples))[:2, self._singles :] = 0  # Pairs use the total.
+        # Pairs are bounded by the total alone.
+        coefficients.reshape(4, self.width, len(w.tuples))[:2, self._singles :] = 0
         basis, index, scale = _factored(coefficients)
         self._contract = contraction(basis, w.tuples, children)
         self._mix = _mixing(index.reshape(4, -1), scale.reshape(4, -1), default[:, 0], len(basis))
