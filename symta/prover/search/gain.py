@@ -42,9 +42,7 @@ BRISK_ENTRIES = 400  # Symbols times units.
 def effort_for(problem: Problem) -> Effort:
     entries = len(problem.network.symbols) * len(problem.network.states)
     small = entries <= BRISK_ENTRIES and problem.automaton.rule_count <= 1000
-    effort = BRISK if small else Effort()
-    # First-order bands are nearly as sharp as boxes, which cost a power of the number of rules.
-    return replace(effort, plain_pass=1_000_000) if problem.labelling == "rules" else effort
+    return BRISK if small else Effort()
 
 
 def band_search(problem: Problem) -> BandSearch:
