@@ -135,6 +135,7 @@ def _by_search(unit: Problem, descent: Descent, options: Options) -> Certificate
     general = _guess(descent, options)
     descent.least(general)
     best = min(descent.closures, key=lambda closure: closure.gain, default=None)
+    best = best and descent.off_the_edge(best)
     found = np.inf if best is None else best.gain * max_weight(descent.problem.network)
     # The iteration's padding can leave it just above the general bound.
     above_general = found > _above(general, options) * max_weight(unit.network)
