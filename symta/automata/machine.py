@@ -109,6 +109,11 @@ class Automaton:
         )
 
     @property
+    def has_every_rule(self) -> bool:
+        """Complete without the help of a sink."""
+        return self.sink == UNDEFINED and self.is_complete
+
+    @property
     def sink_output(self) -> int:
         """The output at a node to which no rule applies."""
         return UNDEFINED if self.sink == UNDEFINED else int(self.state_outputs[self.sink])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from symta.arrays import Indices
+from symta.automata.graphs import joined
 from symta.automata.machine import Automaton
 
 
@@ -20,9 +21,8 @@ def first_rule_numbers(automaton: Automaton) -> Indices:
 
 
 def numbered_rules(automaton: Automaton) -> NumberedRules:
-    nothing = np.zeros(0, dtype=np.int64)
     return NumberedRules(
         np.repeat(np.arange(len(automaton.rules)), np.diff(first_rule_numbers(automaton))),
-        np.concatenate([nothing, *(rules.targets for rules in automaton.rules)]),
-        np.concatenate([nothing, *(rules.outputs for rules in automaton.rules)]),
+        joined(rules.targets for rules in automaton.rules),
+        joined(rules.outputs for rules in automaton.rules),
     )

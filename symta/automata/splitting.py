@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from symta.automata.graphs import expand, expanded_size, joined
+from symta.automata.graphs import expand, expanded_size
 from symta.automata.machine import UNDEFINED, Automaton, Rules
 from symta.automata.names import distinct_names, fresh_name, term
+from symta.automata.numbering import numbered_rules
 from symta.errors import LimitError
 from symta.limits import MAX_RULES
 
@@ -27,8 +28,7 @@ def split_states(automaton: Automaton, limit: int = MAX_RULES) -> Automaton:
     for every choice of rules into its children, so more than `limit` rules are refused. The
     first-order network needs only the split states, and never builds these rules.
     """
-    unsplit = joined(rules.targets for rules in automaton.rules)  # Eq. 17.
-    outputs = joined(rules.outputs for rules in automaton.rules)  # Eq. 18.
+    _, unsplit, outputs = numbered_rules(automaton)  # Eqs. 17 and 18.
     size = sum(expanded_size(r.children, [unsplit] * r.children.shape[1]) for r in automaton.rules)
     if size > limit:
         raise LimitError(

@@ -5,7 +5,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 from symta.certificates.model import COVERS, Certificate, Claim, Problem
 from symta.networks.dense import dense_formula_is_covered
-from symta.networks.weights import ARGMAX, FirstOrderNetwork
+from symta.networks.weights import by_argmax
 
 
 def rounded_up(value: float, digits: int = 4) -> str:
@@ -39,7 +39,7 @@ def claimed(certificate: Certificate) -> list[str]:
         rescaled = f"Rescaled to the gain {refutation.gain!r}, the" if refutation.gain else "The"
         miss = "1/2 or more" if refutation.eps == 0.5 else f"more than {refutation.eps!r}"
         fault = f"some {_units(problem, 'or')} unit misses its value by {miss}"
-        if _by_argmax(problem):
+        if by_argmax(problem.network):
             fault = "the right output is not the one largest"
         sentences.append(
             f"{rescaled} network is wrong on the counterexample: over the reals, {fault}."
@@ -75,10 +75,6 @@ def _rounded(value: float, digits: int, rounding: str) -> str:
     return f"{Context(prec=digits, rounding=rounding).normalize(Decimal(value)):g}"
 
 
-def _by_argmax(problem: Problem) -> bool:
-    return isinstance(problem.network, FirstOrderNetwork) and problem.network.readout == ARGMAX
-
-
 def _units(problem: Problem, joined_by: str) -> str:
     return "output" if problem.scope == "outputs" else f"state {joined_by} output"
 
@@ -92,7 +88,7 @@ def _claim(problem: Problem, claim: Claim) -> str:
         f"each {_units(problem, 'and')} unit is within {tolerance(claim.eps)} "
         "of the value that the automaton dictates"
     )
-    if _by_argmax(problem):
+    if by_argmax(problem.network):
         outcome = "the output that the automaton dictates is the one largest"
     floats = COVERS[conditions.arithmetic][1:]
     setting = f"In {' or '.join(floats)}" if floats else "Over the reals"

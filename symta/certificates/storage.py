@@ -40,6 +40,14 @@ def read_certificate(path: StrPath) -> Certificate:
     return decode(read_bytes(path, MAX_CERTIFICATE_BYTES), path)
 
 
+def with_bytes(source: Certificate | StrPath) -> tuple[Certificate, bytes]:
+    """A certificate in memory or on disk, beside the bytes that are checked and hashed."""
+    if isinstance(source, Certificate):
+        return source, encode(source)
+    data = read_bytes(source, MAX_CERTIFICATE_BYTES)
+    return decode(data, source), data
+
+
 def digest(certificate: Certificate) -> str:
     """The SHA-256 of the certificate's file, as symta writes it."""
     return sha256(encode(certificate)).hexdigest()

@@ -11,10 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from symta.cli.console import (
-    BAD_INPUT,
-    DONE,
-    REFUTED,
-    UNDECIDED,
+    STATUS,
     json_option,
     note,
     printable,
@@ -28,9 +25,6 @@ from symta.prover.choices import DTYPES, ENCODINGS, SCALINGS, SIGMOIDS
 
 if TYPE_CHECKING:
     from symta.certificates.model import Certificate
-
-# In the order in which they decide a batch's status.
-STATUS = {"error": BAD_INPUT, "refuted": REFUTED, "undecided": UNDECIDED, "proved": DONE}
 
 choice = partial(click.option, show_default=True)
 

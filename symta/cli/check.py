@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from symta.cli.console import DONE, REFUTED, UNDECIDED, json_option, say, say_json
+from symta.cli.console import REFUTED, STATUS, json_option, say, say_json
 from symta.errors import InputError
 from symta.limits import MAX_CERTIFICATE_BYTES
 
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from symta.checker import schema
     from symta.checker.verify import Result
 
-STATUS = {"proved": DONE, "refuted": REFUTED, "undecided": UNDECIDED}
 HEADLINES = {
     "proved": "proved: the certificate checks",
     "refuted": "refuted: the counterexample is confirmed",

@@ -4,7 +4,11 @@ import json
 
 import click
 
+from symta.text import spelled_out
+
 DONE, REFUTED, BAD_INPUT, UNDECIDED, INTERRUPTED = 0, 1, 2, 3, 130
+# By verdict, in the order in which they decide a batch's status.
+STATUS = {"error": BAD_INPUT, "refuted": REFUTED, "undecided": UNDECIDED, "proved": DONE}
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object on standard output."
@@ -12,8 +16,8 @@ json_option = click.option(
 
 
 def printable(text: str) -> str:
-    """Users' text with its control characters spelled out, so that a terminal obeys none."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    """Its line breaks are kept, and every other control character is spelled out."""
+    return "\n".join(map(spelled_out, text.split("\n")))
 
 
 def say(text: str) -> None:

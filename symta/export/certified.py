@@ -5,11 +5,10 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from symta.certificates.model import COVERS, Certificate
-from symta.certificates.storage import decode, encode
+from symta.certificates.storage import with_bytes
 from symta.checker import verify
 from symta.errors import InputError, SymtaError
-from symta.files import StrPath, read_bytes
-from symta.limits import MAX_CERTIFICATE_BYTES
+from symta.files import StrPath
 
 
 class NotProved(SymtaError):
@@ -35,11 +34,7 @@ def certified(source: Certificate | StrPath, dtype: object = None, *, runs: bool
     name = None if dtype is None else getattr(dtype, "__name__", str(dtype).removeprefix("torch."))
     if name is not None and (name not in COVERS or name == "real"):
         raise InputError(f"unknown dtype {name!r}; choose from {', '.join([*COVERS][1:])}")
-    if isinstance(source, Certificate):
-        certificate, data = source, encode(source)
-    else:
-        data = read_bytes(source, MAX_CERTIFICATE_BYTES)
-        certificate = decode(data, source)
+    certificate, data = with_bytes(source)
     if not (result := verify.check(data)).valid:
         raise NotProved(f"the certificate does not check: {result.reason}")
     if certificate.verdict != "proved":

@@ -46,8 +46,7 @@ def dense_size(network: Network) -> int:
 def dense_formula_is_covered(network: Network) -> bool:
     """Whether a floating-point claim admits a sum over every tuple (soundness.md, section 3)."""
     return not isinstance(network, HighOrderNetwork) or all(
-        rank <= 1 or len(network.states) ** rank <= max(2**14, 4 * len(weights.tuples))
-        for (_, rank), weights in zip(network.symbols, network.weights, strict=True)
+        weights.admits_dense_sum(len(network.states)) for weights in network.weights
     )
 
 

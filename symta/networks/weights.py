@@ -41,6 +41,11 @@ class ProductWeights:
         matrix[flat[self.rows], self.units] = self.values
         return matrix
 
+    def admits_dense_sum(self, states: int) -> bool:
+        """Whether a floating-point claim covers summing every tuple (soundness.md, section 3)."""
+        rank = self.tuples.shape[1]
+        return rank <= 1 or states**rank <= max(2**14, 4 * len(self.tuples))
+
     @cached_property
     def extremes(self) -> tuple[Floats, Floats]:
         """The least and the greatest of each unit's default and exceptions."""
@@ -150,3 +155,7 @@ def largest_link(network: Network) -> float:
         links = [network.label_weights, network.output_weights]
         links += [w.values for w in network.weights.values()]
     return max((float(np.abs(a).max(initial=0.0)) for a in links), default=0.0)
+
+
+def by_argmax(network: Network) -> bool:
+    return isinstance(network, FirstOrderNetwork) and network.readout == ARGMAX

@@ -11,7 +11,7 @@ from typing import Any
 
 from symta.errors import InputError, SymtaError
 from symta.files import StrPath, write_atomically
-from symta.pipeline.folder import RECEIPT, set_aside
+from symta.pipeline.folder import EARLIER, RECEIPT, set_aside
 from symta.pipeline.jobs import Job, content_of, failure, folder_names, settings_of
 from symta.pipeline.results import Results, write_files
 from symta.pipeline.workers import outcomes_of
@@ -48,7 +48,7 @@ def certify_many(
     set_aside(root)
     for name in SUMMARIES:
         if (root / name).exists():
-            (root / name).replace(root / f"{name}.previous")
+            (root / name).replace(root / (name + EARLIER))
 
     def record(name: str, summary: Row, resumed: bool = False) -> None:
         place = None if summary["verdict"] == "error" else folders[name]
@@ -86,7 +86,7 @@ def certify_many(
     ordered = [rows[name] for name in named]
     for name, render in SUMMARIES.items():
         write_atomically(root / name, render(ordered))
-        (root / f"{name}.previous").unlink(missing_ok=True)
+        (root / (name + EARLIER)).unlink(missing_ok=True)
     return ordered
 
 

@@ -12,7 +12,7 @@ from symta.arithmetic.protocol import Value
 from symta.automata.machine import UNDEFINED
 from symta.certificates.model import Problem, Refutation
 from symta.networks.evaluate import Activations, evaluate
-from symta.networks.weights import ARGMAX, FirstOrderNetwork
+from symta.networks.weights import by_argmax
 from symta.prover.bounds.tolerance import output_activation
 from symta.prover.search.beam import Beam
 from symta.prover.search.gain import GAIN_BITS, LEAST_GAIN, Progress
@@ -110,7 +110,7 @@ def _enclosures(problem: Problem, dag: Dag) -> Iterator[Activations]:
 
 def _is_wrong(problem: Problem, at_root: Activations, label: int, output: int, eps: float) -> bool:
     network = problem.network
-    if isinstance(network, FirstOrderNetwork) and network.readout == ARGMAX:
+    if by_argmax(network):
         rivals = np.flatnonzero(np.arange(len(network.outputs)) != output)
         return _some_positive(at_root.outputs[0, rivals] - at_root.outputs[0, [output]], True)
     claimed = [(at_root.outputs[0], output)]

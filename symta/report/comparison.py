@@ -9,12 +9,11 @@ from symta.automata.operations import complete
 from symta.certificates.model import Certificate
 from symta.encodings.costs import BOUNDS, units
 from symta.encodings.threshold import ENCODINGS
-from symta.networks.weights import HighOrderNetwork
+from symta.networks.weights import HighOrderNetwork, by_argmax
 from symta.report.curves import Bound, Operation, curves_figure, resting_input
 from symta.report.exhibits import Figure, Row, Table, heads
 from symta.report.latex import Tex
 from symta.report.numbers import ABSENT, about, eps_bound, fixed, size, whole
-from symta.report.proof import by_argmax
 from symta.theory.curve import MAX_UNITS
 from symta.theory.gains import Optimum, gain_for, least_gain
 
@@ -133,7 +132,7 @@ def _table(
 
 
 def _own_row(certificate: Certificate) -> Row:
-    eps = None if by_argmax(certificate.problem) else certificate.eps
+    eps = None if by_argmax(certificate.network) else certificate.eps
     return [
         Tex(r"\textit{this network}"),
         whole(len(certificate.network.states)),

@@ -8,13 +8,12 @@ from typing import Any
 
 from symta.certificates import statement
 from symta.certificates.model import Bands, Boxes, Certificate, Ellipsoids, Verdict
-from symta.certificates.storage import decode, digest, encode
+from symta.certificates.storage import digest, with_bytes
 from symta.checker.verify import check
 from symta.errors import SymtaError
-from symta.files import StrPath, read_bytes, replacing, write_atomically
-from symta.limits import MAX_CERTIFICATE_BYTES
+from symta.files import StrPath, replacing, write_atomically
 from symta.networks.discrete import run_automaton
-from symta.networks.weights import HighOrderNetwork
+from symta.networks.weights import HighOrderNetwork, by_argmax
 from symta.prover.obligations import survey
 from symta.report import numbers
 from symta.report.comparison import compare
@@ -23,7 +22,7 @@ from symta.report.exhibits import Exhibit
 from symta.report.inputs import TEX, show
 from symta.report.latex import Tex, render
 from symta.report.pdf import build_pdf
-from symta.report.proof import by_argmax, invariant_table, obligations_table
+from symta.report.proof import invariant_table, obligations_table
 from symta.report.ranges import ranges_figure
 from symta.report.rules import rules_table, special_states
 from symta.report.weights import weights_table
@@ -92,11 +91,7 @@ def checked_sources(certificate: Certificate | StrPath) -> tuple[str, dict[str, 
 
 
 def _opened(certificate: Certificate | StrPath, checked: bool) -> dict[str, Any]:
-    if isinstance(certificate, Certificate):
-        data = encode(certificate)
-    else:
-        data = read_bytes(certificate, MAX_CERTIFICATE_BYTES)
-        certificate = decode(data, certificate)
+    certificate, data = with_bytes(certificate)
     if not checked and not (result := check(data)).valid:
         raise DoesNotCheck(str(result.reason))
     return _contents(certificate, sha256(data).hexdigest())
@@ -142,7 +137,7 @@ def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:
         "hash": file_hash,
         "prefix": "symta:" + re.sub("[^A-Za-z0-9]+", "-", automaton.name)[:40],
         "high_order": isinstance(certificate.network, HighOrderNetwork),
-        "argmax": by_argmax(problem),
+        "argmax": by_argmax(problem.network),
         "statements": list(map(numbers.sentence, statement.claimed(certificate))),
         "trusted": list(map(numbers.sentence, statement.trusted(certificate))),
         "special_states": [] if drawn else special_states(automaton),

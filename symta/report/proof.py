@@ -9,7 +9,7 @@ import numpy as np
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.automata.machine import UNDEFINED
 from symta.certificates.model import Boxes, Problem
-from symta.networks.weights import ARGMAX, FirstOrderNetwork
+from symta.networks.weights import by_argmax
 from symta.prover.obligations import Obligation
 from symta.report.exhibits import Row, Table, heads
 from symta.report.latex import Tex, name
@@ -20,10 +20,6 @@ MOST_ROWS = 9
 LONGEST_NAME = 24
 
 T = TypeVar("T")
-
-
-def by_argmax(problem: Problem) -> bool:
-    return isinstance(problem.network, FirstOrderNetwork) and problem.network.readout == ARGMAX
 
 
 def invariant_table(problem: Problem, boxes: Boxes) -> Table | None:
@@ -93,7 +89,7 @@ def obligations_table(problem: Problem, obligations: list[Obligation]) -> Table 
     blocks = [list(map(own_row, shown))]
     if rest:
         blocks.append([row(Tex(f"{whole(len(rest))} others"), ABSENT, rest)])
-    high = "Lead $\\ge$" if by_argmax(problem) else "High $z\\ge$"
+    high = "Lead $\\ge$" if by_argmax(problem.network) else "High $z\\ge$"
     caption = (
         f"The obligations by symbol{', nearest to zero first' * bool(rest)}, with bounds on the "
         "units that the claim covers. Room is the least distance by which a bound lies inside "

@@ -8,7 +8,7 @@ import numpy as np
 from symta.arithmetic.activations import ACTIVATIONS, Activation
 from symta.arrays import Flags
 from symta.certificates.model import Bands, Boxes, Problem, Proof
-from symta.networks.weights import FirstOrderNetwork
+from symta.networks.weights import FirstOrderNetwork, by_argmax
 from symta.prover.bounds.images import readout_margins
 from symta.prover.bounds.regions import floors_of, ranges_of
 from symta.prover.bounds.tolerance import output_activation
@@ -17,7 +17,7 @@ from symta.report import tikz
 from symta.report.exhibits import Figure
 from symta.report.latex import Tex, name
 from symta.report.numbers import about
-from symta.report.proof import by_argmax, label_name, title_of
+from symta.report.proof import label_name, title_of
 
 MOST_BARS, MOST_NAMED_BARS = 60, 32
 LONGEST_TICK = 12
@@ -53,7 +53,7 @@ def ranges_figure(problem: Problem, proof: Proof, obligations: list[Obligation])
     top = 1.3 * max(band, float(np.quantile([band, *filter(isfinite, inner)], 0.9)))
     y = tikz.Axis(-top, top, HEIGHT)
     shares = [min(len(bars), MOST_BARS) + 4 for bars in panels.values()]
-    commands, left = tikz.left_axis(y, "lead" if by_argmax(problem) else "input $z$"), 0.0
+    commands, left = tikz.left_axis(y, "lead" if by_argmax(problem.network) else "input $z$"), 0.0
     for (title, bars), share in zip(panels.items(), shares, strict=True):
         width = (WIDTH - 0.3 * (len(panels) - 1)) * share / sum(shares)
         named = sum(shares) - 4 * len(shares) <= MOST_NAMED_BARS or width / len(bars) > 0.27
@@ -65,7 +65,7 @@ def ranges_figure(problem: Problem, proof: Proof, obligations: list[Obligation])
         rf"$\varepsilon$ and $1-\varepsilon$, for $\varepsilon\approx{about(eps)}$. "
         "A bar that meets the frame continues beyond it."
     )
-    if by_argmax(problem):
+    if by_argmax(problem.network):
         caption = (
             "The lead of the right output over every other, on any input. It stays above the "
             "grey band, which contains a tie."

@@ -12,6 +12,7 @@ from typing import Any
 
 from symta.report.latex import Tex, abridged, escape, name, render
 from symta.report.numbers import ABSENT, eps_bound, fixed, size, whole
+from symta.text import spelled_out
 
 COLUMNS = (
     "file",
@@ -55,7 +56,7 @@ def summary_csv(rows: Iterable[Row]) -> str:
 def _cell(value: object) -> object:
     if value is None or isinstance(value, int | float):
         return value
-    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))
+    text = spelled_out(str(value))
     return "'" + text if text.lstrip().startswith(FORMULA_STARTS) else text
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from symta.arrays import Floats
 from symta.errors import LimitError
 from symta.limits import MAX_DRAWN_NODES
+from symta.text import spelled_out
 
 _LONGEST_NAME = 24
 _MOST_BARS = 64
@@ -26,7 +27,7 @@ def check_size(nodes: int) -> None:
 
 
 def brief(name: str) -> str:
-    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in name)
+    text = spelled_out(name)
     return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
 
 

@@ -11,7 +11,7 @@ from symta.automata.numbering import first_rule_numbers
 from symta.certificates.checking import check
 from symta.certificates.model import Bands, Certificate
 from symta.networks.discrete import run_automaton
-from symta.networks.weights import ARGMAX
+from symta.networks.weights import by_argmax
 from symta.running.results import Result, Unsettled
 from symta.structures.dag import Dag
 
@@ -43,7 +43,7 @@ class Theorem:
         label = state if problem.labelling == "states" else self._rule_numbers(dag, state)
         used, row = np.unique(label, return_inverse=True)
         states = _both(states, INTERVALS.activate(network.activation, self._inputs(used))[row])
-        if getattr(network, "readout", None) == ARGMAX:  # The claim bounds no single logit.
+        if by_argmax(network):  # The claim bounds no single logit.
             return states, outputs
         eps, high = self.certificate.eps, output[:, None] == np.arange(len(network.outputs))
         assert eps is not None

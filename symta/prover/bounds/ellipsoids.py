@@ -19,7 +19,7 @@ from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED
 from symta.certificates.model import Conditions, Problem
-from symta.networks.weights import ARGMAX, FirstOrderNetwork, HighOrderNetwork
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, by_argmax
 from symta.prover.bounds.images import symbol_biases
 from symta.prover.bounds.slack import readout_load, state_load
 
@@ -114,7 +114,7 @@ class Letters:
         for y in np.unique(outputs[outputs != UNDEFINED]):
             rows, others = np.flatnonzero(outputs == y), np.arange(len(c)) != y
             own = sets.at(rows)
-            if getattr(network, "readout", None) == ARGMAX:
+            if by_argmax(network):
                 leads = (c[y] - slack[y] - c - slack)[others]
                 high[rows] = _least(V[y] - V[others], leads, own)
             else:

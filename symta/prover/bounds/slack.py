@@ -16,7 +16,6 @@ from symta.prover.precision import PRECISIONS
 # Underflow, flushed or not, adds under 2^-900. The rest is room for the checker's own rounding.
 GUARD = 2.0**-20
 GUARD_PER_INPUT = 2.0**-28  # The checker enumerates on a grid, and loses this for each input.
-DENSE_TERMS = 2**14  # Up to here, a floating-point claim also covers the dense sum of eq. 4.
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +114,7 @@ def _product_load(network: HighOrderNetwork) -> Load:
     n, units = len(network.states), len(network.states) + len(network.outputs)
     ranks = [symbol.rank for symbol in network.symbols]
     terms = [
-        n**m if m <= 1 or n**m <= max(DENSE_TERMS, 4 * len(w.tuples)) else len(w.tuples)
+        n**m if w.admits_dense_sum(n) else len(w.tuples)
         for m, w in zip(ranks, network.weights, strict=True)
     ]
     rank = _column(ranks)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from symta.arrays import Indices, all_tuples
+from symta.automata.graphs import expand
 from symta.automata.machine import UNDEFINED
 from symta.automata.numbering import first_rule_numbers, numbered_rules
 from symta.certificates.model import Problem
@@ -53,15 +54,7 @@ def outputs_of(problem: Problem, labels: Indices) -> Indices:
 def ruled(problem: Problem, symbol: int, states: Indices) -> Tuples:
     """Every rule with every choice of its children's regions. Region k belongs to `states[k]`."""
     rules = problem.automaton.rules[symbol]
-    order = np.argsort(states, kind="stable")
-    starts = np.searchsorted(states[order], np.arange(len(problem.automaton.states) + 1))
-    rule, children = np.arange(len(rules)), np.zeros((len(rules), 0), dtype=np.int64)
-    for column in rules.children.T:
-        choices = np.diff(starts)[column[rule]]
-        source = np.repeat(np.arange(len(rule)), choices)
-        choice = np.arange(len(source)) - (np.cumsum(choices) - choices)[source]
-        rule = rule[source]
-        children = np.column_stack([children[source], order[starts[column[rule]] + choice]])
+    children, rule = expand(rules.children, [states] * rules.children.shape[1])
     if problem.labelling == "rules":
         labels = first_rule_numbers(problem.automaton)[symbol] + rule
     else:

@@ -52,7 +52,7 @@ class BoxSearch:
             usable = [reached[rules.children].all(axis=1) for rules in automaton.rules]
             reached = np.concatenate([np.zeros(0, dtype=bool), *usable])
         self._live = np.flatnonzero(reached)
-        self._all_ruled = automaton.is_complete and automaton.sink == UNDEFINED
+        self._all_ruled = automaton.has_every_rule
         self._slots = self._live if self._all_ruled else np.union1d(self._live, [automaton.sink])
         self._labels = np.repeat(self._slots, self._slices)
         self._states, self._symbols = states_of(problem, self._labels), alike_symbols(problem)

@@ -33,7 +33,7 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
     automaton, network = problem.automaton, problem.network
     n, slices = len(network.states), len(layout.cuts) + 1
     units = n + len(network.outputs)
-    ruled_only = layout.closed_form or (automaton.is_complete and automaton.sink == UNDEFINED)
+    ruled_only = layout.closed_form or automaton.has_every_rule
     by_state = problem.labelling == "states"
     if not by_state:
         regions_of = np.bincount(numbered_rules(automaton).targets, minlength=len(automaton.states))
@@ -62,9 +62,7 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
 def plain_layout(problem: Problem, most_cells: int) -> Layout | None:
     """The sharpest layout with one region a label whose passes stay within `most_cells`."""
     layouts = [Layout(_partner(problem)), Layout()]
-    automaton = problem.automaton
-    some_unruled = automaton.sink != UNDEFINED or not automaton.is_complete
-    if isinstance(problem.network, HighOrderNetwork) and some_unruled:
+    if isinstance(problem.network, HighOrderNetwork) and not problem.automaton.has_every_rule:
         layouts.append(replace(layouts[0], closed_form=True))
     return next((x for x in layouts if cells_in_a_pass(problem, x) <= most_cells), None)
 

@@ -11,7 +11,7 @@ from symta.automata.machine import UNDEFINED
 from symta.automata.numbering import first_rule_numbers
 from symta.certificates.model import Problem
 from symta.networks.evaluate import Evaluator
-from symta.networks.weights import ARGMAX, FirstOrderNetwork, Network
+from symta.networks.weights import FirstOrderNetwork, Network, by_argmax
 
 Node = tuple[int, list[int]]  # A symbol's number, and the children.
 Numbered = list[Node]  # An input: children first, root last.
@@ -93,7 +93,7 @@ class Stepper:
         network, logits = self.problem.network, z[:, self.units :]
         if isinstance(network, FirstOrderNetwork):
             logits = self.gain * (x @ network.output_weights.T + network.output_biases)
-        if isinstance(network, FirstOrderNetwork) and network.readout == ARGMAX:
+        if by_argmax(network):
             right = np.arange(logits.shape[1]) == outputs[:, None]
             rival = logits.max(axis=1, initial=-np.inf, where=~right)
             margins = logits.sum(axis=1, where=right) - rival
