@@ -29,7 +29,7 @@ CHECKER += ["tests/soundness/test_ellipsoids.py"]
 # Tests that bisect. A surviving mutant runs every other test, so these would triple its cost.
 SLOW = "lemmas_allow or bounds_fit or barely or lemma_1 or nearest or many_regions"
 TESTS = {
-    "symta/checker/*.py": CHECKER,
+    "symta/checker/**/*.py": CHECKER,
     "symta/arithmetic/kernels.py": [
         "tests/arithmetic/test_activations.py",
         "tests/soundness/test_kernels.py",

@@ -23,7 +23,7 @@ from samples import (
 
 import symta
 from symta.certificates.model import Boxes
-from symta.prover.obligations import holds
+from symta.prover.one_hot.obligations import holds
 
 
 def arb_pass(blocks: list, boxes: Boxes) -> int:

@@ -13,7 +13,7 @@ _MODULES = {
     "automata.operations": ("complete", "trim", "minimise"),
     "formats.load": ("load", "loads", "save", "from_regex"),
     "examples": ("example",),
-    "networks.adopt": ("adopt",),
+    "interop.adopt": ("adopt",),
     "encodings.threshold": ("threshold_network",),
     "encodings.costs": ("info",),
     "theory.equations": ("equation", "condition"),

@@ -4,14 +4,14 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from symta.checker import schema
-from symta.checker.bands import check_bands
-from symta.checker.boxes import check_boxes
-from symta.checker.ellipsoids import check_ellipsoids
 from symta.checker.exact import FINE, enclose
+from symta.checker.one_hot.bands import check_bands
+from symta.checker.one_hot.boxes import check_boxes
+from symta.checker.one_hot.ellipsoids import check_ellipsoids
+from symta.checker.one_hot.slack import ROUNDING
 from symta.checker.reading import Malformed, read
 from symta.checker.refutation import check_refutation
 from symta.checker.setting import LONG_STEP, Rejected, Setting, require
-from symta.checker.slack import ROUNDING
 
 
 class Result(NamedTuple):

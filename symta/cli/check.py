@@ -110,8 +110,8 @@ def _confirmed(result: "Result", record: "schema.Certificate") -> list[str]:
 
 def _trusted(result: "Result", record: "schema.Certificate") -> list[str]:
     from symta.certificates.statement import assumptions
+    from symta.checker.one_hot.slack import admits_dense
     from symta.checker.schema import HighOrder
-    from symta.checker.slack import admits_dense
 
     network, ranks = record.network, (rank for _, rank in record.automaton.symbols)
     dense = not isinstance(network, HighOrder) or all(

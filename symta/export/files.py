@@ -12,11 +12,11 @@ from symta.certificates.model import Certificate
 from symta.errors import InputError, LimitError
 from symta.export.certified import Certified, certified
 from symta.files import StrPath, write_atomically
+from symta.interop.adopt_arrays import HASH
+from symta.interop.adopt_files import extra
+from symta.interop.packed import describe
 from symta.limits import MAX_DENSE_WEIGHTS
-from symta.networks.adopt_arrays import HASH
-from symta.networks.adopt_files import extra
 from symta.networks.dense import columns_of, dense_formula_is_covered, dense_size, to_arrays
-from symta.networks.packed import describe
 from symta.prover.precision import PRECISIONS
 
 Encoded = tuple[bytes, list[str]]  # A file's contents, and what its user should know.

@@ -8,9 +8,9 @@ import numpy as np
 
 from symta.arithmetic.tensors import Tensor, TensorArithmetic, torch
 from symta.arrays import Floats
-from symta.networks.adopt_arrays import NamedArrays
+from symta.interop.adopt_arrays import NamedArrays
+from symta.interop.packed import described_symbols
 from symta.networks.dense import columns_of, ranks_of
-from symta.networks.packed import described_symbols
 from symta.networks.weights import (
     ARGMAX,
     FirstOrderNetwork,
@@ -90,7 +90,7 @@ def dense_sources(network: Network, tensors: Mapping[str, Tensor]) -> Sources:
 
 
 def packed_sources(network: Network, tensors: Mapping[str, Tensor]) -> Sources:
-    """From the arrays of `networks.packed`."""
+    """From the arrays of `interop.packed`."""
 
     def cut(name: str, parts: list[Floats]) -> list[tuple[Floats, Tensor]]:
         return list(zip(parts, tensors[name].split([len(part) for part in parts]), strict=True))

@@ -20,13 +20,13 @@ from symta.export.live import (
     skeleton,
 )
 from symta.export.words import MOST_LETTERS, Words, last_inputs
-from symta.networks.adopt import flattened
-from symta.networks.adopt_arrays import HASH, READOUTS, SIGMOIDS, NamedArrays, as_array
-from symta.networks.adopt_dense import read_layout
-from symta.networks.adopt_files import DESCRIPTION
+from symta.interop.adopt import flattened
+from symta.interop.adopt_arrays import HASH, READOUTS, SIGMOIDS, NamedArrays, as_array
+from symta.interop.adopt_dense import read_layout
+from symta.interop.adopt_files import DESCRIPTION
+from symta.interop.packed import described_symbols, unpack
 from symta.networks.dense import layout
 from symta.networks.evaluate import Activations, Evaluator
-from symta.networks.packed import described_symbols, unpack
 from symta.networks.weights import ARGMAX, HighOrderNetwork
 from symta.running.runner import Runner
 from symta.structures.dag import Dag

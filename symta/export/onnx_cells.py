@@ -1,6 +1,6 @@
 """Eqs. 4-7 in ONNX operators, for a symbol that is known only when the graph runs.
 
-The cells read the arrays of `networks.packed` by name. Every input is a sum of products, as the
+The cells read the arrays of `interop.packed` by name. Every input is a sum of products, as the
 evaluation scheme requires; the zeros that fill a matrix round nothing.
 """
 

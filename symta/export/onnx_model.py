@@ -16,9 +16,9 @@ from symta.export.onnx_graph import (
     helper,
     numpy_helper,
 )
-from symta.networks.adopt_arrays import HASH
-from symta.networks.adopt_files import graph_digest
-from symta.networks.packed import describe, pack
+from symta.interop.adopt_arrays import HASH
+from symta.interop.adopt_files import graph_digest
+from symta.interop.packed import describe, pack
 from symta.networks.weights import ARGMAX, HighOrderNetwork, Network
 from symta.prover.precision import PRECISIONS
 

@@ -8,10 +8,10 @@ from symta.certificates.checking import check
 from symta.certificates.model import Certificate
 from symta.formats.load import load
 from symta.prover.judge import judge
+from symta.prover.one_hot.search.gain import Progress
+from symta.prover.one_hot.strategies import build
 from symta.prover.options import Options
-from symta.prover.refutation import bracket
-from symta.prover.search.gain import Progress
-from symta.prover.strategies import build
+from symta.prover.refute.refutation import bracket
 from symta.theory.gains import least_gain
 
 FAINT_EPS = 0.46
@@ -51,7 +51,7 @@ def paper_gain(automaton: Automaton) -> float:
 
 
 def _judge_weights(automaton: Automaton, options: Options, progress: Progress) -> Certificate:
-    from symta.networks.adopt import adopt
+    from symta.interop.adopt import adopt
     from symta.prover.posing import posed
 
     network = adopt(options.weights, automaton, activation=options.activation)

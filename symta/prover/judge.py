@@ -15,19 +15,26 @@ from symta.certificates.model import (
     Proof,
     Refutation,
 )
-from symta.prover.bounds.bands import band_bounds
-from symta.prover.bounds.ellipsoids import takes_ellipsoids
-from symta.prover.claims import goal_for, most_robust, proved
-from symta.prover.obligations import holds
+from symta.prover.one_hot.bounds.bands import band_bounds
+from symta.prover.one_hot.bounds.ellipsoids import takes_ellipsoids
+from symta.prover.one_hot.claims import goal_for, most_robust, proved
+from symta.prover.one_hot.obligations import holds
+from symta.prover.one_hot.search.bands import BandSearch
+from symta.prover.one_hot.search.boxes import BoxSearch
+from symta.prover.one_hot.search.closure import Closure, Goal, Search
+from symta.prover.one_hot.search.cover import CoverSearch
+from symta.prover.one_hot.search.ellipsoids import EllipsoidSearch
+from symta.prover.one_hot.search.gain import Effort, Progress
+from symta.prover.one_hot.search.layouts import plain_layout, sliced_layout
 from symta.prover.options import Options
-from symta.prover.refutation import QUICK, STEADY, THOROUGH, margin_at, refutation_from, refute
-from symta.prover.search.bands import BandSearch
-from symta.prover.search.boxes import BoxSearch
-from symta.prover.search.closure import Closure, Goal, Search
-from symta.prover.search.cover import CoverSearch
-from symta.prover.search.ellipsoids import EllipsoidSearch
-from symta.prover.search.gain import Effort, Progress
-from symta.prover.search.layouts import plain_layout, sliced_layout
+from symta.prover.refute.refutation import (
+    QUICK,
+    STEADY,
+    THOROUGH,
+    margin_at,
+    refutation_from,
+    refute,
+)
 
 # Work, in array elements.
 SHARPEN_CELLS = 1_000_000  # Up to here, boxes are tried even if bands closed: their eps is smaller.

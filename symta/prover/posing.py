@@ -8,9 +8,9 @@ from symta.encodings.threshold import with_explicit_sink
 from symta.errors import InputError
 from symta.limits import MAX_FIRST_ORDER_UNITS
 from symta.networks.weights import ARGMAX, FirstOrderNetwork, Network
-from symta.prover.bounds.tuples import states_of
-from symta.prover.search.beam import Beam
-from symta.prover.search.vectors import Stepper
+from symta.prover.one_hot.bounds.tuples import states_of
+from symta.prover.refute.beam import Beam
+from symta.prover.refute.vectors import Stepper
 
 ONE_HOT_SHARE = 0.75
 

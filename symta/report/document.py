@@ -14,7 +14,7 @@ from symta.errors import SymtaError
 from symta.files import StrPath, replacing, write_atomically
 from symta.networks.discrete import run_automaton
 from symta.networks.weights import HighOrderNetwork, by_argmax
-from symta.prover.obligations import survey
+from symta.prover.one_hot.obligations import survey
 from symta.report import numbers
 from symta.report.comparison import compare
 from symta.report.drawing import drawing

@@ -10,7 +10,7 @@ from symta.arithmetic.activations import ACTIVATIONS
 from symta.automata.machine import UNDEFINED
 from symta.certificates.model import Boxes, Problem
 from symta.networks.weights import by_argmax
-from symta.prover.obligations import Obligation
+from symta.prover.one_hot.obligations import Obligation
 from symta.report.exhibits import Row, Table, heads
 from symta.report.latex import Tex, name
 from symta.report.numbers import ABSENT, lower, upper, whole

@@ -9,10 +9,10 @@ from symta.arithmetic.activations import ACTIVATIONS, Activation
 from symta.arrays import Flags
 from symta.certificates.model import Bands, Boxes, Problem, Proof
 from symta.networks.weights import FirstOrderNetwork, by_argmax
-from symta.prover.bounds.images import readout_margins
-from symta.prover.bounds.regions import floors_of, ranges_of
-from symta.prover.bounds.tolerance import output_activation
-from symta.prover.obligations import Obligation
+from symta.prover.one_hot.bounds.images import readout_margins
+from symta.prover.one_hot.bounds.regions import floors_of, ranges_of
+from symta.prover.one_hot.bounds.tolerance import output_activation
+from symta.prover.one_hot.obligations import Obligation
 from symta.report import tikz
 from symta.report.exhibits import Figure
 from symta.report.latex import Tex, name

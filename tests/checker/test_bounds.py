@@ -12,8 +12,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from symta.checker import blocks as enumeration
 from symta.checker.exact import above, enclose, fixed
+from symta.checker.one_hot import blocks as enumeration
 from symta.checker.reading import SIGMOIDS
 from tests.checker import samples
 from tests.checker.oracle import Model, checked

@@ -5,12 +5,13 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from symta.checker import boxes, refutation
-from symta.checker.blocks import cut
-from symta.checker.layers import SHORT, SumLayer
+from symta.checker import refutation
+from symta.checker.one_hot import boxes
+from symta.checker.one_hot.blocks import cut
+from symta.checker.one_hot.layers import SHORT, SumLayer
+from symta.checker.one_hot.slack import Slack
 from symta.checker.schema import Claim
 from symta.checker.setting import Rejected
-from symta.checker.slack import Slack
 from tests.checker import samples
 from tests.checker.oracle import Model, checked
 from tests.checker.samples import automaton, bands, proved, refuted, sample

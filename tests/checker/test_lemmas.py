@@ -7,10 +7,10 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from symta.checker.bands import Children, lemma_3
 from symta.checker.exact import ONE, fixed
+from symta.checker.one_hot.bands import Children, lemma_3
+from symta.checker.one_hot.regions import Regions
 from symta.checker.reading import read
-from symta.checker.regions import Regions
 from symta.checker.setting import Setting
 from tests.checker import samples
 from tests.checker.oracle import Model, checked

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 
 from symta.checker import refutation
-from symta.checker.blocks import blocks_of, cut, tuples
 from symta.checker.exact import ONE, activations, times
-from symta.checker.layers import SHORT, Grid, ProductLayer, SumLayer, columns
+from symta.checker.one_hot.blocks import blocks_of, cut, tuples
+from symta.checker.one_hot.layers import SHORT, Grid, ProductLayer, SumLayer, columns
+from symta.checker.one_hot.regions import Regions
+from symta.checker.one_hot.slack import ROUNDING, Slack, _up, admits_dense
 from symta.checker.reading import read
-from symta.checker.regions import Regions
 from symta.checker.schema import Claim
 from symta.checker.setting import Rejected, Setting
-from symta.checker.slack import ROUNDING, Slack, _up, admits_dense
 from symta.prover.precision import PRECISIONS
 from tests.checker import samples
 from tests.checker.oracle import Model

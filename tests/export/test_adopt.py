@@ -10,10 +10,10 @@ import symta
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import ENCODINGS, threshold_network
 from symta.errors import InputError, LimitError
-from symta.networks import adopt_files
-from symta.networks.adopt import adopt
+from symta.interop import adopt_files
+from symta.interop.adopt import adopt
+from symta.interop.packed import describe, pack
 from symta.networks.dense import columns_of, to_arrays
-from symta.networks.packed import describe, pack
 from tests.random_automata import random_automaton, varied_automaton
 
 

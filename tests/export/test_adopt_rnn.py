@@ -6,7 +6,7 @@ import pytest
 import symta
 from symta.errors import InputError
 from symta.export.inputs import one_dag
-from symta.networks.adopt import adopt
+from symta.interop.adopt import adopt
 from symta.networks.evaluate import evaluate
 from symta.running.runner import Runner
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import symta
-from symta.prover.obligations import _room, holds
+from symta.prover.one_hot.obligations import _room, holds
 from tests.prover.handmade import disguised, leaky_memory, worst_errors
 from tests.random_automata import random_automaton, random_trees
 

@@ -10,7 +10,7 @@ import symta
 from symta.certificates.model import Claim, Conditions, Ellipsoids
 from symta.certificates.storage import decode, encode
 from symta.checker.verify import check
-from symta.prover.obligations import holds
+from symta.prover.one_hot.obligations import holds
 from symta.report.document import report_tex
 
 ENDS_IN_B = symta.from_word_table(

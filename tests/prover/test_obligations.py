@@ -7,7 +7,7 @@ import pytest
 
 import symta
 from symta.certificates.model import Bands, Boxes, Claim, Conditions
-from symta.prover.obligations import holds
+from symta.prover.one_hot.obligations import holds
 
 CASES = {
     "boxes": ("red_black", {}),

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 import symta
-from symta.prover.refutation import STEADY, confirmed, refute
-from symta.prover.search.shrinking import root_margins, shrunk
-from symta.prover.search.vectors import Stepper
+from symta.prover.refute.refutation import STEADY, confirmed, refute
+from symta.prover.refute.shrinking import root_margins, shrunk
+from symta.prover.refute.vectors import Stepper
 from tests.prover.handmade import leaky_memory, worst_errors
 from tests.random_automata import random_automaton, random_trees, word_nodes
 

@@ -138,8 +138,10 @@ def test_certificates_are_deterministic_and_read_back_whole(encoding):
 
 
 def test_the_checker_has_the_last_word(monkeypatch):
-    monkeypatch.setattr("symta.prover.claims.holds", lambda problem, proof: True)
-    monkeypatch.setattr("symta.prover.strategies._above", lambda infimum, options: infimum / 4)
+    monkeypatch.setattr("symta.prover.one_hot.claims.holds", lambda problem, proof: True)
+    monkeypatch.setattr(
+        "symta.prover.one_hot.strategies._above", lambda infimum, options: infimum / 4
+    )
     certificate = symta.certify(symta.example("boolean"), scaling="exclusive")
     assert (certificate.verdict, certificate.proofs) == ("undecided", ())
     assert "independent checker" in certificate.origin.reason

@@ -13,13 +13,13 @@ from symta.encodings.shapes import Balanced, Inhibited
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import threshold_network
 from symta.networks.weights import max_weight
-from symta.prover.claims import goal_for
 from symta.prover.judge import judge
+from symta.prover.one_hot.claims import goal_for
+from symta.prover.one_hot.search.gain import Descent
+from symta.prover.one_hot.search.tuning import tuned
+from symta.prover.one_hot.strategies import delivered
 from symta.prover.options import Options
 from symta.prover.precision import PRECISIONS
-from symta.prover.search.gain import Descent
-from symta.prover.search.tuning import tuned
-from symta.prover.strategies import delivered
 from tests.random_automata import random_automaton
 
 

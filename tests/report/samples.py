@@ -20,7 +20,7 @@ from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import threshold_network
 from symta.examples import example
 from symta.networks.weights import ARGMAX
-from symta.prover.bounds.tolerance import eps_for
+from symta.prover.one_hot.bounds.tolerance import eps_for
 from tests.random_automata import word_nodes
 
 AWKWARD = [

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from symta.examples import example
-from symta.prover.obligations import survey
+from symta.prover.one_hot.obligations import survey
 from symta.report import layout
 from symta.report.drawing import drawing
 from symta.report.inputs import PLAIN, show

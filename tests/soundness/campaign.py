@@ -15,14 +15,14 @@ from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import ENCODINGS, threshold_network
 from symta.errors import LimitError
 from symta.networks.weights import HighOrderNetwork, ProductWeights
-from symta.prover.bounds.bands import band_bounds
 from symta.prover.choices import DTYPES, SIGMOIDS
-from symta.prover.claims import goal_for, proved
-from symta.prover.obligations import holds
-from symta.prover.refutation import confirmed
-from symta.prover.search.bands import BandSearch
-from symta.prover.search.boxes import BoxSearch
-from symta.prover.search.layouts import Layout, cells_in_a_pass
+from symta.prover.one_hot.bounds.bands import band_bounds
+from symta.prover.one_hot.claims import goal_for, proved
+from symta.prover.one_hot.obligations import holds
+from symta.prover.one_hot.search.bands import BandSearch
+from symta.prover.one_hot.search.boxes import BoxSearch
+from symta.prover.one_hot.search.layouts import Layout, cells_in_a_pass
+from symta.prover.refute.refutation import confirmed
 from tests.checker.oracle import Model
 from tests.random_automata import KINDS, random_automaton, random_tree
 from tests.soundness.adversary import Adversary, Broken

@@ -18,7 +18,7 @@ import symta
 from symta.certificates.model import Ellipsoids
 from symta.certificates.storage import decode, encode
 from symta.checker.verify import check
-from symta.prover.obligations import holds
+from symta.prover.one_hot.obligations import holds
 from tests.checker.tampering import altered
 from tests.prover.test_ellipsoids import ENDS_IN_B, turning
 

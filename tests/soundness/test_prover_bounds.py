@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 from symta.certificates.storage import decode
-from symta.prover.bounds.contraction import contraction
-from symta.prover.bounds.slack import state_load
+from symta.prover.one_hot.bounds.contraction import contraction
+from symta.prover.one_hot.bounds.slack import state_load
 from tests.checker.samples import sample
 
 

@@ -1,0 +1,168 @@
+"""Section 4, Boxes: one obligation for each symbol and each tuple of regions."""
+
+from collections.abc import Callable
+from functools import partial
+from operator import mul
+
+import numpy as np
+
+from symta.checker import schema
+from symta.checker.exact import LONG, Array, above, signed
+from symta.checker.one_hot.bands import Children, least_weights, lemma_3
+from symta.checker.one_hot.blocks import blocks_of, cut, sizes, tuples
+from symta.checker.one_hot.layers import Grid, ProductLayer, SumLayer, columns
+from symta.checker.one_hot.regions import Regions, groups
+from symta.checker.setting import LONG_STEP, Products, Rejected, Setting, require
+
+Where = Callable[[int], str]  # Describes an obligation, given its number.
+
+
+def check_boxes(setting: Setting, proof: schema.Proof, boxes: schema.Boxes) -> None:
+    high_order = isinstance(setting.network, schema.HighOrder)
+    closable = high_order and setting.all_units
+    require(closable or not boxes.closed_form, "closed_form needs high order and scope all-units")
+    (_high_order if high_order else _first_order)(setting, Regions(setting, proof, boxes))
+
+
+def _high_order(setting: Setting, regions: Regions) -> None:
+    weights = {symbol: setting.products(symbol) for symbol in setting.distinct_symbols}
+    offsets = {symbol: regions.slack.high_order(w) for symbol, w in weights.items()}
+    grid, plans = Grid(regions, offsets.values()), []
+    for symbol, w in weights.items():
+        m, column_of = setting.ranks[symbol], columns(w)
+        width = len(set(column_of.tolist()))
+        widths = [min(len(w.values), setting.n ** (m - p) * width) for p in range(m)]
+        widths.append(width + setting.outputs + m)
+        plans.append((symbol, w, column_of, widths))
+        setting.spend(grid.step * 8 * grid.edges.size)
+        for size in map(sizes, blocks_of(regions, symbol)):
+            tests = (size[-1] * (widths[-1] + 8) + 1000) * (2 + len(regions.boxes.cuts))
+            setting.spend(grid.step * 12 * (sum(map(mul, size[1:], widths)) + tests))
+    children = regions.worst_child() if regions.boxes.closed_form else None
+    for symbol, w, column_of, widths in plans:
+        if blocks_of(regions, symbol):
+            goals = Goals(grid, offsets[symbol], column_of)
+            goals.enumerate(symbol, ProductLayer(w, column_of, grid), widths)
+        if children is not None:
+            goals = Goals(grid, offsets[symbol], np.arange(len(column_of)))
+            goals.closed_form(symbol, w, children)
+
+
+def _first_order(setting: Setting, regions: Regions) -> None:
+    offsets = {s: offset for m in setting.sums for s, offset in regions.slack.first_order(m)}
+    grid, n, count = Grid(regions, offsets.values()), setting.n, len(regions.labels)
+    terms = sum(len(w.values) + m * n for m, w in setting.sums.items())
+    nodes = sum(count ** setting.ranks[symbol] + count for symbol in offsets)
+    setting.spend(grid.step * 12 * (terms * count + nodes * (n + 16)))
+    setting.spend(4 * LONG_STEP * setting.outputs * n * count)
+    for m, w in setting.sums.items():
+        layer = SumLayer(w, m, setting.pools[1], grid)
+        for symbol in (symbol for symbol in offsets if setting.ranks[symbol] == m):
+            Goals(grid, offsets[symbol], np.arange(n)).enumerate(symbol, layer, [0] * m + [n + m])
+    _read_out(setting, regions)
+
+
+def _read_out(setting: Setting, regions: Regions) -> None:
+    """Each output unit is a signed row of `both`: its weights, then its offset."""
+    n, argmax = setting.n, setting.output_activation == "argmax"
+    both = np.dstack([signed(setting.readout[0]), regions.slack.readout()])
+    for output, group in groups(setting.output_of[regions.labels]).items():
+        if output >= 0 or setting.all_units:
+            right = np.arange(setting.outputs)[:, None] == output
+            rows = both[0, output] + both[1] if argmax else np.where(right, both[0], both[1])
+            z = np.maximum(rows[:, :n], 0) @ regions.low[:, group]
+            z += np.minimum(rows[:, :n], 0) @ regions.high[:, group]
+            z = (z >> LONG) + rows[:, n:] - 2 * n  # Two rounded weights may meet each negative x.
+            for y, i in np.argwhere((z < above(regions.margin)) & ~(right & argmax))[:1].tolist():
+                raise Rejected(f"in region {group[i]}, {setting.unit(n + y)} may miss the margin")
+
+
+class Goals:
+    """What one symbol's signed bounds on z - b must reach.
+
+    Bounds have the shape (columns, 2, obligations). Unit i takes the column `column_of[i]`, and
+    the pair the last.
+    """
+
+    def __init__(self, grid: Grid, offset: Array, column_of: Array) -> None:
+        self.grid, self.regions, self.setting = grid, grid.regions, grid.regions.setting
+        n, paired = self.setting.n, self.regions.paired
+        offset = (offset.T >> LONG - grid.bits).astype(grid.dtype)
+        self.edges = grid.edges.copy()
+        self.edges[:n] -= offset[:n, :, None]
+        if paired.any():
+            two = offset[self.regions.labels[paired]] + offset[grid.partner]
+            self.edges[n][:, paired] -= two.T
+        self.margins = (grid.margin - offset[n:])[:, :, None]
+        self.edge_columns, self.output_columns = np.append(column_of[:n], -1), column_of[n:]
+        # Units that share a column share its bounds, which must then meet the hardest edge.
+        order = np.argsort(self.edge_columns)
+        self.distinct, starts = np.unique(self.edge_columns[order], return_index=True)
+        self.hardest = np.concatenate(np.maximum.reduceat(self.edges[order], starts))
+
+    def enumerate(self, symbol: int, layer: ProductLayer | SumLayer, widths: list[int]) -> None:
+        for block in cut(blocks_of(self.regions, symbol), widths):
+            children = tuples(block)
+            states = self.setting.state_of[self.regions.labels[children]]
+            labels, outputs = self.setting.step(symbol, states)
+            for part, bounds in layer.bounds(block, labels):
+                where = partial(self._node, symbol, children, part)
+                self._meet(bounds, labels[part], outputs[part], where)
+
+    def closed_form(self, symbol: int, w: Products, children: Children) -> None:
+        """Lemma 3, for the tuples to which no rule applies."""
+        setting, labels, m = self.setting, self.regions.labels, w.tuples.shape[1]
+        sink, count = setting.automaton.sink, setting.unruled[symbol]
+        unruled = setting.step(symbol, w.tuples)[0, w.rows] == sink
+        least = np.stack([least_weights(w, sign, unruled, count) for sign in (1, -1)])
+        occurs = count and (m == 0 or (labels >= 0).any()), m and (labels < 0).any()
+        kinds = "to which no rule applies", "not all defined"
+        for z, happens, kind in zip(lemma_3(w, children, least), occurs, kinds, strict=True):
+            if happens:
+                z = np.vstack([z.T >> LONG - self.grid.bits, [0, 0]])[:, :, None]
+                if min(sink, self.grid.partner) >= 0:
+                    z[-1] = z[sink] + z[self.grid.partner]
+                where = partial(lambda text, _: text, setting.node(symbol, kind))
+                self._meet(z, np.array([sink]), np.array([setting.sink_output]), where)
+
+    def _meet(self, bounds: Array, labels: Array, outputs: Array, where: Where) -> None:
+        setting, found = self.setting, bounds[self.distinct].reshape(-1, len(labels))
+        for label, group in groups(labels).items():
+            mine = self.regions.of(label)
+            for i in group[~_inside(setting, found.take(group, 1), self.hardest.take(mine, 1))]:
+                require(mine.size, f"at {where(i)}, the label {label} has no region")
+                short = (bounds[self.edge_columns, :, i, None] < self.edges[:, :, mine]).max(axis=1)
+                nearest = short.sum(axis=0).argmin()
+                unit = int(short[:, nearest].argmax())
+                what = setting.unit(unit) if unit < setting.n else "the pair"
+                raise Rejected(f"at {where(i)}, {what} may leave region {mine[nearest]}")
+        short = bounds[self.output_columns] < self.margins
+        wrong = np.where(np.arange(len(short))[:, None] == outputs, short[:, 0], short[:, 1])
+        for y, i in np.argwhere(wrong & (setting.all_units | (outputs >= 0)))[:1].tolist():
+            raise Rejected(f"at {where(i)}, {setting.unit(setting.n + y)} may miss the margin")
+
+    def _node(self, symbol: int, children: Array, part: Array, i: int) -> str:
+        states, names = self.setting.state_of[self.regions.labels], self.setting.automaton.states
+        places = (
+            f"{repr(names[states[r]]) if states[r] >= 0 else 'undefined'} in region {r}"
+            for r in children[part[i]]
+        )
+        return self.setting.node(symbol, f"({', '.join(places)})")
+
+
+def _inside(setting: Setting, bounds: Array, goals: Array) -> Array:
+    """Whether each column of `bounds` meets all of some column of `goals`."""
+    count, cost = bounds.shape[1], LONG_STEP if bounds.dtype == object else 1
+    if goals.shape[1] > 4 and count > 1:  # Dropping goals and halving can only speed the search.
+        setting.spend(cost * (goals.size + bounds.size))
+        least, most = bounds.min(axis=1, keepdims=True), bounds.max(axis=1, keepdims=True)
+        goals = goals.compress((goals <= most).all(axis=0), axis=1)
+        if (goals <= least).all(axis=0).any():
+            return np.ones(count, bool)
+        if count * goals.shape[1] > 2048:
+            result, widest = np.zeros(count, bool), (most - least).argmax()
+            for half in np.array_split(np.argsort(bounds[widest]), 2):
+                result[half] = _inside(setting, bounds.take(half, axis=1), goals)
+            return result
+    setting.spend(cost * count * goals.size)
+    return np.asarray((bounds[:, None] >= goals[:, :, None]).all(axis=0).any(axis=0))

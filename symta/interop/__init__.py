@@ -1,0 +1,1 @@
+"""Networks in other libraries' forms: NumPy arrays, PyTorch modules and ONNX models."""

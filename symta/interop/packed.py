@@ -1,0 +1,164 @@
+"""A sparse network as a few flat arrays, which is how .pt and .onnx files hold one.
+
+The symbols' (or ranks') lists are laid end to end, and the `_counts` arrays give their lengths.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from symta.arithmetic.activations import ACTIVATIONS
+from symta.arrays import Indices, row_keys
+from symta.errors import InputError
+from symta.interop.adopt_arrays import READOUTS, SIGMOIDS, NamedArrays
+from symta.limits import MAX_DENSE_WEIGHTS, MAX_RANK
+from symta.networks.dense import ranks_of
+from symta.networks.weights import (
+    FirstOrderNetwork,
+    HighOrderNetwork,
+    Network,
+    ProductWeights,
+    SumWeights,
+)
+from symta.structures.symbol import Symbol
+
+
+def describe(network: Network) -> dict[str, Any]:
+    """What a network is apart from its weights, in plain lists and strings."""
+    return {
+        "symbols": [symbol.name for symbol in network.symbols],
+        "ranks": [symbol.rank for symbol in network.symbols],
+        "states": list(network.states),
+        "outputs": list(network.outputs),
+        "activation": network.activation,
+    } | ({"readout": network.readout} if isinstance(network, FirstOrderNetwork) else {})
+
+
+def described_symbols(arrays: NamedArrays) -> tuple[Symbol, ...]:
+    names = arrays.names("symbols", distinct=False)
+    return tuple(map(Symbol, names, arrays.indices("ranks", len(names), MAX_RANK + 1).tolist()))
+
+
+def pack(network: Network) -> dict[str, np.ndarray]:
+    """Weights are the arrays of floats; the arrays of integers place them."""
+    ranks = ranks_of(network.symbols)
+    if isinstance(network, HighOrderNetwork):
+        products = network.weights
+        return {
+            "biases": np.stack([network.biases[rank] for rank in ranks]),
+            "defaults": np.stack([w.default for w in products]),
+            "tuples": np.concatenate([w.tuples.ravel() for w in products]),
+            "tuple_counts": np.array([len(w.tuples) for w in products]),
+        } | _entries(products, ("rows", "units", "values"))
+    sums = [network.weights[rank] for rank in ranks]
+    return {
+        "biases": np.concatenate([w.biases for w in sums]),
+        "bias_counts": np.array([len(w.biases) for w in sums]),
+        "label_weights": network.label_weights,
+        "output_weights": network.output_weights,
+        "output_biases": network.output_biases,
+        "pool_of": network.pool_of,
+    } | _entries(sums, ("positions", "units", "pools", "values"))
+
+
+def unpack(
+    arrays: NamedArrays, activation: str | None = None, readout: str | None = None
+) -> Network:
+    """The inverse of `describe` and `pack`. Nothing about the arrays is taken on trust."""
+    axes = described_symbols(arrays), arrays.names("states"), arrays.names("outputs")
+    network: Network
+    if "readout" in arrays or readout is not None:
+        activation = arrays.choice("activation", ACTIVATIONS, activation)
+        network = _first_order(
+            arrays, *axes, activation, arrays.choice("readout", READOUTS, readout)
+        )
+    else:
+        network = _high_order(arrays, *axes, arrays.choice("activation", SIGMOIDS, activation))
+    arrays.finish("a sparse network")
+    return network
+
+
+def _entries(groups: Sequence[Any], fields: Iterable[str]) -> dict[str, np.ndarray]:
+    joined = {f"entry_{f}": np.concatenate([getattr(w, f) for w in groups]) for f in fields}
+    return joined | {"entry_counts": np.array([len(w.values) for w in groups])}
+
+
+def _high_order(
+    arrays: NamedArrays,
+    symbols: tuple[Symbol, ...],
+    states: tuple[str, ...],
+    outputs: tuple[str, ...],
+    activation: str,
+) -> HighOrderNetwork:
+    width, ranks = len(states) + len(outputs), ranks_of(symbols)
+    biases = dict(zip(ranks, arrays.weights("biases", len(ranks), width), strict=True))
+    defaults = arrays.weights("defaults", len(symbols), width)
+    listed, counts = (
+        _counts(arrays, f"{part}_counts", len(symbols)) for part in ("tuple", "entry")
+    )
+    lengths = listed * np.array([symbol.rank for symbol in symbols], dtype=np.int64)
+    tuples = _cut(arrays.indices("tuples", int(lengths.sum()), len(states)), lengths)
+    values = arrays.weights("entry_values", int(counts.sum()))
+    rows = arrays.indices("entry_rows", len(values), np.repeat(listed, counts))
+    units = arrays.indices("entry_units", len(values), width)
+    entries = zip(*(_cut(array, counts) for array in (rows, units, values)), strict=True)
+    weights = tuple(
+        ProductWeights(default, flat.reshape(count, symbol.rank), *entry)
+        for symbol, default, flat, count, entry in zip(
+            symbols, defaults, tuples, listed, entries, strict=True
+        )
+    )
+    for w in weights:
+        _refuse_repeats("tuples", w.tuples)
+        _refuse_repeats("entry_units", np.column_stack([w.rows, w.units]))
+    return HighOrderNetwork(symbols, states, outputs, activation, biases, weights)
+
+
+def _first_order(
+    arrays: NamedArrays,
+    symbols: tuple[Symbol, ...],
+    states: tuple[str, ...],
+    outputs: tuple[str, ...],
+    activation: str,
+    readout: str,
+) -> FirstOrderNetwork:
+    n, ranks = len(states), ranks_of(symbols)
+    terms, counts = (_counts(arrays, f"{part}_counts", len(ranks)) for part in ("bias", "entry"))
+    biases = _cut(arrays.weights("biases", int(terms.sum()), n), terms)
+    pool_of = arrays.indices("pool_of", n, n)
+    values = arrays.weights("entry_values", int(counts.sum()))
+    entries = (
+        arrays.indices("entry_positions", len(values), np.repeat(ranks, counts)),
+        arrays.indices("entry_units", len(values), n),
+        arrays.indices("entry_pools", len(values), int(pool_of.max(initial=-1)) + 1),
+        values,
+    )
+    sums = list(map(SumWeights, biases, *(_cut(array, counts) for array in entries)))
+    for w in sums:
+        _refuse_repeats("entry_units", np.column_stack([w.positions, w.units, w.pools]))
+    return FirstOrderNetwork(
+        symbols,
+        states,
+        outputs,
+        activation,
+        readout,
+        pool_of,
+        arrays.weights("label_weights", len(symbols), n),
+        dict(zip(ranks, sums, strict=True)),
+        arrays.weights("output_weights", len(outputs), n),
+        arrays.weights("output_biases", len(outputs)),
+    )
+
+
+def _counts(arrays: NamedArrays, name: str, length: int) -> Indices:
+    return arrays.indices(name, length, MAX_DENSE_WEIGHTS + 1)
+
+
+def _cut(array: np.ndarray, lengths: Indices) -> list[np.ndarray]:
+    return np.split(array, np.cumsum(lengths))[:-1]
+
+
+def _refuse_repeats(name: str, rows: Indices) -> None:
+    if not np.diff(np.sort(row_keys(rows))).all():
+        raise InputError(f"array {name!r} lists one place twice")

@@ -1,0 +1,206 @@
+"""The rigorous pass: does this invariant hold for these very weights?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from symta.arithmetic.activations import ACTIVATIONS
+from symta.arrays import Floats, Indices
+from symta.certificates.model import Bands, Boxes, Conditions, Ellipsoids, Invariant, Problem, Proof
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
+from symta.prover.one_hot.bounds import ellipsoids
+from symta.prover.one_hot.bounds.bands import band_bounds
+from symta.prover.one_hot.bounds.images import (
+    Enumerated,
+    Images,
+    Unruled,
+    output_margins,
+    readout_margins,
+)
+from symta.prover.one_hot.bounds.regions import floors_of, ranges_of, side_margins
+from symta.prover.one_hot.bounds.tolerance import eps_for
+from symta.prover.one_hot.bounds.tuples import alike_symbols, outputs_of, ruled, states_of, unruled
+from symta.structures.symbol import Symbol
+
+COMPARISONS_AT_ONCE = 2**22
+FEW_REGIONS = 16
+
+
+@dataclass(frozen=True)
+class Obligation:
+    """All the obligations of one symbol, or of a first-order read-out (None)."""
+
+    symbol: Symbol | None
+    count: int
+    room: float  # The least distance by which the bounds lie inside the invariant and the margin.
+    lowest_high: float  # The least input z of a unit that should be high.
+    highest_low: float  # The greatest input z of a unit that should be low.
+
+    @property
+    def holds(self) -> bool:
+        return self.room >= 0  # False for NaN, which every minimum here passes on.
+
+
+def holds(problem: Problem, proof: Proof) -> bool:
+    """Whether the hypotheses of the theorem in proofs/soundness.md are met."""
+    return (
+        proof.margin > 0
+        and invariant_margin(problem, proof.invariant) >= proof.margin
+        and all(
+            eps_for(problem.network, proof.margin, claim.conditions.arithmetic) <= claim.eps < 0.5
+            for claim in proof.claims
+        )
+        and all(obligation.holds for obligation in survey(problem, proof))
+    )
+
+
+def invariant_margin(problem: Problem, invariant: Invariant) -> float:
+    """How far the invariant keeps the state units that the scope covers from 0."""
+    if problem.scope == "outputs":
+        return np.inf
+    if isinstance(invariant, Ellipsoids):
+        return -np.inf
+    if isinstance(invariant, Bands):
+        return _least(invariant.floor, -invariant.caps)
+    return _least(*side_margins(floors_of(invariant)[..., :-1], invariant.labels))
+
+
+def survey(problem: Problem, proof: Proof) -> list[Obligation]:
+    """Every obligation with its room. A difference of floats has its exact sign, or is 0 by a
+    flush that the guard covers, so `room >= 0` decides containment."""
+    conditions = [claim.conditions for claim in proof.claims]
+    with np.errstate(invalid="ignore", over="ignore"):
+        if isinstance(proof.invariant, Bands):
+            return list(_survey_bands(problem, proof.invariant, proof.margin, conditions))
+        if isinstance(proof.invariant, Ellipsoids):
+            return list(_survey_ellipsoids(problem, proof.invariant, proof.margin, conditions))
+        # One hull for all the tuples of a label is enough unless they land in different regions.
+        for merged in (True, False):
+            found = list(_survey_boxes(problem, proof.invariant, proof.margin, conditions, merged))
+            one_each = len(np.unique(proof.invariant.labels)) == len(proof.invariant.labels)
+            if one_each or all(obligation.holds for obligation in found):
+                break
+    return found
+
+
+def _least(*values: Floats | float) -> float:
+    return float(np.min([np.min(value, initial=np.inf) for value in values]))
+
+
+def _survey_bands(
+    problem: Problem, bands: Bands, margin: float, conditions: Sequence[Conditions]
+) -> Iterator[Obligation]:
+    bounds = band_bounds(problem)
+    if bounds is None:
+        yield Obligation(None, 0, -np.inf, -np.inf, np.inf)
+        return
+    image = bounds.image(bands, 1.0, conditions)
+    with_readout = isinstance(problem.network, FirstOrderNetwork)
+    for k, symbol in enumerate(problem.automaton.symbols):
+        high, low = image.state_high[k], image.state_low[k]
+        outputs = np.zeros((2, 0)) if with_readout else (image.output_high[k], -image.output_low[k])
+        yield Obligation(
+            symbol,
+            len(low) + len(outputs[0]),
+            _least(high - bands.floor, bands.caps - low, _least(*outputs) - margin),
+            _least(high, outputs[0]),
+            -_least(-low, outputs[1]),
+        )
+    if with_readout:
+        high, low = image.output_high, image.output_low
+        yield Obligation(None, low.size, image.output_margin - margin, _least(high), -_least(-low))
+
+
+def _survey_ellipsoids(
+    problem: Problem, found: Ellipsoids, margin: float, conditions: Sequence[Conditions]
+) -> Iterator[Obligation]:
+    if not ellipsoids.takes_ellipsoids(problem):
+        yield Obligation(None, 0, -np.inf, -np.inf, np.inf)
+        return
+    network, letters = problem.network, ellipsoids.Letters(problem, conditions)
+    sets = ellipsoids.linear(network.activation, found.centres, found.shapes)
+    states = states_of(problem, found.labels)
+    for k, (symbol, targets) in enumerate(zip(network.symbols, found.targets, strict=True)):
+        children = sets if symbol.rank else ellipsoids.LEAF
+        labels, outputs = np.empty((2, len(targets)), dtype=np.int64)
+        for block in ruled(problem, k, states), unruled(problem, k, states):
+            rows = block.children.sum(axis=1)
+            labels[rows], outputs[rows] = block.labels, block.outputs
+        images = letters.images(k, children, found.centres[targets])
+        room = np.where(
+            found.labels[targets] == labels, ellipsoids.room(found.shapes[targets], images), -np.inf
+        )
+        high = low = np.inf
+        if isinstance(network, HighOrderNetwork):
+            high, low = map(_least, letters.margins(k, children, outputs))
+        yield Obligation(
+            symbol, len(targets), _least(room, high - margin, low - margin), high, -low
+        )
+    if isinstance(network, FirstOrderNetwork):
+        high, low = map(_least, letters.margins(None, sets, outputs_of(problem, found.labels)))
+        yield Obligation(None, len(states), _least(high, low) - margin, high, -low)
+
+
+def _survey_boxes(
+    problem: Problem, boxes: Boxes, margin: float, conditions: Sequence[Conditions], merged: bool
+) -> Iterator[Obligation]:
+    network, n = problem.network, len(problem.network.states)
+    regions, states = floors_of(boxes), states_of(problem, boxes.labels)
+    ranges = ranges_of(regions, boxes.labels, boxes.partner, ACTIVATIONS[network.activation])
+    alike = alike_symbols(problem)
+    kinds = (ruled,) if boxes.closed_form else (ruled, unruled)
+    blocks = (kind(problem, symbol, states) for symbol in alike for kind in kinds)
+    sources: list[Images] = [Enumerated(problem, blocks, boxes.partner, boxes.cuts, merged=merged)]
+    if boxes.closed_form:
+        assert isinstance(network, HighOrderNetwork)
+        sources.append(Unruled(problem.automaton, network))
+
+    worst = np.full((len(network.symbols), 3), np.inf)  # Room, and the margins above and below 0.
+    counts = np.zeros(len(network.symbols), dtype=np.int64)
+    for images in sources:
+        floors = images.floors(ranges, 1.0, images.offsets(ranges.norm, 1.0, conditions))
+        np.add.at(counts, images.symbols, images.counts)
+        for part in floors:
+            sides = np.array(output_margins(problem, part[..., n + 1 :], images.outputs))
+            room = _room(part[..., : n + 1], images.labels, regions, boxes.labels)
+            room = np.minimum(room, sides.min(axis=0) - margin)
+            if problem.scope == "all-units":
+                sides = np.minimum(sides, side_margins(part[..., :n], images.labels))
+            np.minimum.at(worst, images.symbols, np.vstack([room, sides]).T)
+    speaker = {k: first for first, members in alike.items() for k in members}
+    for k, symbol in enumerate(network.symbols):
+        room, high, low = worst[speaker[k]].tolist()
+        yield Obligation(symbol, int(counts[speaker[k]]), room, high, -low)
+    if isinstance(network, FirstOrderNetwork):
+        high, low = map(_least, readout_margins(problem, ranges, 1.0, conditions))
+        yield Obligation(None, len(regions), _least(high, low) - margin, high, -low)
+
+
+def _room(images: Floats, labels: Indices, regions: Floats, region_labels: Indices) -> Floats:
+    """How deep each image lies in the best region of its label; negative if none holds it."""
+    width = 2 * images.shape[-1]
+    images, regions = images.reshape(-1, width), regions.reshape(-1, width)
+    room = np.where((images == np.inf).all(axis=1), np.inf, -np.inf)
+    for label in np.unique(labels):
+        own, rows = regions[region_labels == label], np.flatnonzero((labels == label) & (room < 0))
+        room[rows] = _depths(images[rows], own)
+    return room
+
+
+def _depths(images: Floats, regions: Floats) -> Floats:
+    """Among many regions, halve the images and drop the regions that can hold none of a half.
+
+    An image that some region holds keeps its depth, and any other stays negative or NaN.
+    """
+    if len(regions) > FEW_REGIONS:
+        regions = regions[(regions <= images.max(axis=0, initial=-np.inf)).all(axis=1)]
+    most = COMPARISONS_AT_ONCE // (64 if len(regions) > FEW_REGIONS else 1)
+    if len(images) <= 1 or len(images) * regions.size <= most:
+        depth = (images[:, None] - regions).min(axis=2, initial=np.inf, where=regions != -np.inf)
+        return depth.max(axis=1, initial=-np.inf)
+    widest = np.nan_to_num(np.ptp(images, axis=0), nan=0.0).argmax()
+    depths = np.empty(len(images))
+    for half in np.array_split(np.argsort(images[:, widest]), 2):
+        depths[half] = _depths(images[half], regions)
+    return depths

@@ -1,0 +1,57 @@
+"""The search for bands: linear in the size of the network, at any rank."""
+
+import numpy as np
+
+from symta.certificates.model import Bands, Problem
+from symta.prover.one_hot.bounds.bands import BandBounds, BandImage
+from symta.prover.one_hot.search.closure import (
+    SATURATED,
+    Closure,
+    Goal,
+    closure_within,
+    padded,
+    padding_for,
+    shortfall,
+    unit_name,
+)
+
+
+class BandSearch:
+    """Bands only widen, so the iteration starts from perfect one-hot vectors."""
+
+    def __init__(self, problem: Problem, bounds: BandBounds) -> None:
+        self.passes, self._bounds, self._network = 0, bounds, problem.network
+        self.cells = sum(array.size for array in problem.network.arrays())
+        self._image: BandImage
+
+    def close(self, gain: float, goal: Goal, near: Closure | None = None) -> Closure | None:
+        floors = np.full(
+            len(self._network.states) + 1, SATURATED
+        )  # The floor, then minus each cap.
+        for _ in range(goal.patience):
+            self.passes += 1
+            bands = Bands(float(floors[0]), -floors[1:])
+            image = self._image = self._bounds.image(bands, gain, goal.conditions)
+            reached = np.append(
+                image.state_high.min(initial=np.inf), -image.state_low.max(axis=0, initial=-np.inf)
+            )
+            margin = float(reached.min(initial=image.output_margin))
+            if not margin > goal.least_margin:
+                return None
+            padding = padding_for(margin)
+            if (reached - floors).min() >= padding / 4:
+                return closure_within(gain, goal, float(floors.min()), image.output_margin, bands)
+            floors = np.minimum(floors, padded(reached, padding))
+        return None
+
+    def obstacle(self) -> str:
+        image, network = self._image, self._network
+        states = np.minimum(image.state_high, -image.state_low)
+        outputs = np.minimum(image.output_high, -image.output_low)
+        margins = np.hstack([states, np.broadcast_to(outputs, (len(states), outputs.shape[1]))])
+        symbol, unit = np.unravel_index(margins.argmin(), margins.shape)
+        return shortfall(
+            unit_name(network.states, network.outputs, int(unit)),
+            f"under the symbol {network.symbols[symbol].name!r}",
+            margins[symbol, unit],
+        )

@@ -1,0 +1,191 @@
+"""The search for boxes around one-hot vectors: a few regions for each label."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from symta.arithmetic.activations import ACTIVATIONS
+from symta.arrays import Floats, Indices
+from symta.automata.machine import UNDEFINED
+from symta.automata.operations import reachable
+from symta.certificates.model import Boxes, Problem
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
+from symta.prover.one_hot.bounds.images import (
+    Enumerated,
+    Images,
+    Unruled,
+    output_margins,
+    readout_margins,
+)
+from symta.prover.one_hot.bounds.regions import floors_of, ranges_of, side_margins
+from symta.prover.one_hot.bounds.tuples import alike_symbols, ruled, states_of, unruled
+from symta.prover.one_hot.search.closure import (
+    SATURATED,
+    Closure,
+    Goal,
+    closure_within,
+    is_hopeless,
+    padded,
+    padding_for,
+    shortfall,
+    unit_name,
+)
+from symta.prover.one_hot.search.layouts import Layout, cells_in_a_pass
+
+SETTLING_PASSES = 4  # For these the boxes may also shrink, and so forget where they started.
+
+
+@dataclass(frozen=True, eq=False)
+class _Source:
+    """Images, and how their groups are gathered by label."""
+
+    images: Images
+    order: Indices
+    starts: Indices
+    slots: Indices
+
+
+class BoxSearch:
+    """Each label has a slot, and each slot a region for each slice, empty until it is reached."""
+
+    def __init__(self, problem: Problem, layout: Layout) -> None:
+        self.problem, self.layout = problem, layout
+        self.passes, self.cells = 0, cells_in_a_pass(problem, layout)
+        automaton, self._slices = problem.automaton, len(layout.cuts) + 1
+        reached = reachable(automaton)
+        if problem.labelling == "rules":
+            usable = [reached[rules.children].all(axis=1) for rules in automaton.rules]
+            reached = np.concatenate([np.zeros(0, dtype=bool), *usable])
+        self._live = np.flatnonzero(reached)
+        self._all_ruled = automaton.has_every_rule
+        self._slots = self._live if self._all_ruled else np.union1d(self._live, [automaton.sink])
+        self._labels = np.repeat(self._slots, self._slices)
+        self._states, self._symbols = states_of(problem, self._labels), alike_symbols(problem)
+        self._last_images: list[tuple[Images, Floats]] = []
+
+    def close(self, gain: float, goal: Goal, near: Closure | None = None) -> Closure | None:
+        # No rule reads the sink, so the rules alone show most failures, at a fraction of the cost.
+        closed = self._iterate(self._start(gain, near), [self._ruled], gain, goal)
+        if closed is not None and not self._all_ruled:
+            closed = self._iterate(closed[0], [self._ruled, self._unruled], gain, goal)
+        if closed is None:
+            return None
+        floors, output_margin = closed
+        return closure_within(gain, goal, self._margin(floors), output_margin, self._boxes(floors))
+
+    def obstacle(self) -> str:
+        network, n = self.problem.network, len(self.problem.network.states)
+        worst = (np.inf, "an output unit could not be kept on its side of 1/2")
+        for images, floors in self._last_images:
+            units = np.arange(floors.shape[-1] - 1)
+            high = (units == images.labels[:, None]) | (
+                (units >= n) & (units == n + images.outputs[:, None])
+            )
+            floors = np.delete(floors, n, axis=-1).min(axis=0)
+            margins = np.where(high, floors[:, 0], floors[:, 1])
+            group, unit = np.unravel_index(margins.argmin(), margins.shape)
+            label = images.labels[group]
+            state = "no state" if label == UNDEFINED else repr(network.states[label])
+            place = f"where {network.symbols[images.symbols[group]].name!r} leads to {state}"
+            name = unit_name(network.states, network.outputs, int(unit))
+            worst = min(worst, (margins[group, unit], shortfall(name, place, margins[group, unit])))
+        return worst[1]
+
+    @cached_property
+    def _ruled(self) -> _Source:
+        blocks = (ruled(self.problem, symbol, self._states) for symbol in self._symbols)
+        return self._source(Enumerated(self.problem, blocks, self.layout.partner, self.layout.cuts))
+
+    @cached_property
+    def _unruled(self) -> _Source:
+        problem, layout = self.problem, self.layout
+        if layout.closed_form:
+            assert isinstance(problem.network, HighOrderNetwork)
+            return self._source(Unruled(problem.automaton, problem.network))
+        blocks = (unruled(problem, symbol, self._states) for symbol in self._symbols)
+        return self._source(Enumerated(problem, blocks, layout.partner, layout.cuts))
+
+    def _source(self, images: Images) -> _Source:
+        order = np.argsort(images.labels, kind="stable")
+        labels, starts = np.unique(images.labels[order], return_index=True)
+        return _Source(images, order, starts, np.searchsorted(self._slots, labels))
+
+    def _iterate(
+        self, floors: Floats, sources: list[_Source], gain: float, goal: Goal
+    ) -> tuple[Floats, float] | None:
+        """Boxes that the sources map into themselves, and the margin of the outputs."""
+        problem, n = self.problem, len(self.problem.network.states)
+        activation = ACTIVATIONS[problem.network.activation]
+        sources = [source for source in sources if len(source.order)]
+        norm, offsets, shortfalls = 0.0, list[Floats](), list[float]()
+        for step in range(goal.patience):
+            self.passes += 1
+            ranges = ranges_of(floors, self._labels, self.layout.partner, activation, rough=True)
+            if not norm / 1.04 <= max(ranges.norm, 1) <= norm:  # The slack is slow to change.
+                norm = 1.02 * max(ranges.norm, 1)
+                offsets = [s.images.offsets(norm, gain, goal.conditions) for s in sources]
+            reached = np.full_like(floors, np.inf)
+            by_slot = reached.reshape(len(self._slots), self._slices, 2, n + 1)
+            margins, self._last_images = [np.zeros(0)], []
+            for source, offset in zip(sources, offsets, strict=True):
+                images = source.images.floors(ranges, gain, offset)
+                hulls = np.minimum.reduceat(images[:, source.order, :, : n + 1], source.starts, 1)
+                by_slot[source.slots, : len(images)] = hulls.swapaxes(0, 1)
+                margins += output_margins(problem, images[..., n + 1 :], source.images.outputs)
+                self._last_images.append((source.images, images))
+            if isinstance(problem.network, FirstOrderNetwork):
+                margins += readout_margins(problem, ranges, gain, goal.conditions)
+            output_margin = float(np.concatenate(margins, axis=None).min(initial=np.inf))
+            margin = float(np.minimum(self._margin(reached), output_margin))
+            if not margin > (goal.least_margin if step >= 2 else 0):
+                return None
+            padding, settling = padding_for(margin), step < SETTLING_PASSES
+            wider = padded(reached, padding)
+            closed = (reached >= floors + padding / 4).all()
+            if closed and not (settling and (floors < wider - 2 * padding).any()):
+                return floors, output_margin
+            escaping = (reached < floors) & (floors < np.inf)
+            shortfalls.append(
+                float((floors[escaping] - reached[escaping]).max(initial=0) + padding)
+            )
+            if is_hopeless(shortfalls, padding, goal):
+                return None
+            floors = wider if settling else np.minimum(floors, wider)
+        return None
+
+    def _margin(self, floors: Floats) -> float:
+        return float(np.minimum(*side_margins(floors[..., :-1], self._labels)).min(initial=np.inf))
+
+    def _start(self, gain: float, near: Closure | None) -> Floats:
+        """The regions of a nearby invariant, or one-hot vectors, for the labels that rules give."""
+        n = len(self.problem.network.states)
+        floors = np.full((len(self._slots), self._slices, 2, n + 1), np.inf)
+        if near is not None and isinstance(near.invariant, Boxes):
+            live = np.isin(near.invariant.labels, self._live)
+            slots = np.searchsorted(self._slots, near.invariant.labels[live])
+            place = np.minimum(
+                np.arange(len(slots)) - np.searchsorted(slots, slots), self._slices - 1
+            )
+            np.minimum.at(
+                floors, (slots, place), floors_of(near.invariant)[live] * gain / near.gain
+            )
+        else:
+            z = np.where(np.arange(n + 1) == self._live[:, None], SATURATED, -SATURATED)
+            start = np.stack([z, -z], axis=1)
+            start[..., -1] = -np.inf
+            floors[np.searchsorted(self._slots, self._live), 0] = start
+        return floors.reshape(len(self._labels), 2, n + 1)
+
+    def _boxes(self, floors: Floats) -> Boxes:
+        present = ~(floors == np.inf).all(axis=(1, 2))
+        low, high, layout = floors[present, 0], -floors[present, 1], self.layout
+        return Boxes(
+            self._labels[present],
+            low[:, :-1],
+            high[:, :-1],
+            np.column_stack([low[:, -1], high[:, -1]]),
+            layout.partner,
+            layout.cuts,
+            layout.closed_form,
+        )

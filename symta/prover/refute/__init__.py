@@ -1,0 +1,1 @@
+"""Counterexamples: sought in floats, and confirmed in enclosures."""

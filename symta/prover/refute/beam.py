@@ -1,0 +1,250 @@
+"""Grow bad inputs: keep each state's most extreme real vectors, and combine them again and again.
+
+Subtrees are shared, so a round adds one level and the input stays small however deep it grows.
+Each state also has an *impostor*, the input of another state that excites its units most, which
+stands in for it in rules. Vectors that fall in a new cell of a grid join the pool for one round.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from symta.arrays import Flags, Floats, Indices
+from symta.automata.machine import UNDEFINED
+from symta.prover.one_hot.bounds.tuples import alike_symbols, states_of
+from symta.prover.refute.vectors import Node, Numbered, Parents, Stepper, pruned
+
+ROUND_CELLS = 1_000_000  # Array elements in a round; past this, tuples are sampled.
+SYMBOL_CELLS = 30_000  # The fixed cost of one symbol in a round.
+FULL_ROUNDS, RULELESS_SYMBOLS = 3, 3  # After these rounds, so many symbols without rules in each.
+LEAST_ROUNDS = 8  # Whatever the budget.
+STRAY_TUPLES = 64  # Random tuples a symbol, for the cases that no rule covers.
+PATIENCE = 6  # Rounds without a new extreme before a sampled search gives up.
+LEAST_PROGRESS = 2.0**-16  # Slower drift is left to pumping.
+DIRECTIONS = 12
+NOVEL_WORDS, NOVEL_TREES = 1024, 96  # In a round.
+HOLE = -1  # In a context, the child that the input so far takes.
+
+
+class Pumped(NamedTuple):
+    """The node reached from `start` by `steps` contexts, going round and round the `cycle`."""
+
+    start: int
+    cycle: Sequence[Node]
+    steps: int
+
+
+class Pool(NamedTuple):
+    nodes: Indices
+    states: Indices
+    depths: Indices
+    x: Floats
+
+    def rows(self, wanted: Flags | Indices) -> "Pool":
+        return Pool._make(column[wanted] for column in self)
+
+
+class Beam:
+    """`_best[state, score]` is the node with the least such score; score 0 keeps the first,
+    and the last keeps the impostor."""
+
+    def __init__(self, stepper: Stepper, cell: float | None = None) -> None:
+        """`cell` is the grid's spacing; with none, only extremes are kept."""
+        self.stepper, self.problem, self.work = stepper, stepper.problem, 0
+        self.symbols, self.random = list(alike_symbols(self.problem)), np.random.default_rng(0)
+        automaton, n, none = self.problem.automaton, stepper.units, np.zeros(0, dtype=np.int64)
+        is_one_hot = self.problem.scope == "all-units"
+        directions = self.random.normal(size=(n, 0 if is_one_hot else DIRECTIONS))
+        self._directions = np.hstack([directions, -directions])
+        self._cell, self._hash = cell, self.random.integers(2**63, size=n + 1)
+        self._seen: set[int] = set()
+        scores = self._scores(np.zeros((0, n)), np.zeros(0), none).shape[1] + 1
+        shape = len(automaton.states) + 1, scores  # Undefined is the last row.
+        self._records, self._best = np.full(shape, np.inf), np.full(shape, -1)
+        self._unit_states = states_of(self.problem, np.arange(n)) if is_one_hot else none
+        self._nodes: list[Node | Pumped] = []
+        self.pool = Pool(none, none, none, np.zeros((0, n)))
+        self._rounds = 0
+        self._fresh = 0  # Nodes from this one on have not been children yet.
+
+    def grow(self, rounds: int) -> None:
+        for _ in range(rounds):
+            self._round(-np.inf)
+
+    def first_members(self) -> Pool:
+        """The first input to reach each state so far."""
+        firsts = self._best[:-1, 0]
+        return self.pool.rows(np.searchsorted(self.pool.nodes, firsts[firsts >= 0]))
+
+    def admit(self, nodes: Sequence[Pumped], states: Indices, depths: Indices, x: Floats) -> None:
+        """Let these inputs be children in the next round."""
+        guests = Pool(len(self._nodes) + np.arange(len(nodes)), states, depths, x)
+        self.pool = _joined([self.pool.rows(np.isin(self.pool.nodes, self._best)), guests])
+        self._nodes += nodes
+
+    def failures(self, below: float, budget: int) -> Iterator[Numbered]:
+        """Inputs whose root has a margin of `below` or less, until the search stalls."""
+        idle, most_work = 0, self.work + budget
+        while (self.work < most_work or self._rounds < LEAST_ROUNDS) and idle < PATIENCE:
+            count = len(self._nodes)
+            root, exhaustive = self._round(below)
+            if root is not None:
+                yield self._input_under(root)
+            idle = 0 if len(self._nodes) > count else PATIENCE if exhaustive else idle + 1
+
+    def _round(self, below: float) -> tuple[Node | None, bool]:
+        """The shallowest failure, and whether every new tuple was tried."""
+        pool, fresh, self._fresh = self.pool, self.pool.nodes >= self._fresh, len(self._nodes)
+        x, parts, guests = np.asfortranarray(pool.x), [pool], [pool.nodes[:0]]
+        failures: list[tuple[int, float, Node]] = []
+        symbols, roles = self._next_symbols(), self._roles()
+        exhaustive = len(symbols) == len(self.symbols)
+        for symbol in symbols:
+            tuples, whole = self._tuples(symbol, *roles, fresh)
+            exhaustive &= whole
+            if not len(tuples):
+                continue
+            self.work += SYMBOL_CELLS + len(tuples) * self.stepper.cells(symbol)
+            new = self.stepper.parents(symbol, tuples, pool.states, x)
+            if len(wrong := np.flatnonzero(new.margins <= below)):
+                depths = pool.depths[tuples[wrong]].sum(axis=1)
+                row = wrong[np.lexsort((new.margins[wrong], depths))[0]]
+                root = symbol, pool.nodes[tuples[row]].tolist()
+                failures.append((depths.min(), new.margins[row], root))
+            novel, (extreme, cells) = self._novel(new), self._extremes(new)
+            kept, first = np.union1d(novel, extreme), len(self._nodes)
+            self._best.flat[cells] = first + np.searchsorted(kept, extreme)
+            guests.append(first + np.searchsorted(kept, novel))
+            depths = pool.depths[tuples[kept]].max(axis=1, initial=0) + 1
+            nodes = first + np.arange(len(kept))
+            parts.append(Pool(nodes, new.states[kept], depths, new.x[kept]))
+            self._nodes += [(symbol, row) for row in pool.nodes[tuples[kept]].tolist()]
+        pool = _joined(parts)
+        self.pool = pool.rows(np.isin(pool.nodes, np.concatenate([self._best, *guests], axis=None)))
+        return min(failures)[2] if failures else None, exhaustive
+
+    def _next_symbols(self) -> list[int]:
+        """Real files declare many symbols that no rule uses."""
+        rules, self._rounds = self.problem.automaton.rules, self._rounds + 1
+        ruleless = [symbol for symbol in self.symbols if not len(rules[symbol])]
+        if self._rounds <= FULL_ROUNDS:
+            return self.symbols
+        left_out = set(self.random.permutation(ruleless)[RULELESS_SYMBOLS:].tolist())
+        return [symbol for symbol in self.symbols if symbol not in left_out]
+
+    def _roles(self) -> tuple[Indices, Indices]:
+        """Pool members sorted by the state that they may stand for, and where each state starts."""
+        mimicked = np.flatnonzero(self._best[:-1, -1] >= 0)
+        impostors = np.searchsorted(self.pool.nodes, self._best[mimicked, -1])
+        members = np.append(np.arange(len(self.pool.nodes)), impostors)
+        states = np.append(self.pool.states, mimicked)
+        order = np.argsort(states, kind="stable")
+        return members[order], np.searchsorted(states[order], np.arange(len(self._best)))
+
+    def _tuples(
+        self, symbol: int, members: Indices, starts: Indices, fresh: Flags
+    ) -> tuple[Indices, bool]:
+        """Rows of pool members with something new in them, and whether none was left out."""
+        automaton, random = self.problem.automaton, self.random
+        children, rank = automaton.rules[symbol].children, automaton.symbols[symbol].rank
+        if rank == 0 or not len(fresh):
+            return np.zeros((int(rank == 0 and not len(fresh)), rank), dtype=np.int64), True
+        if rank == 1:
+            return np.flatnonzero(fresh)[:, None], True
+        choices = np.diff(starts)[children]
+        children, choices = children[choices.all(axis=1)], choices[choices.all(axis=1)]
+        share = (len(children) + 1) / (automaton.rule_count + 1)
+        room = max(256, int(ROUND_CELLS * share / self.stepper.cells(symbol)))
+        sizes = choices.prod(axis=1, dtype=np.float64)
+        if whole := sizes.sum() <= room:
+            rule = np.repeat(np.arange(len(children)), sizes.astype(np.int64))
+            number = np.arange(len(rule)) - (np.cumsum(sizes) - sizes).astype(np.int64)[rule]
+            places = np.cumprod(choices, axis=1) // choices
+            picks = number[:, None] // places[rule] % choices[rule]
+        else:  # Half the rows take the same extreme at every position, which is often the worst.
+            rule = random.integers(len(children), size=room)
+            shares = random.random((room, rank))
+            shares[::2] = shares[::2, :1]
+            picks = (shares * choices[rule]).astype(np.int64)
+        rows = members[starts[children[rule]] + picks]
+        if whole:
+            rows = rows[fresh[rows].any(axis=1)]
+        stray = random.integers(len(fresh), size=(STRAY_TUPLES, rank))
+        return np.concatenate([rows, stray]), bool(whole) and automaton.sink == UNDEFINED
+
+    def _scores(self, x: Floats, margins: Floats, labels: Indices) -> Floats:
+        """Ways of being extreme. A weak high unit and heavy low units make a parent weaker."""
+        first = np.zeros(len(x))
+        if self.problem.scope == "outputs":
+            return np.column_stack([first, margins, x @ self._directions])
+        high, total = np.where(labels == UNDEFINED, 0, x[np.arange(len(x)), labels]), x.sum(axis=1)
+        low = total - high
+        return np.column_stack([first, margins, high, high - low, total, -total, -low])
+
+    def _extremes(self, new: Parents) -> tuple[Indices, Indices]:
+        """The rows that set a record, and the place of each record."""
+        scores = self._scores(new.x, new.margins, new.labels)
+        rows, kinds = np.nonzero(scores < self._records[new.states, :-1] - LEAST_PROGRESS)
+        states, scores, width = new.states[rows], scores[rows, kinds], self._records.shape[1]
+        if len(owners := self._unit_states):
+            foreign = np.where(owners == new.states[:, None], 0, new.x)
+            loudest = foreign.argmax(axis=0)
+            levels = -foreign[loudest, np.arange(len(owners))]
+            units = np.flatnonzero(
+                levels < np.minimum(self._records[owners, -1], 0) - LEAST_PROGRESS
+            )
+            rows, states = np.append(rows, loudest[units]), np.append(states, owners[units])
+            scores, kinds = (
+                np.append(scores, levels[units]),
+                np.append(kinds, 0 * units + width - 1),
+            )
+        cells = states % len(self._records) * width + kinds
+        order = np.lexsort((scores, cells))
+        winners = order[np.unique(cells[order], return_index=True)[1]]
+        self._records.flat[cells[winners]] = scores[winners]
+        return rows[winners], cells[winners]
+
+    def _novel(self, new: Parents) -> Indices:
+        """Rows in cells not yet visited. Where there are too many, small margins are favoured."""
+        if self._cell is None:
+            return np.zeros(0, dtype=np.int64)
+        width = NOVEL_WORDS if self.problem.automaton.max_rank <= 1 else NOVEL_TREES
+        cells = np.column_stack([np.rint(new.x / self._cell).astype(np.int64), new.states])
+        keys, rows = np.unique(cells @ self._hash, return_index=True)
+        unseen = np.flatnonzero([key not in self._seen for key in keys.tolist()])
+        promise = new.margins[rows[unseen]] * (1 - self.random.random(len(unseen)))
+        chosen = unseen[np.argsort(promise, kind="stable")[: 1 + width // len(self.symbols)]]
+        self._seen.update(keys[chosen].tolist())
+        self.work += new.x.size + 20 * len(keys)
+        return rows[chosen]
+
+    def _input_under(self, root: Node) -> Numbered:
+        """Pumped nodes are written out."""
+        wanted, stack = set(root[1]), list(root[1])
+        while stack:
+            node = self._nodes[stack.pop()]
+            below = set(node[1]) if not isinstance(node, Pumped) else _below(node)
+            stack += below - wanted
+            wanted |= below
+        nodes, place = Numbered(), {HOLE: HOLE}
+        for number in sorted(wanted):
+            node = self._nodes[number]
+            steps: Sequence[Node]
+            if isinstance(node, Pumped):
+                steps = [node.cycle[k % len(node.cycle)] for k in range(node.steps)]
+                place[HOLE] = place[node.start]
+            else:
+                steps = [node]
+            for symbol, children in steps:
+                nodes.append((symbol, [place[child] for child in children]))
+                place[number] = place[HOLE] = len(nodes) - 1
+        return pruned([*nodes, (root[0], [place[child] for child in root[1]])])
+
+
+def _below(node: Pumped) -> set[int]:
+    return {node.start, *(child for _, children in node.cycle for child in children)} - {HOLE}
+
+
+def _joined(parts: list[Pool]) -> Pool:
+    return Pool(*map(np.concatenate, zip(*parts, strict=True)))
