@@ -8,8 +8,8 @@ import click
 from symta.errors import SymtaError
 from symta.files import write_atomically
 from symta.report import theory
-from symta.report.document import checked_sources
 from symta.report.pdf import ENGINES, HOW_TO_GET_TEX, TexError, typeset
+from symta.report.writing import checked_sources
 
 REPORTS = Path(__file__).resolve().parent
 EXAMPLE = REPORTS.parent / "proofs" / "examples" / "red_black.json"

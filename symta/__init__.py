@@ -25,7 +25,7 @@ _MODULES = {
     "certificates.checking": ("check",),
     "prover.driver": ("certify",),
     "running.runner": ("run", "trace"),
-    "report.document": ("write_report",),
+    "report.writing": ("write_report",),
     "export.pytorch": ("to_torch", "random_module", "load_module"),
     "export.files": ("export_network",),
     "export.inputs": ("onnx_feed",),

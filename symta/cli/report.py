@@ -30,8 +30,8 @@ def command(
     """
     from pathlib import Path
 
-    from symta.report.document import DoesNotCheck, write_report
     from symta.report.pdf import HOW_TO_GET_TEX
+    from symta.report.writing import DoesNotCheck, write_report
 
     folder = Path(certificate).parent if output is None else output
     try:

@@ -13,11 +13,11 @@ from symta.cli import main
 from symta.examples import example
 from symta.formats.load import load
 from symta.prover.driver import certify
-from symta.report import document
 from symta.report.comparison import compare
-from symta.report.document import DoesNotCheck, checked_sources, report_tex, write_report
+from symta.report.document import report_tex
 from symta.report.notebook import certificate_html
 from symta.report.pdf import TexError, typeset
+from symta.report.writing import DoesNotCheck, checked_sources, write_report
 from tests.random_automata import varied_automaton
 from tests.report.samples import SAMPLES, banded, bracketed, scaled
 from tests.report.tex import engines, needs, squeezed, text_of
@@ -127,7 +127,7 @@ def test_an_older_pdf_never_stays_beside_newer_latex(tmp_path, monkeypatch, pdf)
     def fail(path):
         raise TexError("stopped")
 
-    monkeypatch.setattr(document, "build_pdf", fail)
+    monkeypatch.setattr("symta.report.writing.build_pdf", fail)
     (tmp_path / "report.pdf").write_bytes(b"older")
     if pdf:
         with pytest.raises(TexError):
