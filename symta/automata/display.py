@@ -7,6 +7,7 @@ from itertools import islice
 from symta.automata.machine import ACCEPT, UNDEFINED, Automaton
 from symta.automata.names import counted, term
 from symta.structures.symbol import START
+from symta.text import shortened
 
 _KINDS = {"acceptor": "acceptor", "mealy": "Mealy machine", "moore": "Moore machine"}
 _SHOWN = 24
@@ -63,4 +64,4 @@ def _row(tag: str, cells: Iterable[str]) -> str:
 
 
 def _text(text: str) -> str:
-    return escape(text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "…")
+    return escape(shortened(text, _LONGEST_CELL))

@@ -9,6 +9,7 @@ import click
 
 from symta.cli.console import json_option, printable, say, say_json
 from symta.cli.reading import Reading, read_automaton, reading_options
+from symta.text import listed, shortened
 
 if TYPE_CHECKING:
     from symta.automata.machine import Automaton
@@ -70,13 +71,12 @@ def _facts(automaton: "Automaton", found: "Info") -> Iterator[tuple[str, str]]:
 
 def _name(text: str) -> str:
     """Quoted wherever its ends would be in doubt."""
-    text = text if len(text) <= LONGEST_NAME else text[: LONGEST_NAME - 3] + "..."
+    text = shortened(text, LONGEST_NAME)
     return text if text and printable(text).split() == [text] and text[-1] != "," else repr(text)
 
 
 def _names(names: Sequence[str]) -> str:
-    shown = [*map(_name, names[:MOST_NAMES]), *["..."] * (len(names) > MOST_NAMES)]
-    return f"{len(names):,}: {', '.join(shown)}" if names else "none"
+    return f"{len(names):,}: {listed(names, MOST_NAMES, _name)}" if names else "none"
 
 
 def _costs(found: "Info") -> Iterator[str]:

@@ -9,11 +9,11 @@ from symta.errors import LimitError
 from symta.files import StrPath
 from symta.limits import MAX_RANK
 from symta.structures.symbol import START, Symbol
+from symta.text import listed
 
 NamedRule = tuple[str, list[str], str]  # The symbol, the children and the target.
 
 RANKED = re.compile(r"(.+):([0-9]{1,9})")
-_LISTED = 5
 
 
 def tree_acceptor(
@@ -45,11 +45,6 @@ def undeclared(what: str, found: Iterable[str], declared: Iterable[str]) -> list
     missing = [name for name in found if name not in known]
     note = f"{what} missing from the header were added: {listed(missing)}"
     return [note] if known and missing else []
-
-
-def listed(names: list[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(names[:_LISTED]) + more
 
 
 def check_rank(name: str, rank: int, path: StrPath | None, line: int) -> None:

@@ -17,6 +17,7 @@ from symta.formats.dot_syntax import Html
 from symta.formats.dot_text import lines, pieces, plain
 from symta.formats.hints import Hints, Slash
 from symta.formats.words import Move, is_complete
+from symta.text import shortened
 
 Reading = dict[str, list[tuple[str, str | None]]]  # For each label: its inputs and outputs.
 
@@ -56,7 +57,7 @@ class EdgeLabels:
 
     def shown(self, label: str) -> str:
         text = " ".join(map(plain, self.lines[label]))
-        return f'"{text}"' if len(text) <= 80 else f'"{text[:80]}…"'
+        return f'"{shortened(text, 80)}"'
 
     @cached_property
     def stacked(self) -> set[str]:

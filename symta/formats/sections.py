@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from symta.errors import InputError
 from symta.files import StrPath
-from symta.formats.declarations import listed
 from symta.formats.lines import numbered_lines
+from symta.text import listed
 
 _TYPE = re.compile(r"(?:\s++|#[^\n]*+)*+@([A-Za-z][\w-]*+)")
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"')

@@ -13,13 +13,13 @@ from symta.formats.declarations import (
     RANKED,
     NamedRule,
     check_rank,
-    listed,
     plain_states,
     states_in,
     tree_acceptor,
 )
 from symta.formats.lines import CONTROL, numbered_lines
 from symta.structures.symbol import START
+from symta.text import listed, shortened
 
 Line = tuple[int, str]
 
@@ -93,7 +93,7 @@ def _sections(text: str, path: StrPath | None) -> dict[str, list[Line]]:
         elif key and not sections[key][0][1] and not line.startswith(_MARKS):
             sections[key] = [(number, line)]
         elif not line.startswith(_MARKS):
-            cause = f"expected a heading such as Ops or States, and found {_shown(line)}"
+            cause = f"expected a heading such as Ops or States, and found {shortened(line)!r}"
             raise InputError(cause, path, number)
     for needed in ("final states", "transitions"):
         if needed not in sections:
@@ -108,7 +108,7 @@ def _names(lines: list[Line], is_name: Callable[[str], bool], path: StrPath | No
             if token.startswith(_MARKS) and not is_name(token):
                 break
             if not re.fullmatch(_NAME, token):
-                cause = f"{_shown(token)} is not a name; rules belong under Transitions"
+                cause = f"{shortened(token)!r} is not a name; rules belong under Transitions"
                 raise InputError(cause, path, number)
             names.append(token)
     return names
@@ -146,14 +146,10 @@ def _rules(
 
 def _fault(text: str) -> str:
     if text.count("(") > text.count(")"):
-        return f"the rule {_shown(text)} is cut short: its bracket is never closed"
+        return f"the rule {shortened(text)!r} is cut short: its bracket is never closed"
     if text.endswith("->"):
-        return f"the rule {_shown(text)} is cut short: it has no target"
-    return f"expected a rule such as f(p,q) -> r, and found {_shown(text)}"
-
-
-def _shown(text: str) -> str:
-    return repr(text if len(text) <= 60 else text[:60] + "…")
+        return f"the rule {shortened(text)!r} is cut short: it has no target"
+    return f"expected a rule such as f(p,q) -> r, and found {shortened(text)!r}"
 
 
 def write(automaton: Automaton) -> str:

@@ -1,6 +1,6 @@
 """Users' named arrays, handed out only once their type, shape and range are confirmed."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from symta.arrays import Floats, Indices
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_DENSE_WEIGHTS, MAX_STATES, MAX_WEIGHT
 from symta.networks.weights import ARGMAX
+from symta.text import listed
 
 SIGMOIDS = tuple(name for name, g in ACTIVATIONS.items() if g.range == (0.0, 1.0))
 READOUTS = (*SIGMOIDS, ARGMAX)
@@ -75,11 +76,13 @@ class NamedArrays:
 
     def finish(self, network: str) -> None:
         if unread := [name for name in self._arrays if name not in self._read]:
-            raise InputError(f"unknown array {listed(unread)}: no part of {network}")
+            raise InputError(f"unknown array {listed(unread, 12, repr)}: no part of {network}")
 
     def _array(self, name: str) -> np.ndarray:
         if name not in self:
-            raise InputError(f"array {name!r} is missing; found {listed(self._arrays) or 'none'}")
+            raise InputError(
+                f"array {name!r} is missing; found {listed(self._arrays, 12, repr) or 'none'}"
+            )
         self._read.add(name)
         return as_array(name, self._arrays[name])
 
@@ -110,11 +113,6 @@ def refuse_oversized(name: str, count: int) -> None:
             f"array {name!r} brings the size to {count:,} numbers; "
             f"the limit is {MAX_DENSE_WEIGHTS:,}"
         )
-
-
-def listed(names: Iterable[object]) -> str:
-    shown = [repr(name)[:80] for name in names]
-    return ", ".join(shown[:12]) + (f" and {len(shown) - 12:,} more" if len(shown) > 12 else "")
 
 
 def _shaped(name: str, array: np.ndarray, shape: Shape) -> np.ndarray:

@@ -11,9 +11,9 @@ from symta.automata.names import fresh_name
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
 from symta.errors import InputError
-from symta.interop.adopt_arrays import listed
 from symta.networks.weights import HighOrderNetwork, Network
 from symta.structures.symbol import START, Symbol
+from symta.text import listed
 
 
 def places(array: str, given: Sequence[object], wanted: Sequence[object]) -> Indices:
@@ -21,9 +21,9 @@ def places(array: str, given: Sequence[object], wanted: Sequence[object]) -> Ind
     index, known = {name: k for k, name in enumerate(given)}, set(wanted)
     faults = []
     if unknown := [name for name in given if name not in known]:
-        faults.append(f"has {listed(unknown)}, unknown to the automaton")
+        faults.append(f"has {listed(unknown, 12, repr)}, unknown to the automaton")
     if missing := [name for name in dict.fromkeys(wanted) if name not in index]:
-        faults.append(f"lacks {listed(missing)}")
+        faults.append(f"lacks {listed(missing, 12, repr)}")
     if faults or len(index) < len(given):
         raise InputError(f"array {array!r} {', and '.join(faults) or 'repeats a name'}")
     return np.array([index[name] for name in wanted], dtype=np.int64)

@@ -17,8 +17,9 @@ import numpy as np
 
 from symta.errors import InputError, LimitError, MissingExtraError, SymtaError
 from symta.files import StrPath, read_bytes
-from symta.interop.adopt_arrays import listed, refuse_oversized
+from symta.interop.adopt_arrays import refuse_oversized
 from symta.limits import MAX_WEIGHT_FILE_BYTES
+from symta.text import listed
 
 DESCRIPTION = "_extra_state"  # The key under which PyTorch keeps what is not a tensor.
 
@@ -127,7 +128,7 @@ def _onnx(data: bytes) -> dict[str, Any]:
     if metadata.get("graph_sha256") != graph_digest(model):
         raise InputError("has a graph that was changed after export; only its weights may be")
     if outside := [t.name for t in tensors if t.data_location == onnx.TensorProto.EXTERNAL]:
-        raise InputError(f"array {listed(outside)} is stored in another file")
+        raise InputError(f"array {listed(outside, 12, repr)} is stored in another file")
     arrays = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
     if len(arrays) < len(tensors):
         raise InputError("stores an array twice")

@@ -8,7 +8,7 @@ import numpy as np
 from symta.arrays import Floats
 from symta.errors import LimitError
 from symta.limits import MAX_DRAWN_NODES
-from symta.text import spelled_out
+from symta.text import shortened, spelled_out
 
 _LONGEST_NAME = 24
 _MOST_BARS = 64
@@ -27,8 +27,7 @@ def check_size(nodes: int) -> None:
 
 
 def brief(name: str) -> str:
-    text = spelled_out(name)
-    return text if len(text) <= _LONGEST_NAME else text[: _LONGEST_NAME - 1] + "…"
+    return shortened(spelled_out(name), _LONGEST_NAME)
 
 
 def dot(boxes: list[Box]) -> str:

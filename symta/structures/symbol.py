@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from symta.text import shortened
+
 
 class Symbol(NamedTuple):
     """A name at one rank. The same name at another rank is another symbol."""
@@ -20,7 +22,7 @@ def why_unknown(symbol: Symbol, symbols: tuple[Symbol, ...]) -> str:
     if ranks := sorted(known.rank for known in symbols if known.name == symbol.name):
         wanted = " or ".join(map(str, ranks)) + (" child" if ranks == [1] else " children")
         return f"{symbol.name!r} takes {wanted}, not {symbol.rank}"
-    name = symbol.name if len(symbol.name) <= 60 else symbol.name[:60] + "..."
+    name = shortened(symbol.name)
 
     def likeness(known: Symbol) -> tuple[float, bool]:
         ratio = SequenceMatcher(None, name.casefold(), known.name.casefold()).ratio()

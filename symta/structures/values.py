@@ -9,8 +9,7 @@ import numpy as np
 from symta.errors import InputError
 from symta.structures.dag import Dag, Node
 from symta.structures.symbol import START, Symbol, why_unknown
-
-_SHOWN_OF_CYCLE = 12
+from symta.text import shortened
 
 
 def from_node_list(nodes: Any, symbols: tuple[Symbol, ...]) -> Dag:
@@ -31,11 +30,8 @@ def from_node_list(nodes: Any, symbols: tuple[Symbol, ...]) -> Dag:
     for v, (name, below) in enumerate(nodes):
         if below and max(below) >= v:
             if cycle := _cycle(nodes):
-                path = [
-                    *map(str, cycle[:_SHOWN_OF_CYCLE]),
-                    *["..."] * (len(cycle) > _SHOWN_OF_CYCLE),
-                ]
-                raise InputError(f"the nodes form a cycle: {' -> '.join(path)} -> {cycle[0]}")
+                path = shortened(" -> ".join(map(str, cycle)))
+                raise InputError(f"the nodes form a cycle: {path} -> {cycle[0]}")
             raise InputError(f"node {v} comes before its child {max(below)}; list children first")
         if (name, len(below)) not in known:
             raise InputError(f"node {v}: {why_unknown(Symbol(name, len(below)), symbols)}")
