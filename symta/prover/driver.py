@@ -14,8 +14,6 @@ from symta.prover.options import Options
 from symta.prover.refute.refutation import bracket
 from symta.theory.gains import least_gain
 
-FAINT_EPS = 0.46
-
 
 def certify(automaton: Any, *, progress: Progress | None = None, **options: Any) -> Certificate:
     """Build a network for the automaton, or take the given `weights`, and prove or refute it.
@@ -35,11 +33,6 @@ def certify(automaton: Any, *, progress: Progress | None = None, **options: Any)
         refutation = bracket(certificate.problem, certificate.gain, chosen.eps or 0.5, progress)
         certificate = replace(certificate, refutation=refutation)
     origin = replace(certificate.origin, paper_gain=paper_gain(machine))
-    if certificate.gain and chosen.eps is None and (certificate.eps or 0) > FAINT_EPS:
-        faint = (
-            "at this gain the units barely leave 1/2; ask for an eps, say 0.1, to get a wide gap"
-        )
-        origin = replace(origin, notes=(*origin.notes, faint))
     progress("checking the certificate")
     return _checked(replace(certificate, origin=origin))
 

@@ -6,6 +6,7 @@ import pytest
 import symta
 from symta.certificates.storage import decode, encode
 from symta.prover.choices import DTYPES, ENCODINGS, SIGMOIDS
+from symta.theory.gains import gain_for
 from tests.prover.promises import worst_error
 from tests.random_automata import random_automaton, varied_automaton
 
@@ -13,9 +14,11 @@ PAPER = list(product(ENCODINGS, ("sima", "exclusive")))
 
 
 def infimum(certificate, scaling, sink=0):
+    """Over the tolerances up to the default."""
     states, rank = len(certificate.network.states) + sink, certificate.automaton.max_rank
-    activation = certificate.network.activation
-    return symta.least_gain(certificate.origin.encoding, scaling, states, rank, activation).gain
+    condition = certificate.origin.encoding, scaling, states, rank
+    least = symta.least_gain(*condition)
+    return least.gain if least.eps <= 0.1 else gain_for(*condition, 0.1)
 
 
 @pytest.mark.parametrize(("encoding", "scaling"), PAPER)
@@ -34,7 +37,7 @@ def test_tight_is_proved_and_never_worse_than_the_general_bound(seed, encoding):
     sink = int(not certificate.automaton.is_complete)
     assert certificate.verdict == "proved"
     assert certificate.gain <= infimum(certificate, "sharp", sink) + 0.01
-    assert worst_error(certificate, seed) <= certificate.eps <= certificate.float_eps < 0.5
+    assert worst_error(certificate, seed) <= certificate.eps <= certificate.float_eps <= 0.1
 
 
 @pytest.mark.parametrize("scaling", ["sima", "exclusive", "tight"])

@@ -8,18 +8,10 @@ import numpy as np
 import pytest
 
 import symta
-from symta.encodings.ballast import Ballasted, spare_state
 from symta.encodings.shapes import Balanced, Inhibited
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import threshold_network
 from symta.networks.weights import max_weight
-from symta.prover.judge import judge
-from symta.prover.one_hot.claims import goal_for
-from symta.prover.one_hot.search.gain import Descent
-from symta.prover.one_hot.search.tuning import tuned
-from symta.prover.one_hot.strategies import delivered
-from symta.prover.options import Options
-from symta.prover.precision import PRECISIONS
 from tests.random_automata import random_automaton
 
 
@@ -62,18 +54,11 @@ def worst_error(certificate, nodes=3000):
     return worst
 
 
-def test_a_spare_state_becomes_ballast():
+def test_a_sparse_tree_automaton_needs_half_the_papers_weight():
     certificate = tuned_rooted()
     assert certificate.verdict == "proved"
-    assert certificate.origin.paper_gain / certificate.max_weight > 2.4
-    assert 0.35 < worst_error(certificate) <= certificate.eps <= 0.45 + 1e-6
-
-
-def test_only_a_state_that_no_rule_reads_is_spare():
-    machine = symta.complete(rooted())
-    assert machine.states[spare_state(machine)] == "top"
-    assert spare_state(rooted()) is None  # It has no sink.
-    assert spare_state(symta.complete(random_automaton(0, density=0.9))) is None
+    assert certificate.origin.paper_gain / certificate.max_weight > 2
+    assert worst_error(certificate) <= certificate.eps <= 0.1
 
 
 def test_words_meet_the_floor():
@@ -109,7 +94,7 @@ def test_tuned_is_never_worse_than_tight(kind, density, options, least_ratio):
     assert ours.max_weight * least_ratio <= tight.max_weight
 
 
-def test_ballast_gives_way_to_a_small_tolerance():
+def test_tuning_meets_a_small_tolerance():
     certificate = tuned_rooted(eps=1e-3)
     assert certificate.verdict == "proved"
     assert worst_error(certificate) <= 1e-3
@@ -121,21 +106,13 @@ def test_the_tuned_gain_can_be_judged_afresh():
     assert (certificate.verdict, certificate.max_weight) == ("proved", gain)
 
 
-def test_ballast_is_shaped_for_a_much_larger_gain():
-    unit, options = analog(threshold_network(rooted()), "logistic"), Options()
-    descent = Descent(unit, goal_for(unit, options.conditions, None), PRECISIONS["float32"], print)
-    problem = delivered(tuned(descent, 6.0, gain=100.0).problem, 100.0, options)
-    assert judge(problem, options, print).verdict == "proved"
-
-
 @pytest.mark.parametrize("seed", range(5))
 def test_every_shape_stays_within_the_gain(seed):
     rng, machine = random.Random(seed), rooted(5)
     high, first = (
         analog(threshold_network(machine, e), "logistic") for e in ("biasless", "first-order")
     )
-    ballasted = Ballasted(high, spare_state(high.automaton), margin=0.2, gain=1.0)
-    for family in (Inhibited(high), Balanced(first), ballasted):
+    for family in (Inhibited(high), Balanced(first)):
         shape = {name: rng.choice([p.least, p.most]) for name, p in family.parameters.items()}
         assert max_weight(family.shaped(shape).network) == 1
 

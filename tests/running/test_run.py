@@ -79,7 +79,7 @@ def widening():
     """A proved network, words on two of which its binary64 intervals fail, and the results."""
     half = "".join(np.random.default_rng(0).choice(["0", "1"], 2500))
     words = [["1"], [*half * 2], [], [*half * 2, "1"]]
-    certificate = symta.certify(symta.example("tomita5"), scaling="tuned")
+    certificate = symta.certify(symta.example("tomita5"), scaling="tuned", eps=0.45)
     return certificate, words, ["reject", "accept", "accept", "reject"]
 
 

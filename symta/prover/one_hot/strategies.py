@@ -22,6 +22,7 @@ from symta.prover.options import Options
 from symta.prover.precision import PRECISIONS
 from symta.theory.gains import gain_for, least_gain
 
+DEFAULT_EPS = 0.1
 ABOVE_INFIMUM = 2.0**-8  # The conditions are strict. A gain lies between once and twice this above.
 
 
@@ -30,10 +31,10 @@ def build(automaton: Automaton, options: Options, progress: Progress) -> Certifi
     shift = ENCODINGS[options.encoding].clearance / 2 if options.scaling == "sima" else 0.0
     threshold = threshold_network(automaton, options.encoding)
     unit = analog(threshold, options.activation or "logistic", shift)
-    goal = goal_for(unit, options.conditions, options.eps)
+    goal = goal_for(unit, options.conditions, options.eps or _default_eps(options))
     descent = Descent(unit, goal, PRECISIONS[options.dtype], progress, effort_for(unit))
     if options.scaling == "tuned":
-        descent = tuned(descent, _guess(descent, options), options.gain)
+        descent = tuned(descent, _guess(descent, options))
     if options.gain is not None:
         certificate = _at_gain(descent.problem, options.gain, options, progress)
     elif options.scaling in ("sima", "exclusive"):
@@ -79,7 +80,15 @@ def _condition(unit: Problem, scaling: str, options: Options) -> tuple[float, fl
     if options.eps is not None:
         return gain_for(options.encoding, scaling, *sizes, options.eps, activation), options.eps
     optimum = least_gain(options.encoding, scaling, *sizes, activation)
-    return optimum.gain, optimum.eps if LEAST_EPS <= optimum.eps < 0.5 else None
+    if optimum.eps > _default_eps(options):
+        return _condition(unit, scaling, replace(options, eps=_default_eps(options)))
+    return optimum.gain, optimum.eps if optimum.eps >= LEAST_EPS else None
+
+
+def _default_eps(options: Options) -> float:
+    """Over the reals, with room for what the dtype adds to it."""
+    precision = PRECISIONS[options.dtype]
+    return DEFAULT_EPS - precision.activation_error - precision.storage - 2.0**-26
 
 
 def _above(infimum: float, options: Options) -> float:
@@ -135,7 +144,6 @@ def _by_search(unit: Problem, descent: Descent, options: Options) -> Certificate
     general = _guess(descent, options)
     descent.least(general)
     best = min(descent.closures, key=lambda closure: closure.gain, default=None)
-    best = best and descent.off_the_edge(best)
     found = np.inf if best is None else best.gain * max_weight(descent.problem.network)
     # The iteration's padding can leave it just above the general bound.
     above_general = found > _above(general, options) * max_weight(unit.network)

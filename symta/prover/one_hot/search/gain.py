@@ -17,7 +17,6 @@ LEAST_GAIN = 2.0**-7  # With one state, or leaves alone, every positive gain wor
 COARSE, FINE = 2.0**-5, 2.0**-8  # Relative widths at which a bisection stops.
 GAIN_BITS = Precision(12, -126)  # So that (m + 1/4) H is exact in float32.
 FEWEST_PASSES = 16
-FAINT_MARGIN = 0.15
 BANDS_RANGE = 0.8  # Where boxes come below this share of the first gain, bands cannot keep up.
 
 Progress = Callable[[str], None]
@@ -101,14 +100,6 @@ class Descent:
             else:
                 best, stride = closure, stride**1.25
         return best
-
-    def off_the_edge(self, best: Closure) -> Closure:
-        """A margin can vanish within the search's own resolution of the gain; then step back."""
-        if best.margin > FAINT_MARGIN:
-            return best
-        search = search_like(self.problem, best.invariant)
-        above = self._close(search, self.representable(best.gain * (1 + FINE)), best)
-        return above if above is not None and above.margin > 2 * best.margin else best
 
     def representable(self, gain: float) -> float:
         return self.precision.above(GAIN_BITS.above(gain))

@@ -10,20 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from symta.certificates.model import Boxes
-from symta.encodings.ballast import Ballasted, spare_state
 from symta.encodings.shapes import Balanced, Family, Inhibited, Shape
 from symta.networks.weights import FirstOrderNetwork, max_weight
-from symta.prover.one_hot.bounds.tolerance import margin_for
 from symta.prover.one_hot.search.boxes import BoxSearch
 from symta.prover.one_hot.search.closure import Closure
-from symta.prover.one_hot.search.gain import COARSE, FINE, Descent, Effort, search_like
+from symta.prover.one_hot.search.gain import FINE, Descent, Effort, search_like
 from symta.prover.one_hot.search.layouts import Layout, cells_in_a_pass, sliced_layout
-
-WIDEST_EPS = 0.45  # Tuning spends no tolerance past this, unless the untuned weights do.
-# Shares of the untuned gain, each with a level for the sink at the ballast's nodes.
-BALLAST_STARTS = ((0.82, 1.8), (0.82, 2.5), (0.92, 1.8), (0.92, 2.7), (1.05, 4.0))
-LIGHTEST_BALLAST = 0.2  # The tolerance caps the ballast, and less is of no use.
-BALLAST_PASS = 3_000_000
 
 SCOUTING = Effort(sliced_pass=0, total=60_000_000, region_entries=400_000, patience=25)
 REFINING = Effort(total=90_000_000)
@@ -51,32 +43,18 @@ class _Candidate:
         return self.closure.gain * max_weight(self.descent.problem.network)
 
 
-def tuned(descent: Descent, guess: float, gain: float | None = None) -> Descent:
-    """The finished descent of the best shape found, or of the given one if none beats it.
-
-    `gain` is the gain at which the shape will be used, if that is not to be its least.
-    """
+def tuned(descent: Descent, guess: float) -> Descent:
+    """The finished descent of the best shape found, or of the given one if none beats it."""
     unit, untuned = descent.problem, descent.least(guess)
     if untuned is None:
         return descent
-    weight, sensible = untuned.gain * max_weight(unit.network), margin_for(unit.network, WIDEST_EPS)
-    margin = max(descent.goal.least_margin, min(sensible, untuned.margin))
-    scout = replace(descent, goal=replace(descent.goal, least_margin=margin), effort=SCOUTING)
-    best = _ballasted(scout, max(margin, sensible), untuned.gain)
-    if best is None or best.weight > 0.9 * weight:  # The other families seldom save more.
-        starts = [best, _sparse(scout, weight)]
-        best = min(filter(None, starts), key=lambda start: start.weight, default=None)
-    if best is not None:
+    weight = untuned.gain * max_weight(unit.network)
+    if best := _sparse(replace(descent, effort=SCOUTING), weight):
         best = _refined(_evolved(best))
     # Rounding a shape to the chosen type can cost some of its lead.
     if best is None or best.weight * (1 + 4 * descent.precision.rounding) >= weight:
         return replace(descent, effort=FINISHED)
-    problem, family = best.descent.problem, best.family
-    if isinstance(family, Ballasted) and gain is not None and gain > best.closure.gain:
-        # The units near 1/2 must not drift from it as the gain grows.
-        problem = replace(family, gain=family.gain * gain / best.closure.gain).shaped(best.shape)
-        return replace(descent, problem=problem, closures=[])
-    return replace(descent, problem=problem, effort=FINISHED, closures=best.descent.closures)
+    return replace(best.descent, effort=FINISHED)
 
 
 def _start(family: Family) -> dict[str, float]:
@@ -89,27 +67,6 @@ def _sparse(scout: Descent, guess: float) -> _Candidate | None:
     descent = replace(scout, problem=family.shaped(_start(family)), closures=[])
     closure = descent.least(guess)
     return None if closure is None else _Candidate(family, _start(family), descent, closure)
-
-
-def _ballasted(scout: Descent, margin: float, untuned: float) -> _Candidate | None:
-    """Only boxes over every tuple can tell ballast from noise.
-
-    The sink must stay below 1/2 at the ballast's nodes, but not far, so several levels are tried.
-    """
-    unit, ballast = scout.problem, spare_state(scout.problem.automaton)
-    too_light = margin > margin_for(unit.network, LIGHTEST_BALLAST)
-    if ballast is None or too_light or cells_in_a_pass(unit, Layout()) > BALLAST_PASS:
-        return None
-    family = Ballasted(unit, ballast, margin, BALLAST_STARTS[0][0] * untuned)
-    goal = replace(scout.goal, patience=scout.effort.patience)
-    for share, level in BALLAST_STARTS:
-        shape = _start(family) | {"sink low": level}
-        scout.progress("trying a spare unit as ballast")
-        search = BoxSearch(family.shaped(shape), Layout())
-        if closure := search.close(scout.representable(share * untuned), goal):
-            descent = replace(scout, problem=search.problem, closures=[closure])
-            return _Candidate(family, shape, descent, descent.lower(search, closure, 0.96, COARSE))
-    return None
 
 
 def _evolved(best: _Candidate) -> _Candidate:
@@ -146,8 +103,7 @@ def _refined(best: _Candidate) -> _Candidate:
     descent = replace(best.descent, effort=REFINING)
     problem, closure, boxes = descent.problem, best.closure, best.closure.invariant
     layout, most_cells = None, min(SLICED_PASS, 100_000 + 1000 * len(problem.network.states) ** 2)
-    # With ballast, slices cost seconds and save under half a percent.
-    if isinstance(boxes, Boxes) and not isinstance(best.family, Ballasted):
+    if isinstance(boxes, Boxes):
         layout = sliced_layout(problem, boxes, most_cells)
     if layout is None:
         closure = descent.lower(search_like(problem, boxes), closure, 1 - 2 * FINE, FINE)
