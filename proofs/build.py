@@ -4,15 +4,13 @@ from pathlib import Path
 
 import symta
 from symta.examples import EXAMPLES
-from symta.unfold import examples as cells
 
 FOLDER = Path(__file__).resolve().parent / "examples"
 TOO_LARGE = ("listops",)  # The tests certify it afresh.
 
 
 def automata() -> dict[str, symta.Automaton]:
-    plain = {name: symta.example(name) for name in EXAMPLES if name not in TOO_LARGE}
-    return plain | {n: cells.example(n).automaton for n in cells.EXAMPLES}
+    return {name: symta.example(name) for name in EXAMPLES if name not in TOO_LARGE}
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ turns, and if simulation ends first the construction starts again with its help.
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,11 +18,9 @@ from symta.automata.names import counted
 from symta.automata.simulation import Search, downward, row_classes, upward
 from symta.automata.subsets import Construction
 from symta.errors import LimitError
-from symta.structures.symbol import START
+from symta.structures.symbol import START, Symbol
 
-if TYPE_CHECKING:
-    from symta.automata.nondeterministic import Nondeterministic
-
+Rule = tuple[int, tuple[int, ...], int]  # The symbol, the children and the target, by number.
 Progress = Callable[[int, int], object]  # Told the subsets found and the steps spent so far.
 
 _MAX_SIMULATED_STATES = 8192  # A relation takes a byte for each pair.
@@ -30,9 +28,27 @@ _STEPS_PER_REPORT = 500_000
 _STEPS_PER_TURN = 20_000
 
 
-def determinise(
-    nfa: "Nondeterministic", budget: int, progress: Progress | None = None
-) -> Automaton:
+@dataclass(frozen=True)
+class Nondeterministic:
+    """A bottom-up acceptor that may have several rules for one left side."""
+
+    name: str
+    states: tuple[str, ...]
+    symbols: tuple[Symbol, ...]
+    rules: tuple[Rule, ...]  # No rule occurs twice.
+    accepting: frozenset[int]
+    words: bool = False  # Then each start state is the target of a rule for START.
+    empty_moves: tuple[tuple[int, int], ...] = ()
+    notes: tuple[str, ...] = ()  # What its reader has to say about the file.
+
+    @property
+    def is_deterministic(self) -> bool:
+        left_sides = {rule[:2] for rule in self.rules}
+        starts = not self.words or (self.symbols.index(START), ()) in left_sides
+        return starts and not self.empty_moves and len(left_sides) == len(self.rules)
+
+
+def determinise(nfa: Nondeterministic, budget: int, progress: Progress | None = None) -> Automaton:
     """The minimal partial deterministic acceptor of the same language, with states q0, q1, ..."""
     job = _Job(nfa)
     spent = reported = 0
@@ -69,7 +85,7 @@ def determinise(
 class _Job:
     """One determinisation. `construction` is the one under way, and at the end the finished one."""
 
-    def __init__(self, nfa: "Nondeterministic") -> None:
+    def __init__(self, nfa: Nondeterministic) -> None:
         self.nfa = nfa
         self.used = sorted({symbol for symbol, _, _ in nfa.rules})
         self.construction = Construction(np.zeros(0, dtype=bool), [])
@@ -100,7 +116,7 @@ class _Job:
                 lead -= steps
 
 
-def _tables(nfa: "Nondeterministic", used: list[int]) -> Search[tuple[Flags, list[Indices]]]:
+def _tables(nfa: Nondeterministic, used: list[int]) -> Search[tuple[Flags, list[Indices]]]:
     """The used symbols' tables, each rule continued along the empty moves from its target."""
     onward = defaultdict(list)
     for source, target in nfa.empty_moves:

@@ -1,6 +1,7 @@
 """Deterministic bottom-up tree automata (Carrasco and Forcada, section 2.1)."""
 
 from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, get_args
@@ -8,13 +9,15 @@ from typing import Literal, get_args
 import numpy as np
 
 from symta.arrays import Flags, Indices, find_rows, row_keys
-from symta.automata.names import term
+from symta.automata.display import html_table
+from symta.automata.names import counted, term
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK, MAX_RULES, MAX_STATES
 from symta.structures.symbol import START, Symbol
 
 Kind = Literal["acceptor", "mealy", "moore"]
 
+KIND_NAMES = {"acceptor": "acceptor", "mealy": "Mealy machine", "moore": "Moore machine"}
 ACCEPTOR_OUTPUTS = ("accept", "reject")
 ACCEPT, REJECT = 0, 1
 UNDEFINED = -1  # As a state: no rule applied, here or below. As an output: there is none.
@@ -79,19 +82,57 @@ class Automaton:
         `name` and `source` do not count. Equal automata may number their states differently, so
         none may stand in for another as a cache's key, and they have no hash.
         """
-        from symta.automata.comparison import identical
-
-        return identical(self, other) if isinstance(other, Automaton) else NotImplemented
+        if not isinstance(other, Automaton):
+            return NotImplemented
+        mine, theirs = (
+            (a.kind, a.words, set(a.states), set(a.symbols), set(a.outputs)) for a in (self, other)
+        )
+        return mine == theirs and same_rules(self, other, positions(self.states, other.states))
 
     def __repr__(self) -> str:
-        from symta.automata.display import summary
-
-        return f"<Automaton {self.name!r}: {summary(self)}>"
+        return f"<Automaton {self.name!r}: {self.description}>"
 
     def _repr_html_(self) -> str:
-        from symta.automata.display import html
+        lines = [self.description, *self.source.notes]
+        lines += [f"start: {self.start}"] if self.words else []
+        if self.kind == "acceptor":
+            lines.append(f"accepting: {', '.join(self.accepting) or 'none'}")
+        heads = [*(["state", "letter"] if self.words else ["node"]), "next state", "output"]
+        rows = (
+            [*([*below, name] if self.words else [term(name, below)]), target, output or ""]
+            for name, below, target, output in self.named_rules()
+            if below or not self.words
+        )
+        return html_table(self.name, lines, heads, rows, self.rule_count - self.words)
 
-        return html(self)
+    @property
+    def description(self) -> str:
+        """One line: the kind and the sizes."""
+        parts = [
+            f"{'word' if self.words else 'tree'} {KIND_NAMES[self.kind]}",
+            counted(len(self.states), "state") + " with the sink" * (self.sink != UNDEFINED),
+            counted(len(self.symbols) - self.words, "letter" if self.words else "symbol"),
+            counted(self.rule_count - self.words, "rule"),
+        ]
+        return ", ".join(parts if self.words else [*parts, f"rank {self.max_rank}"])
+
+    @property
+    def start(self) -> str:
+        """The start state of a word automaton."""
+        return self.states[self.rules[self.symbols.index(START)].targets[0]]
+
+    @property
+    def accepting(self) -> list[str]:
+        """The accepting states of an acceptor."""
+        return [self.states[q] for q in np.flatnonzero(self.state_outputs == ACCEPT)]
+
+    def named_rules(self) -> Iterator[tuple[str, list[str], str, str | None]]:
+        """Each rule's symbol, children, target and output, symbol by symbol."""
+        states, outputs = self.states, [*self.outputs, None]
+        for (name, _), rules in zip(self.symbols, self.rules, strict=True):
+            table = np.column_stack([rules.children, rules.targets, rules.outputs])
+            for *children, target, output in table.tolist():
+                yield name, [states[q] for q in children], states[target], outputs[output]
 
     @cached_property
     def max_rank(self) -> int:
@@ -129,6 +170,26 @@ class Automaton:
             np.append(rules.targets, self.sink)[row],
             np.append(rules.outputs, self.sink_output)[row],
         )
+
+
+def positions(names: Sequence[Hashable], among: Sequence[Hashable]) -> Indices:
+    """Where each name is among the others; a last entry takes UNDEFINED to itself."""
+    index = {name: k for k, name in enumerate(among)}
+    return np.array([*(index.get(name, UNDEFINED - 1) for name in names), UNDEFINED])
+
+
+def same_rules(a: Automaton, b: Automaton, state: Indices) -> bool:
+    """Does the bijection `state` turn a into b? They have the same symbols, in any order."""
+    output = positions(a.outputs, b.outputs)
+    if state[a.sink] != b.sink or (output[a.state_outputs] != b.state_outputs[state[:-1]]).any():
+        return False
+    for rules, f in zip(a.rules, positions(a.symbols, b.symbols)[:-1].tolist(), strict=True):
+        targets, outputs = b.step(f, state[rules.children])
+        if len(rules) != len(b.rules[f]) or (targets != state[rules.targets]).any():
+            return False
+        if (outputs != output[rules.outputs]).any():
+            return False
+    return True
 
 
 def _check_names(automaton: Automaton) -> None:

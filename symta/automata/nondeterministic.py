@@ -1,36 +1,14 @@
 """Nondeterministic acceptors, which become deterministic before anything else is done."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symta.automata.build import Alphabet, from_table, ranked_alphabet, word_symbols
-from symta.automata.determinisation import Progress, determinise
+from symta.automata.determinisation import Nondeterministic, Progress, Rule, determinise
 from symta.automata.machine import Automaton, Source
 from symta.automata.names import Numbering, counted, distinct_names
 from symta.limits import DETERMINISATION_BUDGET
-from symta.structures.symbol import START, Symbol
-
-Rule = tuple[int, tuple[int, ...], int]  # The symbol, the children and the target, by number.
-
-
-@dataclass(frozen=True)
-class Nondeterministic:
-    """A bottom-up acceptor that may have several rules for one left side."""
-
-    name: str
-    states: tuple[str, ...]
-    symbols: tuple[Symbol, ...]
-    rules: tuple[Rule, ...]  # No rule occurs twice.
-    accepting: frozenset[int]
-    words: bool = False  # Then each start state is the target of a rule for START.
-    empty_moves: tuple[tuple[int, int], ...] = ()
-    notes: tuple[str, ...] = ()  # What its reader has to say about the file.
-
-    @property
-    def is_deterministic(self) -> bool:
-        left_sides = {rule[:2] for rule in self.rules}
-        starts = not self.words or (self.symbols.index(START), ()) in left_sides
-        return starts and not self.empty_moves and len(left_sides) == len(self.rules)
+from symta.structures.symbol import START
 
 
 def tree_nfa(

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from symta.arrays import Flags, Indices, all_tuples
-from symta.automata.comparison import positions, same_rules
 from symta.automata.graphs import (
     coarsest_partition,
     contexts,
@@ -14,19 +13,20 @@ from symta.automata.graphs import (
     descendants,
     joined,
 )
-from symta.automata.machine import REJECT, UNDEFINED, Automaton, Rules
+from symta.automata.machine import REJECT, UNDEFINED, Automaton, Rules, positions, same_rules
 from symta.automata.names import fresh_name
 from symta.errors import InputError, LimitError
+from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_RULES
 from symta.structures.symbol import Symbol
 
 
-def complete(automaton: Automaton) -> Automaton:
+def complete(automaton: AutomatonLike) -> Automaton:
     """Add a sink, as the last state, unless every tuple already leads somewhere.
 
     An acceptor's sink rejects and a transducer's has no output.
     """
-    if automaton.is_complete:
+    if (automaton := load(automaton)).is_complete:
         return automaton
     return replace(
         automaton,
@@ -41,12 +41,13 @@ def reachable(automaton: Automaton) -> Flags:
     return derivable(len(automaton.states), [(r.children, r.targets) for r in automaton.rules])
 
 
-def trim(automaton: Automaton) -> Automaton:
+def trim(automaton: AutomatonLike) -> Automaton:
     """Drop the states that no tree reaches, and those that behave as a missing rule does.
 
     Every node of every tree keeps its output, and the alphabet stays whole. A sink stays only if
     it has an output of its own. A word automaton keeps its start state.
     """
+    automaton = load(automaton)
     default, reached = _default_output(automaton), reachable(automaton)
     usable = [_among(rules, reached) for rules in automaton.rules]
     # A state is live if, as a child, it can bring about an output other than the default.
@@ -64,7 +65,7 @@ def trim(automaton: Automaton) -> Automaton:
     return _renumbered(automaton, kept, np.unique(states), np.arange(len(automaton.states)))
 
 
-def minimise(automaton: Automaton) -> Automaton:
+def minimise(automaton: AutomatonLike) -> Automaton:
     """The smallest trimmed automaton with the same output at every node of every tree.
 
     Each of its states has the name of the first state that it replaces.
@@ -86,11 +87,12 @@ def minimise(automaton: Automaton) -> Automaton:
     return _renumbered(automaton, kept, first, first[blocks])
 
 
-def equivalent(a: Automaton, b: Automaton) -> bool:
+def equivalent(a: AutomatonLike, b: AutomatonLike) -> bool:
     """Do two machines of one kind give the same output on every tree?
 
     A symbol that only one of them knows has no rules in the other.
     """
+    a, b = load(a), load(b)
     if a.kind != b.kind:
         raise InputError(f"cannot compare machines of two kinds, {a.kind} and {b.kind}")
     symbols = tuple(dict.fromkeys(a.symbols + b.symbols))

@@ -9,25 +9,23 @@ from symta.automata.machine import UNDEFINED, Automaton, Rules
 from symta.automata.names import distinct_names, fresh_name, term
 from symta.automata.numbering import numbered_rules
 from symta.errors import LimitError
+from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_RULES
 
 
-def split_state_names(automaton: Automaton) -> tuple[str, ...]:
+def split_state_names(automaton: AutomatonLike) -> tuple[str, ...]:
     """A distinct name, such as `f(p,q)`, for each rule: symbol by symbol, then row by row."""
-    return distinct_names(
-        term(symbol.name, [automaton.states[q] for q in children])
-        for symbol, rules in zip(automaton.symbols, automaton.rules, strict=True)
-        for children in rules.children.tolist()
-    )
+    return distinct_names(term(name, below) for name, below, _, _ in load(automaton).named_rules())
 
 
-def split_states(automaton: Automaton, limit: int = MAX_RULES) -> Automaton:
+def split_states(automaton: AutomatonLike, limit: int = MAX_RULES) -> Automaton:
     """The equivalent machine whose state is the last rule applied, in `split_state_names` order.
 
     A Mealy machine becomes a Moore machine, and a sink stays, as the last state. A rule is repeated
     for every choice of rules into its children, so more than `limit` rules are refused. The
     first-order network needs only the split states, and never builds these rules.
     """
+    automaton = load(automaton)
     _, unsplit, outputs = numbered_rules(automaton)  # Eqs. 17 and 18.
     size = sum(expanded_size(r.children, [unsplit] * r.children.shape[1]) for r in automaton.rules)
     if size > limit:

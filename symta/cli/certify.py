@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from symta.cli.arguments import Reading, read_automaton, reading_options
 from symta.cli.console import (
     STATUS,
     json_option,
@@ -18,7 +19,6 @@ from symta.cli.console import (
     say,
     say_json,
 )
-from symta.cli.reading import Reading, read_automaton, reading_options
 from symta.cli.waiting import waiting
 from symta.pipeline.folder import CERTIFICATE, EARLIER, PDF, set_aside
 from symta.prover.choices import DTYPES, ENCODINGS, SCALINGS, SIGMOIDS

@@ -4,10 +4,10 @@ import os
 
 import click
 
+from symta.cli.arguments import Reading, read_automaton, reading_options
 from symta.cli.console import json_option, note, say, say_json
-from symta.cli.reading import Reading, read_automaton, reading_options
 from symta.errors import InputError
-from symta.formats.names import WRITABLE
+from symta.formats.catalogue import WRITABLE
 
 
 @click.command("convert")

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from symta.cli.arguments import Reading, read_automaton, reading_options
 from symta.cli.console import json_option, printable, say, say_json
-from symta.cli.reading import Reading, read_automaton, reading_options
 from symta.text import listed, shortened
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ import numpy as np
 from symta.automata.machine import ACCEPT, UNDEFINED, Automaton
 from symta.automata.numbering import numbered_rules
 from symta.automata.operations import complete
+from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_FIRST_ORDER_UNITS, MAX_NETWORK_ENTRIES
 from symta.structures.symbol import START
 
@@ -43,7 +44,8 @@ class Info:
     encodings: dict[str, Cost]
 
 
-def info(automaton: Automaton) -> Info:
+def info(automaton: AutomatonLike) -> Info:
+    automaton = load(automaton)
     ranks = [s.rank for s in automaton.symbols if not (automaton.words and s == START)]
     accepting = int((automaton.state_outputs == ACCEPT).sum())
     return Info(

@@ -13,6 +13,7 @@ from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
 from symta.certificates.model import Problem
 from symta.errors import InputError, LimitError
+from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_FIRST_ORDER_UNITS, MAX_NETWORK_ENTRIES
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, ProductWeights, SumWeights
 
@@ -135,8 +136,8 @@ ENCODINGS = {
 }
 
 
-def threshold_network(automaton: Automaton, encoding: str = "biasless") -> Problem:
+def threshold_network(automaton: AutomatonLike, encoding: str = "biasless") -> Problem:
     """The threshold network, beside the automaton as it was completed for that encoding."""
     if encoding not in ENCODINGS:
         raise InputError(f"unknown encoding {encoding!r}; choose from {', '.join(ENCODINGS)}")
-    return ENCODINGS[encoding].build(automaton)
+    return ENCODINGS[encoding].build(load(automaton))

@@ -1,9 +1,45 @@
-"""The examples that are written as Python functions."""
+"""The bundled automata, as Python functions."""
 
 from collections.abc import Callable
+from functools import partial
 
-from symta.automata.build import from_function, from_word_table
+from symta.automata.build import from_function, from_table, from_word_table
 from symta.automata.machine import Automaton
+from symta.examples.local_rules import (
+    Reduction,
+    bimachine,
+    cellular,
+    graph_rule,
+    pair_property,
+    tessellation,
+)
+
+
+def boolean() -> Automaton:
+    """The Boolean formulas that are true."""
+    rules: dict[object, str] = {"true": "T", "false": "F", ("not", "F"): "T", ("not", "T"): "F"}
+    for name, value in ("and", min), ("or", max):
+        rules |= {(name, p, q): value(p, q) for p in "FT" for q in "FT"}
+    return from_table(rules, accepting=["T"], states="FT", name="boolean")
+
+
+def signs() -> Automaton:
+    """The rule of signs. A sum of opposite signs has no rule, and so no output."""
+    rules: dict[object, str] = {"one": "P", ("neg", "P"): "N", ("neg", "N"): "P"}
+    rules |= {("add", p, p): p for p in "PN"}
+    rules |= {("mul", p, q): "P" if p == q else "N" for p in "PN" for q in "PN"}
+    return from_table(rules, state_outputs={"P": "positive", "N": "negative"}, name="signs")
+
+
+def turnstile() -> Automaton:
+    """A coin unlocks the turnstile, and a push lets one person through."""
+    moves = {
+        ("locked", "coin"): ("open", "unlock"),
+        ("locked", "push"): ("locked", "alarm"),
+        ("open", "coin"): ("open", "refund"),
+        ("open", "push"): ("locked", "lock"),
+    }
+    return from_word_table("locked", moves, name="turnstile")
 
 
 def arithmetic(modulus: int = 3) -> Automaton:
@@ -114,3 +150,33 @@ def type_checker() -> Automaton:
 
     symbols = {"zero": 0, "true": 0, "false": 0, "succ": 1, "not": 1, "plus": 2, "less": 2, "if": 3}
     return from_function(symbols, step, state_outputs=str, name="type_checker")
+
+
+def _rule110(left: int, centre: int, right: int) -> int:
+    return 110 >> (4 * left + 2 * centre + right) & 1
+
+
+def _life(*window: int) -> int:
+    return int(sum(window) == 3 or (sum(window) == 4 and window[4]))
+
+
+def _seen(letter: str, seen: bool) -> bool:
+    return seen or letter == "|"
+
+
+def _between(letter: str, left: bool, right: bool) -> str:
+    return letter.upper() if left and right else letter
+
+
+def _monotone_path(letter: str, above: bool, left: bool) -> bool:
+    return letter == "S" or (letter == "." and (above or left))
+
+
+LOCAL_RULES: dict[str, Callable[..., Reduction]] = {
+    "rule110": partial(cellular, (0, 1), _rule110, outside=0),
+    "life": partial(cellular, (0, 1), _life, outside=0, axes=2),
+    "between": partial(bimachine, "ab|", _seen, _seen, _between, (False, False)),
+    "monotone_path": partial(tessellation, "S.#", _monotone_path, border=False),
+    "reachability": partial(graph_rule, (0, 1), lambda own, near: max((own, *near)), 6),
+    "sum_to_ten": partial(pair_property, range(10), lambda a, b: a + b == 10),
+}

@@ -31,9 +31,9 @@ from symta.networks.weights import ARGMAX, HighOrderNetwork
 from symta.running.runner import Runner
 from symta.structures.dag import Dag
 from symta.structures.fold import fold
-from symta.structures.reading import is_word_alphabet
 from symta.structures.schedule import Schedule, levels, schedule
 from symta.structures.sharing import shared
+from symta.structures.symbol import is_word_alphabet
 
 _TYPES = (torch.float64, torch.float32, torch.float16, torch.bfloat16)
 

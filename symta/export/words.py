@@ -25,8 +25,8 @@ class Words:
 
     @classmethod
     def of(cls, dag: Dag) -> "Words | None":
-        """None unless each node's only child is the node before it."""
-        if not np.array_equal(dag.children + 1, np.flatnonzero(np.diff(dag.offsets))):
+        """None unless the DAG is words."""
+        if not dag.is_words:
             return None
         lengths = levels(dag)[dag.roots]
         order = np.argsort(-lengths, kind="stable")

@@ -8,7 +8,7 @@ from symta.automata.nondeterministic import Nondeterministic, tree_nfa
 from symta.errors import LimitError
 from symta.files import StrPath
 from symta.limits import MAX_RANK
-from symta.structures.symbol import START, Symbol
+from symta.structures.symbol import Symbol, is_word_alphabet
 from symta.text import listed
 
 NamedRule = tuple[str, list[str], str]  # The symbol, the children and the target.
@@ -26,7 +26,7 @@ def tree_acceptor(
     if idle := [q for q in final if q not in used]:
         notes.append(f"no rule mentions these accepting states: {listed(idle)}")
     nfa = tree_nfa(rules, accepting=final, name=name, states=states, symbols=symbols)
-    words = [symbol for symbol in nfa.symbols if symbol.rank != 1] == [START]
+    words = is_word_alphabet(nfa.symbols)
     return replace(nfa, words=words, notes=(*notes, *undeclared("states", nfa.states, states)))
 
 

@@ -1,11 +1,12 @@
 """Reading an automaton in whatever format it comes, and writing one."""
 
+import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from hashlib import sha256
 from importlib import import_module
-from os import PathLike
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,51 +14,45 @@ from typing import Any
 from symta.automata.machine import Automaton, Source
 from symta.automata.nondeterministic import Nondeterministic, Progress, resolve
 from symta.errors import InputError, LimitError
+from symta.examples import EXAMPLES, example
 from symta.files import StrPath, decode, read_bytes, write_atomically
+from symta.formats.catalogue import READABLE, SUFFIXES, WRITABLE
 from symta.formats.hints import Hints
-from symta.formats.names import READABLE, SUFFIXES, WRITABLE
+from symta.formats.objects import from_object
 from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
+
+AutomatonLike = Any  # Whatever `load` takes.
 
 _HINTED = {"dot", "att", "jflap"}
 _OPENFST_MAGIC = (2125659606).to_bytes(4, "little")
 
 
-def load(
-    source: object,
-    *,
-    format: str | None = None,
-    budget: int = DETERMINISATION_BUDGET,
-    alphabet: Iterable[str] | None = None,
-    progress: Progress | None = None,
-    **hints: Any,
-) -> Automaton:
-    """The automaton in a file, or in an object of AALpy or automata-lib.
+def load(source: AutomatonLike, **options: Any) -> Automaton:
+    """The automaton that `source` stands for. Every function that takes one calls this.
 
-    The format is told from the content. A nondeterministic acceptor is determinised within
-    `budget` steps. `alphabet` is for a regular expression, and `hints` are the fields of `Hints`.
+    `source` is an Automaton, a path, "example:NAME", "regex:PATTERN", or a machine of AALpy or
+    automata-lib; a file of that name comes first. The options are those of `loads`.
     `source.notes` of the result says what was assumed or done on the way.
     """
     if isinstance(source, Automaton):
         return source
+    budget, progress = options.get("budget", DETERMINISATION_BUDGET), options.get("progress")
     if isinstance(source, Nondeterministic):
         return resolve(source, budget, progress)
-    if isinstance(source, str | PathLike):
-        if "\n" in str(source) or "\0" in str(source):
+    if not isinstance(source, str | os.PathLike):
+        library, machine = from_object(source)
+        return _finish(machine, Source(format=library), None, budget, progress)
+    if isinstance(source, str) and not os.path.isfile(source):
+        if source.startswith("regex:"):
+            return from_regex(source.removeprefix("regex:"), options.get("alphabet"), budget=budget)
+        if source.startswith("example:") or source in EXAMPLES:
+            return example(source.removeprefix("example:"))
+        if "\n" in source or "\0" in source:
             raise InputError("load takes the path of a file; for an automaton's text, use loads")
-        data = read_bytes(source, MAX_AUTOMATON_BYTES)
-        return loads(
-            data,
-            source,
-            format=format,
-            budget=budget,
-            alphabet=alphabet,
-            progress=progress,
-            **hints,
-        )
-    from symta.formats.objects import from_object
-
-    library, machine = from_object(source)
-    return _finish(machine, Source(format=library), None, budget, progress)
+        if not os.path.lexists(source) and re.search(r"[|(+]", source):
+            cause = "there is no such file; if it is a regular expression, put regex: before it"
+            raise InputError(cause, source)
+    return loads(read_bytes(source, MAX_AUTOMATON_BYTES), source, **options)
 
 
 def loads(
@@ -70,7 +65,11 @@ def loads(
     progress: Progress | None = None,
     **hints: Any,
 ) -> Automaton:
-    """As `load`, from a file's contents. `path` names the file in messages and is not opened."""
+    """The automaton in a file's contents. `path` names the file in messages and is not opened.
+
+    The format is told from the content. A nondeterministic acceptor is determinised within
+    `budget` steps. `alphabet` is for a regular expression, and `hints` are the fields of `Hints`.
+    """
     known, data = (
         Hints(**hints),
         text.encode(errors="surrogatepass") if isinstance(text, str) else text,
@@ -107,12 +106,12 @@ def from_regex(
     return _finish(nfa, source, None, budget, None)
 
 
-def dumps(automaton: Automaton, format: str = "symta") -> str:
+def dumps(automaton: AutomatonLike, format: str = "symta") -> str:
     """The automaton as text, from which `loads` recovers it."""
-    return _module(_choice(format, WRITABLE)).write(automaton)
+    return _module(_choice(format, WRITABLE)).write(load(automaton))
 
 
-def save(automaton: Automaton, path: StrPath, format: str | None = None) -> None:
+def save(automaton: AutomatonLike, path: StrPath, format: str | None = None) -> None:
     """Write the automaton, in the format that the suffix names unless one is given."""
     write_atomically(path, dumps(automaton, format or format_to_write(path)))
 

@@ -18,7 +18,7 @@ from symta.formats.declarations import (
     tree_acceptor,
 )
 from symta.formats.lines import CONTROL, numbered_lines
-from symta.structures.symbol import START
+from symta.structures.symbol import START, is_word_alphabet
 from symta.text import listed, shortened
 
 Line = tuple[int, str]
@@ -177,7 +177,7 @@ def _obstacle(automaton: Automaton) -> str | None:
         return f"the outputs of a {automaton.kind.title()} machine"
     if automaton.sink != UNDEFINED:
         return "a sink that has no rules"
-    if not automaton.words and [s for s in automaton.symbols if s.rank != 1] == [START]:
+    if not automaton.words and is_word_alphabet(automaton.symbols):
         return f"a tree automaton whose only leaf is {START.name}"
     for name in (*automaton.states, *(symbol.name for symbol in automaton.symbols)):
         if not re.fullmatch(_NAME, name) or ":" in name or name[:2] == "/*" or CONTROL.search(name):

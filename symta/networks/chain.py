@@ -18,8 +18,8 @@ def is_small_chain(network: HighOrderNetwork, dag: Dag) -> bool:
         and width <= _WIDEST
         and len(network.symbols) * width**2 <= _MOST_WEIGHTS
         and np.array_equal(dag.roots, [len(dag) - 1])
-        and np.array_equal(dag.offsets[1:], np.arange(len(dag)))
-        and np.array_equal(dag.children, np.arange(len(dag) - 1))
+        and len(dag.children) == len(dag) - 1
+        and dag.is_words
     )
 
 

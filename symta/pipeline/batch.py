@@ -66,7 +66,7 @@ def certify_many(
     def unfinished() -> Iterator[Job]:
         for name, source in named.items():
             try:
-                job = Job(name, content_of(source), reading, options, pdf)
+                job = Job(name, content_of(source, reading), reading, options, pdf)
             except SymtaError as error:
                 set_aside(root / folders[name])
                 record(name, failure(str(error)).summary)

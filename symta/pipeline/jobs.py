@@ -56,10 +56,10 @@ def failure(message: str) -> Results:
     return Results({"verdict": "error", "reason": message}, {})
 
 
-def content_of(source: object) -> bytes | Automaton:
-    if isinstance(source, str | os.PathLike):
+def content_of(source: object, reading: dict[str, Any]) -> bytes | Automaton:
+    if isinstance(source, str | os.PathLike) and os.path.isfile(source):
         return read_bytes(source, MAX_AUTOMATON_BYTES)
-    return load(source() if callable(source) else source)
+    return load(source() if callable(source) else source, **reading)
 
 
 def settings_of(reading: dict[str, Any], options: dict[str, Any], pdf: bool) -> str | None:

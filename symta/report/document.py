@@ -3,10 +3,10 @@
 import re
 from typing import Any
 
+from symta.automata.runs import Moves
 from symta.certificates import statement
 from symta.certificates.model import Bands, Boxes, Certificate, Ellipsoids
 from symta.certificates.storage import digest
-from symta.networks.discrete import run_automaton
 from symta.networks.weights import HighOrderNetwork, by_argmax
 from symta.prover.one_hot.obligations import survey
 from symta.report import numbers
@@ -67,7 +67,7 @@ def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:
         comparison.figure if comparison else None,
     )
     exhibits = {key: exhibit for key, exhibit in zip(EXHIBITS, found, strict=True) if exhibit}
-    root = run_automaton(automaton, Dag.from_nodes(nodes, automaton.symbols)) if nodes else ()
+    root = Moves(automaton).run(Dag.from_nodes(nodes, automaton.symbols))[::2] if nodes else ()
     return {
         "n": numbers,
         "certificate": certificate,

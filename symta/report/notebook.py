@@ -2,7 +2,6 @@
 
 from html import escape
 
-from symta.automata.display import summary
 from symta.certificates.model import Certificate
 from symta.certificates.statement import claimed, rounded_up, tolerance
 from symta.report.inputs import PLAIN, show
@@ -35,7 +34,7 @@ def _facts(certificate: Certificate) -> dict[str, str | None]:
     eps, float_eps = certificate.eps, certificate.float_eps
     method = (origin.encoding, origin.scaling, network.activation)
     return {
-        "Automaton": summary(certificate.automaton),
+        "Automaton": certificate.automaton.description,
         "Network": ", ".join([*filter(None, method), f"{len(network.states):,} state units"]),
         "Gain": None if certificate.gain is None else repr(certificate.gain),
         "Largest weight": rounded_up(certificate.max_weight),

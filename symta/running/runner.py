@@ -19,7 +19,8 @@ from symta.networks.evaluate import Evaluator
 from symta.networks.weights import Network
 from symta.running.results import Result, Unsettled, bounds, results
 from symta.structures.dag import Dag
-from symta.structures.reading import BATCH_BYTES, Reader, is_word_alphabet
+from symta.structures.reader import BATCH_BYTES, Reader
+from symta.structures.symbol import is_word_alphabet
 
 if TYPE_CHECKING:
     from symta.running.theorem import Theorem

@@ -7,10 +7,9 @@ import numpy as np
 from symta.arithmetic.intervals import INTERVALS, Interval
 from symta.arrays import Indices
 from symta.automata.machine import ACCEPTOR_OUTPUTS, UNDEFINED
-from symta.automata.numbering import first_rule_numbers
+from symta.automata.runs import Moves
 from symta.certificates.checking import check
 from symta.certificates.model import Bands, Certificate
-from symta.networks.discrete import run_automaton
 from symta.networks.weights import by_argmax
 from symta.running.results import Result, Unsettled
 from symta.structures.dag import Dag
@@ -34,13 +33,12 @@ class Theorem:
         if self.certificate.problem.scope == "outputs":
             nothing = Unsettled.IMPRECISE
         answers = [*automaton.outputs, nothing]
-        return [answers[k] for k in run_automaton(automaton, dag, every_node=every_node)[1].data]
+        return [answers[k] for k in Moves(automaton).run(dag, every_node=every_node).outputs.data]
 
     def cut(self, dag: Dag, states: Interval, outputs: Interval) -> tuple[Interval, Interval]:
         """Every node's enclosures, intersected with the invariant and with the tolerance."""
         problem, network = self.certificate.problem, self.certificate.network
-        state, output = run_automaton(problem.automaton, dag, every_node=True)
-        label = state if problem.labelling == "states" else self._rule_numbers(dag, state)
+        _, label, output = Moves(problem.automaton, problem.labelling).run(dag, every_node=True)
         used, row = np.unique(label, return_inverse=True)
         states = _both(states, INTERVALS.activate(network.activation, self._inputs(used))[row])
         if by_argmax(network):  # The claim bounds no single logit.
@@ -63,16 +61,6 @@ class Theorem:
             np.array([invariant.low[own].min(axis=0) for own in regions]),
             np.array([invariant.high[own].max(axis=0) for own in regions]),
         )
-
-    def _rule_numbers(self, dag: Dag, state: Indices) -> Indices:
-        automaton = self.certificate.automaton
-        numbers, first = np.empty_like(state), first_rule_numbers(automaton)
-        for symbol in np.unique(dag.labels).tolist():
-            nodes = np.flatnonzero(dag.labels == symbol)
-            children = state[dag.below(nodes)].reshape(len(nodes), dag.symbols[symbol].rank)
-            rule = automaton.rule_for(symbol, children)
-            numbers[nodes] = np.where(rule < 0, UNDEFINED, first[symbol] + rule)
-        return numbers
 
 
 def _both(a: Interval, b: Interval) -> Interval:

@@ -12,7 +12,7 @@ from symta.networks.weights import Network
 from symta.running import drawing
 from symta.running.results import Result, json_result, shown
 from symta.structures.dag import Dag
-from symta.structures.names import quoted
+from symta.structures.vocabulary import quoted
 
 _DIGITS = 6
 _DOWN, _UP = Context(_DIGITS, ROUND_FLOOR), Context(_DIGITS, ROUND_CEILING)

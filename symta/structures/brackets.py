@@ -11,8 +11,8 @@ import numpy as np
 from symta.arrays import Indices
 from symta.errors import InputError
 from symta.structures.dag import Dag
-from symta.structures.names import Vocabulary, name_of
 from symta.structures.symbol import Symbol, why_unknown
+from symta.structures.vocabulary import Vocabulary, name_of
 
 NAME, OPEN, CLOSE, COMMA, END, SPACE = range(6)
 _CALLED = ("a symbol", "'('", "')'", "','", "the end of the line")

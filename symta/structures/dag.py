@@ -57,6 +57,11 @@ class Dag:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @property
+    def is_words(self) -> bool:
+        """Whether this is words laid end to end: a node's only child is the node before it."""
+        return np.array_equal(self.children + 1, np.flatnonzero(np.diff(self.offsets)))
+
     def over(self, symbols: tuple[Symbol, ...]) -> "Dag":
         """The same DAG, with labels that index `symbols`."""
         if symbols == self.symbols:

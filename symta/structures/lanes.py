@@ -24,14 +24,12 @@ def lanes(dag: Dag, keep: Indices, width: int) -> Schedule | None:
     count = len(dag) - len(dag.children)
     if count < _FEWEST or ranks.max() != 1:
         return None
-    if len(dag) / count * log(max(2, ranks.sum())) < 2 * log(count):
+    if len(dag) / count * log(max(2, ranks.sum())) < 2 * log(count) or not dag.is_words:
         return None
     inner = dag.offsets[1:] != dag.offsets[:-1]
     ends = np.append(np.flatnonzero(~inner[1:]), len(dag) - 1)
     lengths, kept = np.diff(ends, prepend=-1), np.searchsorted(ends, keep)
     if len(dag) < _FEWEST * lengths.max() or not np.array_equal(ends[kept], keep):
-        return None
-    if not np.array_equal(dag.children, np.flatnonzero(inner[1:])):
         return None
     return Schedule(tuple(ranks.tolist()), (_window(dag, ends, lengths, kept, width),))
 

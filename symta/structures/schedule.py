@@ -77,9 +77,9 @@ def batch_limit(width: int) -> int:
 def levels(dag: Dag) -> Indices:
     """Each node's height above its deepest leaf, in time linear in the DAG."""
     ranks, index = np.diff(dag.offsets), np.arange(len(dag))
-    parents, children = np.repeat(index, ranks), dag.children
-    if np.array_equal(children + 1, parents):  # Words, laid end to end.
+    if dag.is_words:
         return index - np.maximum.accumulate(np.where(ranks, 0, index))
+    parents, children = np.repeat(index, ranks), dag.children
     waiting = ranks > 0
     level = waiting.astype(np.int64)
     while len(children):  # Peel off whole levels while each removes a fair share of the edges.

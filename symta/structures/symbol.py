@@ -1,5 +1,6 @@
 """The letters of a ranked alphabet."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from symta.text import shortened
@@ -13,6 +14,11 @@ class Symbol(NamedTuple):
 
 
 START = Symbol("<start>", 0)  # A word is a unary tree above this leaf.
+BOUNDARY = "<boundary>"  # The leaf that stands for whatever lies outside an unfolded structure.
+
+
+def is_word_alphabet(symbols: Iterable[Symbol]) -> bool:
+    return [symbol for symbol in symbols if symbol.rank != 1] == [START]
 
 
 def why_unknown(symbol: Symbol, symbols: tuple[Symbol, ...]) -> str:

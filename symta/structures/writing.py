@@ -3,7 +3,7 @@
 import json
 
 from symta.structures.dag import Dag
-from symta.structures.names import quoted
+from symta.structures.vocabulary import quoted
 
 _MOST_REPEATED = 1000  # Nodes that unfolding a DAG's shared subtrees may add to its term.
 

@@ -1,48 +1,37 @@
-"""Finite-state cells, reduced to tree automata.
+"""Finite-state networks: the automata of local rules, wired over their inputs."""
 
-Each cell is a symbol, and each letter a leaf, of one Moore tree automaton. An unfolding is then a
-DAG over its alphabet, so one ordinary certificate covers every node of every unfolding.
-"""
-
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, ParamSpec
 
 import numpy as np
 
 from symta.arrays import Indices
-from symta.automata.build import from_function
-from symta.automata.machine import Automaton, Source
-from symta.automata.names import distinct_names, fresh_name
 from symta.automata.operations import complete
 from symta.certificates.model import Certificate
 from symta.errors import InputError, LimitError
-from symta.limits import MAX_RANK
+from symta.examples import local_rules
+from symta.examples.local_rules import Reduction
 from symta.running.runner import Runner
 from symta.unfold import inner, outer, readouts
 from symta.unfold.graph import Graph, GraphLike, graph_over
-from symta.unfold.unfolding import BOUNDARY, Builder, Unfolding
+from symta.unfold.unfolding import Builder, Unfolding
 
-Rule = Callable[..., Any]
-Cells = Mapping[str, tuple[int | range, Rule]]  # The rank or ranks of each symbol, and its rule.
+P = ParamSpec("P")
 
 
 @dataclass(frozen=True, eq=False)
-class FiniteNetwork:
+class FiniteNetwork(Reduction):
     """An automaton to certify, and the way in which inputs unfold into DAGs over its alphabet."""
-
-    automaton: Automaton
-    letters: tuple[Hashable, ...]  # In the order of the automaton's first symbols.
-    outputs: tuple[Hashable, ...]
-    axes: int
-    wiring: Callable[..., Indices]
 
     def unfold(self, data: Any, *arguments: Any, **options: Any) -> Unfolding:
         """`data` holds letters, `axes` deep; the rest is as the network's constructor says."""
         builder = Builder()
         names = [symbol.name for symbol in self.automaton.symbols[: len(self.letters)]]
         x = builder.letters(names, self._codes(data))
-        return builder.finish(self.wiring(builder, x, *arguments, **options))
+        wiring = getattr(self, f"_{self.family}")
+        return builder.finish(wiring(builder, x, *arguments, **options))
 
     def run(self, certificate: Certificate, data: Any, *arguments: Any, **options: Any) -> Any:
         """Run the certified sigmoid network on `unfold(...)`, and return its outputs as lists.
@@ -58,6 +47,30 @@ class FiniteNetwork:
         values: dict[Any, Any] = dict(zip(self.automaton.outputs, self.outputs, strict=True))
         found = (values.get(result, result) for result in runner.results(unfolding.dag))
         return np.fromiter(found, dtype=object).reshape(unfolding.shape).tolist()
+
+    def _bimachine(self, builder: Builder, x: Indices) -> Indices:
+        return inner.bidirectional(builder, x)
+
+    def _tessellation(self, builder: Builder, x: Indices) -> Indices:
+        return inner.sweep(builder, x, (1,) * self.axes, "sweep")
+
+    def _cellular(
+        self, builder: Builder, x: Indices, steps: int, periodic: bool = False
+    ) -> Indices:
+        return outer.lattice(builder, x, steps, radius=self.reach, periodic=periodic)
+
+    def _graph_rule(self, builder: Builder, x: Indices, graph: GraphLike, steps: int) -> Indices:
+        graph = graph_over(graph, x)
+        for vertex, neighbours in zip(graph.vertices, graph.neighbours, strict=True):
+            if len(neighbours) > self.reach:
+                raise LimitError(
+                    f"the vertex {vertex!r} has {len(neighbours)} neighbours, "
+                    f"and {self.automaton.name} is stated for at most {self.reach}"
+                )
+        return outer.layers(builder, x, graph, steps)
+
+    def _pair_property(self, builder: Builder, x: Indices) -> Indices:
+        return readouts.taper(builder, builder.apply("pair", *x[Graph.complete(len(x)).edges.T]))
 
     def _codes(self, data: Any) -> Indices:
         if isinstance(data, str) and self.axes > 1:
@@ -79,191 +92,16 @@ class FiniteNetwork:
             raise InputError(f"the input must be letters nested {self.axes} deep") from None
 
 
-def bimachine(
-    letters: Iterable[Hashable],
-    forward: Rule,
-    backward: Rule,
-    output: Rule,
-    starts: tuple[Hashable, Hashable],
-    name: str = "bimachine",
-) -> FiniteNetwork:
-    """`inner.bidirectional` with forward(letter, p), backward(letter, q), output(letter, p, q).
+def _runnable(reduce: Callable[P, Reduction]) -> Callable[P, FiniteNetwork]:
+    @wraps(reduce)
+    def network(*arguments: P.args, **options: P.kwargs) -> FiniteNetwork:
+        return FiniteNetwork(**vars(reduce(*arguments, **options)))
 
-    p has read the word up to the letter, and q from it on, both including the letter.
-    """
-
-    def sweep(sort: str, rule: Rule, start: Hashable) -> tuple[int, Rule]:
-        def step(letter: Any, state: Any) -> Any:
-            if letter[0] == "letter" and state[0] in (sort, "boundary"):
-                return _sorted_as(sort, rule(letter[1], state[1] if state[0] == sort else start))
-            return None
-
-        return 2, step
-
-    def emit(*children: Any) -> Any:
-        if [child[0] for child in children] == ["letter", "forward", "backward"]:
-            return _sorted_as("output", output(*(child[1] for child in children)))
-        return None
-
-    cells: Cells = {
-        BOUNDARY: (0, lambda: ("boundary",)),
-        "forward": sweep("forward", forward, starts[0]),
-        "backward": sweep("backward", backward, starts[1]),
-        "output": (3, emit),
-    }
-    meaning = "a bimachine, at every position of every sequence"
-    return _reduce(name, meaning, letters, cells, 1, inner.bidirectional, "output")
+    return network
 
 
-def tessellation(
-    letters: Iterable[Hashable],
-    rule: Rule,
-    border: Hashable,
-    axes: int = 2,
-    name: str = "tessellation",
-) -> FiniteNetwork:
-    """`inner.sweep` from the first corner: a cell's state is rule(letter, above, left, ...)."""
-
-    def step(letter: Any, *states: Any) -> Any:
-        if letter[0] == "letter" and all(state[0] == "state" for state in states):
-            return _sorted_as("state", rule(letter[1], *(state[1] for state in states)))
-        return None
-
-    def wiring(builder: Builder, x: Indices) -> Indices:
-        return inner.sweep(builder, x, (1,) * axes, "sweep")
-
-    cells: Cells = {BOUNDARY: (0, lambda: ("state", border)), "sweep": (1 + axes, step)}
-    meaning = f"a tessellation automaton, at every cell of every {axes}-dimensional grid"
-    return _reduce(name, meaning, letters, cells, axes, wiring, "state")
-
-
-def cellular(
-    states: Iterable[Hashable],
-    rule: Rule,
-    outside: Hashable,
-    axes: int = 1,
-    radius: int = 1,
-    name: str = "cellular",
-) -> FiniteNetwork:
-    """`outer.lattice` with rule(*window), row by row. Takes (data, steps, periodic=False).
-
-    Cells beyond the edge stay in the state `outside`, unless the lattice is periodic.
-    """
-
-    def wiring(builder: Builder, x: Indices, steps: int, periodic: bool = False) -> Indices:
-        return outer.lattice(builder, x, steps, radius=radius, periodic=periodic)
-
-    cells: Cells = {BOUNDARY: (0, lambda: outside), "layer": ((2 * radius + 1) ** axes, rule)}
-    meaning = (
-        f"a cellular automaton, at every cell of every {axes}-dimensional lattice, "
-        "after any number of layers"
-    )
-    return _reduce(name, meaning, states, cells, axes, wiring)
-
-
-def graph_rule(
-    states: Iterable[Hashable], rule: Rule, degree: int, name: str = "graph_rule"
-) -> FiniteNetwork:
-    """`outer.layers` with rule(own, neighbours). Takes (data, graph, steps).
-
-    `neighbours` is a tuple in the order of `states`, so the order of edges cannot matter.
-    """
-    states = tuple(states)
-
-    def step(own: Hashable, *neighbours: Hashable) -> Any:
-        return rule(own, tuple(sorted(neighbours, key=states.index)))
-
-    def wiring(builder: Builder, x: Indices, graph: GraphLike, steps: int) -> Indices:
-        graph = graph_over(graph, x)
-        for vertex, neighbours in zip(graph.vertices, graph.neighbours, strict=True):
-            if len(neighbours) > degree:
-                raise LimitError(
-                    f"the vertex {vertex!r} has {len(neighbours)} neighbours, "
-                    f"and {name} is stated for at most {degree}"
-                )
-        return outer.layers(builder, x, graph, steps)
-
-    if not 0 <= degree < MAX_RANK:
-        raise InputError(f"the degree is {degree}, not one of 0 to {MAX_RANK - 1}")
-    meaning = (
-        f"a local rule, at every vertex of every graph of degree at most {degree}, "
-        "after any number of layers"
-    )
-    return _reduce(name, meaning, states, {"layer": (range(1, degree + 2), step)}, 1, wiring)
-
-
-def pair_property(
-    letters: Iterable[Hashable],
-    holds: Rule,
-    quantifier: Callable[[Iterable[bool]], bool] = any,
-    name: str = "pair_property",
-) -> FiniteNetwork:
-    """Whether holds(a, b) for `any`, or for `all`, ordered pairs of two members of a set.
-
-    The pairs are folded by `readouts.taper`, so the size of the set does not enter the rank.
-    """
-    if quantifier not in (any, all):
-        raise InputError("the quantifier must be the function any or the function all")
-
-    def pair(a: Any, b: Any) -> Any:
-        if a[0] == b[0] == "letter":
-            return "truth", quantifier([holds(a[1], b[1]), holds(b[1], a[1])])
-        return None
-
-    def join(a: Any, b: Any) -> Any:
-        return ("truth", quantifier([a[1], b[1]])) if a[0] == b[0] == "truth" else None
-
-    def wiring(builder: Builder, x: Indices) -> Indices:
-        return readouts.taper(builder, builder.apply("pair", *x[Graph.complete(len(x)).edges.T]))
-
-    cells: Cells = {
-        BOUNDARY: (0, lambda: ("truth", quantifier([]))),
-        "pair": (2, pair),
-        "taper": (2, join),
-    }
-    meaning = f"a property of {quantifier.__name__} pairs, on sets of every size"
-    return _reduce(name, meaning, letters, cells, 1, wiring, "truth")
-
-
-def _sorted_as(sort: str, value: Any) -> Any:
-    return None if value is None else (sort, value)
-
-
-def _reduce(
-    name: str,
-    meaning: str,
-    letters: Iterable[Hashable],
-    cells: Cells,
-    axes: int,
-    wiring: Callable[..., Indices],
-    output_sort: str | None = None,
-) -> FiniteNetwork:
-    """With `output_sort`, states are pairs (sort, value). Without, they are the letters."""
-    letters = tuple(dict.fromkeys(letters))
-    if not letters:
-        raise InputError(f"{name} needs at least one letter")
-    leaves: dict[str, Hashable] = {}
-    for text, letter in zip(distinct_names(letters), letters, strict=True):
-        leaves[fresh_name(text, {*cells, *leaves})] = letter
-    outputs: dict[Hashable, None] = {}
-
-    def step(symbol: str, *children: Any) -> Any:
-        if symbol in leaves:
-            return ("letter", leaves[symbol]) if output_sort else leaves[symbol]
-        state = cells[symbol][1](*children)
-        if not output_sort and state not in letters:
-            raise InputError(f"{symbol}{children} gives {state!r}, not one of {list(letters)}")
-        return state
-
-    def state_output(state: Any) -> Any:
-        if output_sort and state[0] != output_sort:
-            return None
-        value = state[1] if output_sort else state
-        outputs[value] = None  # In the order in which the automaton numbers them.
-        return value
-
-    symbols = dict.fromkeys(leaves, 0) | {cell: ranks for cell, (ranks, _) in cells.items()}
-    automaton = from_function(symbols, step, state_outputs=state_output, name=name)
-    note = f"The symbols are the cells of an unfolded network: a proof covers {meaning}."
-    automaton = replace(automaton, source=Source(notes=(note,)))
-    return FiniteNetwork(automaton, letters, tuple(outputs), axes, wiring)
+bimachine = _runnable(local_rules.bimachine)
+tessellation = _runnable(local_rules.tessellation)
+cellular = _runnable(local_rules.cellular)
+graph_rule = _runnable(local_rules.graph_rule)
+pair_property = _runnable(local_rules.pair_property)

@@ -13,10 +13,9 @@ from numpy.typing import ArrayLike
 from symta.arrays import Floats, Indices
 from symta.errors import InputError
 from symta.structures.dag import Dag
-from symta.structures.symbol import Symbol
+from symta.structures.symbol import BOUNDARY, Symbol
 from symta.unfold.graph import Bags, check_size
 
-BOUNDARY = "<boundary>"  # The leaf that stands for whatever lies outside the structure.
 SUM, DIVIDE = "<sum>:", "<divide>:"  # Prefixes of the cells that have no weights.
 COUNT = "<count>"  # Inputs that hold the divisors of means.
 

@@ -10,9 +10,9 @@ from flint import arb, ctx
 import symta
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arithmetic.floats import FloatArithmetic
+from symta.automata.runs import Moves
 from symta.export.files import export_network
 from symta.export.inputs import onnx_feed
-from symta.networks.discrete import run_automaton
 from symta.networks.evaluate import evaluate
 from symta.prover.precision import PRECISIONS
 from symta.structures.dag import Dag
@@ -122,7 +122,7 @@ def test_deep_inputs_stay_within_the_proved_tolerance(name, encoding, activation
     options = {"encoding": encoding, "activation": activation, "dtype": dtype}
     certificate = symta.certify(symta.example(name), **options)
     dag = deep_dag(certificate.automaton, 150)
-    states, outputs = run_automaton(certificate.automaton, dag)
+    states, _, outputs = Moves(certificate.automaton).run(dag)
     arithmetic = FloatArithmetic(dtype) if dtype == wide(dtype) else Emulated(dtype)
     runtime = session(export_network(certificate, tmp_path / "n.onnx").path)
     runs = [evaluate(certificate.network, dag, arithmetic)]

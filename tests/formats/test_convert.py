@@ -7,16 +7,16 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from operator import eq as identical
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symta.automata.comparison import identical
 from symta.automata.operations import complete, equivalent
 from symta.cli import main
-from symta.cli.reading import Reading, read_automaton
+from symta.cli.arguments import Reading, read_automaton
 from symta.errors import InputError
 from symta.examples import example
 from symta.formats.load import dumps, load, loads, save

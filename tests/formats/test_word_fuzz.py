@@ -2,12 +2,12 @@
 
 import re
 from contextlib import suppress
+from operator import eq as identical
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symta.automata.comparison import identical
 from symta.automata.operations import complete
 from symta.errors import InputError
 from symta.formats.load import dumps, loads

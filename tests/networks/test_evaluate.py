@@ -16,7 +16,7 @@ from symta.networks.evaluate import Evaluator, evaluate
 from symta.networks.relay import relay, rough_vectors
 from symta.structures.dag import Dag
 from symta.structures.fold import fold
-from symta.structures.reading import Reader
+from symta.structures.reader import Reader
 from symta.structures.schedule import levels, schedule
 from tests.arithmetic.oracle import activate
 from tests.networks.samples import node_by_node, random_dag, random_first_order, random_high_order

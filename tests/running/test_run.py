@@ -10,8 +10,8 @@ from click.testing import CliRunner
 
 import symta
 from symta.arithmetic.intervals import INTERVALS, Interval
+from symta.automata.runs import Moves
 from symta.cli import main
-from symta.networks.discrete import run_automaton
 from symta.networks.evaluate import evaluate
 from symta.running import Unsettled, run, trace
 from symta.running.runner import Runner
@@ -41,7 +41,7 @@ def test_networks_agree_with_their_automata(name, encoding):
     symbols = tuple(sorted(automaton.symbols, key=lambda symbol: symbol.rank))
     dag = Dag.union([random_dag(rng, 8, symbols) for _ in range(100)])
     nothing = "reject" if automaton.kind == "acceptor" else None
-    expected = [[*automaton.outputs, nothing][k] for k in run_automaton(automaton, dag)[1]]
+    expected = [[*automaton.outputs, nothing][k] for k in Moves(automaton).run(dag).outputs]
     certificate = symta.certify(automaton, encoding=encoding, scaling="exclusive")
     for options in {}, {"arithmetic": "float32"}, {"arithmetic": "interval"}, {"bits": 80}:
         assert run(certificate, dag, **options) == expected
@@ -65,8 +65,8 @@ def test_an_automaton_runs_alike_on_deep_and_on_wide_inputs():
     automaton = symta.example("arithmetic")
     symbols = tuple(sorted(automaton.symbols, key=lambda symbol: symbol.rank))
     deep = random_dag(np.random.default_rng(0), 200, symbols)
-    wide = run_automaton(automaton, Dag.union([deep] * 40), every_node=True)
-    assert np.array_equal(np.tile(run_automaton(automaton, deep, every_node=True), 40), wide)
+    wide = Moves(automaton, "rules").run(Dag.union([deep] * 40), every_node=True)
+    assert np.array_equal(np.tile(Moves(automaton, "rules").run(deep, every_node=True), 40), wide)
 
 
 def test_a_dag_runs_in_time_linear_in_its_nodes(boolean):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
-from symta.arrays import Floats, Indices, all_tuples
+from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED
-from symta.automata.numbering import first_rule_numbers
+from symta.automata.runs import Moves
 from symta.certificates.model import Problem
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import FirstOrderNetwork, Network, by_argmax
@@ -16,7 +16,6 @@ from symta.networks.weights import FirstOrderNetwork, Network, by_argmax
 Node = tuple[int, list[int]]  # A symbol's number, and the children.
 Numbered = list[Node]  # An input: children first, root last.
 
-LARGEST_TABLE = 2**16
 MULTIPLY_ADDS_A_CELL = 100
 
 
@@ -39,8 +38,7 @@ class Stepper:
         self.problem, self.gain, self.units = problem, gain, len(problem.network.states)
         self.activate = ACTIVATIONS[problem.network.activation].value
         self._evaluator = Evaluator(problem.network)
-        self._first_rule = first_rule_numbers(problem.automaton)
-        self._tables: dict[int, Indices] = {}
+        self.moves = Moves(problem.automaton, problem.labelling)
         self._dense = cache(partial(_dense_weights, problem.network))
 
     def parents(self, symbol: int, children: Indices, states: Indices, x: Floats) -> Parents:
@@ -57,23 +55,6 @@ class Stepper:
         rank = network.symbols[symbol].rank
         w = network.weights[rank if isinstance(network, FirstOrderNetwork) else symbol]
         return (self.units + 8) * max(1, rank - 1) + len(w.values) // MULTIPLY_ADDS_A_CELL
-
-    def moves(self, symbol: int, children: Indices) -> Indices:
-        """Three rows: the state, label and output above each row of child states."""
-        base, rank = len(self.problem.automaton.states) + 1, children.shape[1]
-        if base**rank > LARGEST_TABLE:
-            return self._looked_up(symbol, children)
-        if symbol not in self._tables:
-            self._tables[symbol] = self._looked_up(symbol, all_tuples(base, rank) - 1)
-        return self._tables[symbol].take((children + 1) @ base ** np.arange(rank)[::-1], axis=1)
-
-    def _looked_up(self, symbol: int, children: Indices) -> Indices:
-        automaton = self.problem.automaton
-        rules, rule = automaton.rules[symbol], automaton.rule_for(symbol, children)
-        states = labels = np.append(rules.targets, automaton.sink)[rule]
-        if self.problem.labelling == "rules":
-            labels = np.where(rule < 0, UNDEFINED, self._first_rule[symbol] + rule)
-        return np.array([states, labels, np.append(rules.outputs, automaton.sink_output)[rule]])
 
     def inputs(self, symbol: int, children: list[Floats]) -> Floats:
         """Dense weights go as they are: the evaluator would seek their structure in vain."""

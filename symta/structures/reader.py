@@ -13,9 +13,9 @@ from symta.files import StrPath, decode
 from symta.limits import MAX_INPUT_BYTES
 from symta.structures.brackets import read_trees
 from symta.structures.dag import Dag
-from symta.structures.names import Vocabulary, revealed
-from symta.structures.symbol import START, Symbol
+from symta.structures.symbol import Symbol
 from symta.structures.values import from_nested, from_node_list, from_words
+from symta.structures.vocabulary import Vocabulary, revealed
 
 BATCH_BYTES = 2**21
 _TRICKLE = 4096  # A shorter read means that the writer is waiting for its answer.
@@ -167,10 +167,6 @@ class Reader:
             tail = re.sub(rb""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|#.*""", b"", tail)
         unclosed = sum(map(tail.count, b"([")) - sum(map(tail.count, b")]"))
         return start if unclosed > 0 else end
-
-
-def is_word_alphabet(symbols: tuple[Symbol, ...]) -> bool:
-    return START in symbols and all(symbol == START or symbol.rank == 1 for symbol in symbols)
 
 
 def _node_list(text: str, start: int, line: int) -> tuple[Any, int]:

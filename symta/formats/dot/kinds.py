@@ -1,19 +1,17 @@
-"""Graphviz DOT, as AALpy, LearnLib, automata-lib and people write it."""
+"""Which kind of machine a drawing shows, and that machine."""
 
 from symta.automata.machine import Automaton, Kind
 from symta.automata.nondeterministic import Nondeterministic
 from symta.errors import InputError
 from symta.files import StrPath
-from symta.formats import dot_exact
-from symta.formats.dot_edges import EdgeLabels
-from symta.formats.dot_nodes import captions, drawing, is_record, moore_labels, state_names
-from symta.formats.dot_refusals import refuse_other_machines
-from symta.formats.dot_syntax import HEADER, parse
-from symta.formats.dot_text import plain
+from symta.formats.dot import exact
+from symta.formats.dot.edges import EdgeLabels
+from symta.formats.dot.nodes import captions, drawing, is_record, moore_labels, state_names
+from symta.formats.dot.refusals import refuse_other_machines
+from symta.formats.dot.syntax import HEADER, parse
+from symta.formats.dot.text import plain
 from symta.formats.hints import NO_HINTS, Hints
 from symta.formats.words import WordMachine
-
-write = dot_exact.write
 
 _STOCK_NAMES = {"g", "G", "LearnedModel", "finite_state_machine"}
 
@@ -26,8 +24,8 @@ def read(
     text: str, path: StrPath | None = None, hints: Hints = NO_HINTS
 ) -> Automaton | Nondeterministic:
     graph = parse(text, path)
-    if dot_exact.KIND in graph.attributes:
-        return dot_exact.read(graph, path)
+    if exact.KIND in graph.attributes:
+        return exact.read(graph, path)
     drawn = drawing(graph, path)
     labels, moore = EdgeLabels(drawn, hints, path), moore_labels(drawn.states)
     if not hints.kind:

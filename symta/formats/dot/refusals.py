@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 
-from symta.formats.dot_edges import EdgeLabels
-from symta.formats.dot_nodes import is_record
-from symta.formats.dot_text import plain
+from symta.formats.dot.edges import EdgeLabels
+from symta.formats.dot.nodes import is_record
+from symta.formats.dot.text import plain
 from symta.formats.words import unsupported
 
 _NUMBER = r"(\d++(?:\.\d*+)?|\.\d++)([eE]-?\d+)?"

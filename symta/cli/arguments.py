@@ -1,7 +1,6 @@
 """The AUTOMATON argument, and the options that say how to read it."""
 
 import functools
-import os
 import re
 import sys
 from collections.abc import Callable
@@ -10,8 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from symta.cli.console import note
-from symta.errors import InputError
-from symta.formats.names import READABLE
+from symta.formats.catalogue import READABLE
 from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
 
 if TYPE_CHECKING:
@@ -96,41 +94,14 @@ def read_automaton(
     A file of that name comes first. Unless `quiet`, the reader's notes go to standard error.
     `progress` hears how far determinisation has got.
     """
-    automaton = _read(argument, reading, progress)
+    from symta.formats.load import load, loads
+
+    if argument == "-":
+        data = sys.stdin.buffer.read(MAX_AUTOMATON_BYTES + 1)
+        automaton = loads(data, "stdin", progress=progress, **reading._asdict())
+    else:
+        automaton = load(argument, progress=progress, **reading._asdict())
     if not quiet:
         for text in automaton.source.notes:
             note(f"note: {argument}: {text}")
     return automaton
-
-
-def _read(argument: str, reading: Reading, progress: "Progress | None") -> "Automaton":
-    from symta.examples import EXAMPLES
-    from symta.formats.load import from_regex, load, loads
-
-    if argument == "-":
-        data = sys.stdin.buffer.read(MAX_AUTOMATON_BYTES + 1)
-        return loads(data, "stdin", progress=progress, **reading._asdict())
-    if not os.path.isfile(argument):
-        if argument.startswith("regex:"):
-            pattern = argument.removeprefix("regex:")
-            return from_regex(pattern, reading.alphabet, budget=reading.budget)
-        if argument.startswith("example:") or argument in EXAMPLES:
-            return _example(argument.removeprefix("example:"))
-        if not os.path.lexists(argument) and re.search(r"[|(+]", argument):
-            cause = "there is no such file; if it is a regular expression, put regex: before it"
-            raise InputError(cause, argument)
-    return load(argument, progress=progress, **reading._asdict())
-
-
-def _example(name: str) -> "Automaton":
-    """A bundled automaton, or that of a bundled finite-state cell."""
-    from symta.examples import EXAMPLES, example
-
-    if name in EXAMPLES:
-        return example(name)
-    from symta.unfold import examples as cells
-
-    if name in cells.EXAMPLES:
-        return cells.example(name).automaton
-    names = ", ".join([*EXAMPLES, *cells.EXAMPLES])
-    raise InputError(f"there is no example {name!r}; the examples are {names}")

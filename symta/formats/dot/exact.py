@@ -18,11 +18,11 @@ from symta.automata.names import distinct_names
 from symta.automata.nondeterministic import Nondeterministic, tree_nfa
 from symta.errors import InputError
 from symta.files import StrPath
-from symta.formats.dot_nodes import drawing, is_accepting
-from symta.formats.dot_syntax import Edge, Graph, Node
-from symta.formats.dot_text import escaped, plain
+from symta.formats.dot.nodes import drawing, is_accepting
+from symta.formats.dot.syntax import Edge, Graph, Node
+from symta.formats.dot.text import escaped, plain
 from symta.formats.words import WordMachine, unsupported
-from symta.structures.symbol import START, Symbol
+from symta.structures.symbol import START, Symbol, is_word_alphabet
 
 KIND, LETTERS, SYMBOLS, OUTPUTS = "symta_kind", "symta_letters", "symta_symbols", "symta_outputs"
 WORDS, SINK = "symta_words", "symta_sink"
@@ -206,7 +206,7 @@ class _Reader:
                 outputs=None if self.kind == "acceptor" else self.declared[OUTPUTS],
             )
         words = WORDS in self.graph.attributes
-        if words and (START not in symbols or any(s.rank != 1 for s in symbols if s != START)):
+        if words and not is_word_alphabet(symbols):
             raise InputError(f"{WORDS} needs {START.name}:0 and symbols of rank 1", self.path)
         return replace(machine, states=distinct_names(names.values()), words=words), states
 

@@ -5,8 +5,8 @@ from io import BytesIO
 import pytest
 
 from symta.errors import InputError, LimitError
-from symta.structures import reading
-from symta.structures.reading import Reader
+from symta.structures import reader as reading
+from symta.structures.reader import Reader
 from symta.structures.symbol import START, Symbol
 from symta.structures.writing import as_text
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 from symta.errors import InputError
 from symta.files import StrPath
-from symta.formats.dot_syntax import Attributes, Edge, Graph, Node
-from symta.formats.dot_text import lines, plain
+from symta.formats.dot.syntax import Attributes, Edge, Graph, Node
+from symta.formats.dot.text import lines, plain
 
 # AALpy and LearnLib draw an edge for each letter; automata-lib joins letters with commas.
 Dialect = Literal["learner", "automata-lib", "hand"]

@@ -7,7 +7,7 @@ that separates nothing.
 import re
 from html import unescape
 
-from symta.formats.dot_syntax import Html
+from symta.formats.dot.syntax import Html
 
 # No label opens with a line break, so a leading \lambda or \neg is a name.
 _BREAK = re.compile(r"\\\\|(?<=.)\\[nlr]|\n", re.S)

@@ -12,9 +12,9 @@ from functools import cached_property
 
 from symta.errors import InputError
 from symta.files import StrPath
-from symta.formats.dot_nodes import Drawing, label_of
-from symta.formats.dot_syntax import Html
-from symta.formats.dot_text import lines, pieces, plain
+from symta.formats.dot.nodes import Drawing, label_of
+from symta.formats.dot.syntax import Html
+from symta.formats.dot.text import lines, pieces, plain
 from symta.formats.hints import Hints, Slash
 from symta.formats.words import Move, is_complete
 from symta.text import shortened

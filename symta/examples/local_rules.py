@@ -1,0 +1,203 @@
+"""Families of finite-state cells, reduced to tree automata. `symta.unfold.finite` runs them.
+
+Each cell is a symbol, and each letter a leaf, of one Moore tree automaton. An unfolding is then a
+DAG over its alphabet, so one ordinary certificate covers every node of every unfolding.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from symta.automata.build import from_function
+from symta.automata.machine import Automaton, Source
+from symta.automata.names import distinct_names, fresh_name
+from symta.errors import InputError
+from symta.limits import MAX_RANK
+from symta.structures.symbol import BOUNDARY
+
+Rule = Callable[..., Any]
+Cells = Mapping[str, tuple[int | range, Rule]]  # The rank or ranks of each symbol, and its rule.
+
+
+@dataclass(frozen=True, eq=False)
+class Reduction:
+    automaton: Automaton
+    letters: tuple[Hashable, ...]  # In the order of the automaton's first symbols.
+    outputs: tuple[Hashable, ...]
+    family: str  # The function that made it.
+    axes: int
+    reach: int  # A window's radius, or the greatest degree.
+
+
+def bimachine(
+    letters: Iterable[Hashable],
+    forward: Rule,
+    backward: Rule,
+    output: Rule,
+    starts: tuple[Hashable, Hashable],
+    name: str = "bimachine",
+) -> Reduction:
+    """`inner.bidirectional` with forward(letter, p), backward(letter, q), output(letter, p, q).
+
+    p has read the word up to the letter, and q from it on, both including the letter.
+    """
+
+    def sweep(sort: str, rule: Rule, start: Hashable) -> tuple[int, Rule]:
+        def step(letter: Any, state: Any) -> Any:
+            if letter[0] == "letter" and state[0] in (sort, "boundary"):
+                return _sorted_as(sort, rule(letter[1], state[1] if state[0] == sort else start))
+            return None
+
+        return 2, step
+
+    def emit(*children: Any) -> Any:
+        if [child[0] for child in children] == ["letter", "forward", "backward"]:
+            return _sorted_as("output", output(*(child[1] for child in children)))
+        return None
+
+    cells: Cells = {
+        BOUNDARY: (0, lambda: ("boundary",)),
+        "forward": sweep("forward", forward, starts[0]),
+        "backward": sweep("backward", backward, starts[1]),
+        "output": (3, emit),
+    }
+    meaning = "a bimachine, at every position of every sequence"
+    return _reduce(name, meaning, letters, cells, "bimachine", output_sort="output")
+
+
+def tessellation(
+    letters: Iterable[Hashable],
+    rule: Rule,
+    border: Hashable,
+    axes: int = 2,
+    name: str = "tessellation",
+) -> Reduction:
+    """`inner.sweep` from the first corner: a cell's state is rule(letter, above, left, ...)."""
+
+    def step(letter: Any, *states: Any) -> Any:
+        if letter[0] == "letter" and all(state[0] == "state" for state in states):
+            return _sorted_as("state", rule(letter[1], *(state[1] for state in states)))
+        return None
+
+    cells: Cells = {BOUNDARY: (0, lambda: ("state", border)), "sweep": (1 + axes, step)}
+    meaning = f"a tessellation automaton, at every cell of every {axes}-dimensional grid"
+    return _reduce(name, meaning, letters, cells, "tessellation", axes, output_sort="state")
+
+
+def cellular(
+    states: Iterable[Hashable],
+    rule: Rule,
+    outside: Hashable,
+    axes: int = 1,
+    radius: int = 1,
+    name: str = "cellular",
+) -> Reduction:
+    """`outer.lattice` with rule(*window), row by row. Takes (data, steps, periodic=False).
+
+    Cells beyond the edge stay in the state `outside`, unless the lattice is periodic.
+    """
+
+    cells: Cells = {BOUNDARY: (0, lambda: outside), "layer": ((2 * radius + 1) ** axes, rule)}
+    meaning = (
+        f"a cellular automaton, at every cell of every {axes}-dimensional lattice, "
+        "after any number of layers"
+    )
+    return _reduce(name, meaning, states, cells, "cellular", axes, radius)
+
+
+def graph_rule(
+    states: Iterable[Hashable], rule: Rule, degree: int, name: str = "graph_rule"
+) -> Reduction:
+    """`outer.layers` with rule(own, neighbours). Takes (data, graph, steps).
+
+    `neighbours` is a tuple in the order of `states`, so the order of edges cannot matter.
+    """
+    states = tuple(states)
+
+    def step(own: Hashable, *neighbours: Hashable) -> Any:
+        return rule(own, tuple(sorted(neighbours, key=states.index)))
+
+    if not 0 <= degree < MAX_RANK:
+        raise InputError(f"the degree is {degree}, not one of 0 to {MAX_RANK - 1}")
+    meaning = (
+        f"a local rule, at every vertex of every graph of degree at most {degree}, "
+        "after any number of layers"
+    )
+    return _reduce(
+        name, meaning, states, {"layer": (range(1, degree + 2), step)}, "graph_rule", 1, degree
+    )
+
+
+def pair_property(
+    letters: Iterable[Hashable],
+    holds: Rule,
+    quantifier: Callable[[Iterable[bool]], bool] = any,
+    name: str = "pair_property",
+) -> Reduction:
+    """Whether holds(a, b) for `any`, or for `all`, ordered pairs of two members of a set.
+
+    The pairs are folded by `readouts.taper`, so the size of the set does not enter the rank.
+    """
+    if quantifier not in (any, all):
+        raise InputError("the quantifier must be the function any or the function all")
+
+    def pair(a: Any, b: Any) -> Any:
+        if a[0] == b[0] == "letter":
+            return "truth", quantifier([holds(a[1], b[1]), holds(b[1], a[1])])
+        return None
+
+    def join(a: Any, b: Any) -> Any:
+        return ("truth", quantifier([a[1], b[1]])) if a[0] == b[0] == "truth" else None
+
+    cells: Cells = {
+        BOUNDARY: (0, lambda: ("truth", quantifier([]))),
+        "pair": (2, pair),
+        "taper": (2, join),
+    }
+    meaning = f"a property of {quantifier.__name__} pairs, on sets of every size"
+    return _reduce(name, meaning, letters, cells, "pair_property", output_sort="truth")
+
+
+def _sorted_as(sort: str, value: Any) -> Any:
+    return None if value is None else (sort, value)
+
+
+def _reduce(
+    name: str,
+    meaning: str,
+    letters: Iterable[Hashable],
+    cells: Cells,
+    family: str,
+    axes: int = 1,
+    reach: int = 0,
+    output_sort: str | None = None,
+) -> Reduction:
+    """With `output_sort`, states are pairs (sort, value). Without, they are the letters."""
+    letters = tuple(dict.fromkeys(letters))
+    if not letters:
+        raise InputError(f"{name} needs at least one letter")
+    leaves: dict[str, Hashable] = {}
+    for text, letter in zip(distinct_names(letters), letters, strict=True):
+        leaves[fresh_name(text, {*cells, *leaves})] = letter
+    outputs: dict[Hashable, None] = {}
+
+    def step(symbol: str, *children: Any) -> Any:
+        if symbol in leaves:
+            return ("letter", leaves[symbol]) if output_sort else leaves[symbol]
+        state = cells[symbol][1](*children)
+        if not output_sort and state not in letters:
+            raise InputError(f"{symbol}{children} gives {state!r}, not one of {list(letters)}")
+        return state
+
+    def state_output(state: Any) -> Any:
+        if output_sort and state[0] != output_sort:
+            return None
+        value = state[1] if output_sort else state
+        outputs[value] = None  # In the order in which the automaton numbers them.
+        return value
+
+    symbols = dict.fromkeys(leaves, 0) | {cell: ranks for cell, (ranks, _) in cells.items()}
+    automaton = from_function(symbols, step, state_outputs=state_output, name=name)
+    note = f"The symbols are the cells of an unfolded network: a proof covers {meaning}."
+    automaton = replace(automaton, source=Source(notes=(note,)))
+    return Reduction(automaton, letters, tuple(outputs), family, axes, reach)
