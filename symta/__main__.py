@@ -1,6 +1,17 @@
-"""Run the command line as `python -m symta`."""
+"""Run the command line, as `symta` or `python -m symta`."""
 
-from symta.cli import main
+import sys
+
+from symta.errors import crashed
+
+
+def main() -> None:
+    try:
+        from symta import cli
+    except Exception:  # Python would exit with 1, which means "refuted".
+        sys.exit(crashed())
+    cli.main()
+
 
 if __name__ == "__main__":
     main()

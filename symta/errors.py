@@ -1,6 +1,9 @@
 """The errors that users see. The command line prints them and exits with status 2."""
 
+from contextlib import suppress
 from os import PathLike
+
+CRASHED = 70  # EX_SOFTWARE of sysexits.h.
 
 
 class SymtaError(Exception):
@@ -36,3 +39,14 @@ class MissingExtraError(SymtaError, ImportError):
 
     def __str__(self) -> str:
         return f'this needs the "{self.extra}" extra: in a clone, run pip install ".[{self.extra}]"'
+
+
+def crashed() -> int:
+    """Print the exception that is being handled, and return a status that is no verdict's."""
+    import sys
+    import traceback
+
+    with suppress(OSError):
+        traceback.print_exc()
+        print("error: symta has crashed, so there is no verdict", file=sys.stderr)
+    return CRASHED

@@ -1,10 +1,7 @@
 """Reading text, and writing files so that a reader sees all of one or none of it."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from uuid import uuid4
 
 from symta.errors import InputError, LimitError
 
@@ -33,21 +30,15 @@ def decode(data: bytes, path: StrPath | None = None) -> str:
         raise InputError("is not UTF-8 text; save it as UTF-8", path, line) from None
 
 
-@contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path that becomes `path` only if the block succeeds."""
+def write_atomically(path: StrPath, content: str | bytes) -> None:
+    """Replace whatever is at `path`. In users' folders, `ownership.write_output` does this."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid4().hex}{target.suffix}")
+    draft = target.with_name(f".{os.urandom(16).hex()}{target.suffix}")
     try:
-        yield draft
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
         draft.replace(target)
     except OSError as error:  # Name the file that was asked for, not its draft.
         raise OSError(error.errno, error.strerror or str(error), str(target)) from None
     finally:
         draft.unlink(missing_ok=True)
-
-
-def write_atomically(path: StrPath, content: str | bytes) -> None:
-    with replacing(path) as draft:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -19,7 +19,7 @@ from symta.certificates.statement import claimed, trusted
 from symta.checker import schema
 from symta.checker.reading import Malformed, read
 from symta.errors import InputError
-from symta.files import StrPath, read_bytes, write_atomically
+from symta.files import StrPath, read_bytes
 from symta.limits import MAX_CERTIFICATE_BYTES
 from symta.networks.weights import (
     FirstOrderNetwork,
@@ -28,11 +28,12 @@ from symta.networks.weights import (
     ProductWeights,
     SumWeights,
 )
+from symta.ownership import write_output
 from symta.structures.symbol import Symbol
 
 
 def write_certificate(certificate: Certificate, path: StrPath) -> None:
-    write_atomically(path, encode(certificate))
+    write_output(path, encode(certificate), "certificate")
 
 
 def read_certificate(path: StrPath) -> Certificate:

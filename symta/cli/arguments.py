@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from symta.cli.console import note
+from symta.cli.console import note, progress
 from symta.formats.catalogue import READABLE
 from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
 
 if TYPE_CHECKING:
     from symta.automata.machine import Automaton
-    from symta.automata.nondeterministic import Progress
 
 
 class Reading(NamedTuple):
@@ -86,22 +85,23 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return decorated
 
 
-def read_automaton(
-    argument: str, reading: Reading, *, quiet: bool = False, progress: "Progress | None" = None
-) -> "Automaton":
+def read_automaton(argument: str, reading: Reading, *, quiet: bool = False) -> "Automaton":
     """The automaton that a path, `-`, `example:NAME` or `regex:PATTERN` stands for.
 
     A file of that name comes first. Unless `quiet`, the reader's notes go to standard error.
-    `progress` hears how far determinisation has got.
     """
     from symta.formats.load import load, loads
 
     if argument == "-":
         data = sys.stdin.buffer.read(MAX_AUTOMATON_BYTES + 1)
-        automaton = loads(data, "stdin", progress=progress, **reading._asdict())
+        automaton = loads(data, "stdin", progress=_determinising, **reading._asdict())
     else:
-        automaton = load(argument, progress=progress, **reading._asdict())
+        automaton = load(argument, progress=_determinising, **reading._asdict())
     if not quiet:
         for text in automaton.source.notes:
             note(f"note: {argument}: {text}")
     return automaton
+
+
+def _determinising(subsets: int, _steps: int) -> None:
+    progress(f"determinising: {subsets:,} subsets so far")

@@ -11,16 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from symta.cli.arguments import Reading, read_automaton, reading_options
-from symta.cli.console import (
-    STATUS,
-    json_option,
-    note,
-    printable,
-    say,
-    say_json,
-)
-from symta.cli.waiting import waiting
-from symta.pipeline.folder import CERTIFICATE, EARLIER, PDF, set_aside
+from symta.cli.console import STATUS, json_option, note, progress, say, say_json
+from symta.ownership import CERTIFICATE, EARLIER, PDF, TEX, claimed
+from symta.pipeline.folder import set_aside, with_earlier, write_files
 from symta.prover.choices import DTYPES, ENCODINGS, SCALINGS, SIGMOIDS
 
 if TYPE_CHECKING:
@@ -93,7 +86,8 @@ def command(
     for name in ("weight_radius", "activation_radius"):
         options[name] = radius if options[name] is None else options[name]
     if len(automata) == 1 and not os.path.isdir(automata[0]):
-        status = _one(automata[0], output, reading, options, not no_pdf, as_json)
+        with claimed(output, with_earlier(TEX, PDF, CERTIFICATE)):
+            status = _one(automata[0], output, reading, options, not no_pdf, as_json)
     else:
         status = _many(automata, output, reading, options, not no_pdf, as_json, jobs)
     click.get_current_context().exit(status)
@@ -102,34 +96,31 @@ def command(
 def _one(
     argument: str, folder: Path, reading: Reading, options: dict[str, Any], pdf: bool, as_json: bool
 ) -> int:
-    folder.mkdir(parents=True, exist_ok=True)
-    earlier = set_aside(folder)
-    try:
-        from symta.pipeline.results import results_of, with_pdf, write_files
-        from symta.prover.driver import certify
-        from symta.prover.options import Options
+    from symta.pipeline.results import results_of, with_pdf
+    from symta.prover.driver import certify
+    from symta.prover.options import Options
 
-        Options(**options)
-        with waiting() as progress:
-            automaton = read_automaton(
-                argument,
-                reading,
-                quiet=True,
-                progress=lambda subsets, _: progress(f"determinising: {subsets:,} subsets so far"),
-            )
-        for text in automaton.source.notes:
-            note(f"note: {argument}: {text}")
-        with waiting() as progress:
-            certificate = certify(automaton, progress=progress, **options)
+    Options(**options)
+    if options["weights"]:
+        open(options["weights"], "rb").close()
+    try:
+        # A name that leads nowhere fails in the reading, with nothing set aside.
+        if argument == "-" or os.path.isfile(argument):
+            set_aside(folder)
+        automaton = read_automaton(argument, reading)
+        set_aside(folder)
+        certificate = certify(automaton, progress=progress, **options)
+        progress("writing the certificate and its report")
         results = results_of(certificate)
         write_files(results.files, folder)
     except BaseException:
-        if earlier:
-            note(f"note: the earlier result is kept as {folder / CERTIFICATE}{EARLIER}")
+        if (earlier := folder / (CERTIFICATE + EARLIER)).exists():
+            note(f"note: the earlier result is kept as {earlier}")
         raise
     for text in certificate.origin.notes:
         note(f"note: {text}")
     if pdf:
+        progress("running TeX")
         results, trouble = with_pdf(results)
         if trouble is None:
             write_files({PDF: results.files[PDF]}, folder)
@@ -144,7 +135,7 @@ def _one(
 
 
 def _account(certificate: "Certificate") -> list[str]:
-    from symta.certificates.statement import claimed
+    from symta.certificates import statement
     from symta.report.inputs import PLAIN, show
 
     automaton, origin = certificate.automaton, certificate.origin
@@ -155,7 +146,7 @@ def _account(certificate: "Certificate") -> list[str]:
         f"{certificate.verdict}: {automaton.name!r} ({network})",
         f"The largest weight is {certificate.max_weight:.5g}; "
         f"the paper's best bound (eq. 43) is {origin.paper_gain:.5g}.",
-        *claimed(certificate),
+        *statement.claimed(certificate),
     ]
     if certificate.counterexample is not None:
         shown = show(certificate.counterexample, automaton.words, PLAIN)
@@ -173,8 +164,6 @@ def _many(
     as_json: bool,
     jobs: int | None,
 ) -> int:
-    from tqdm import tqdm
-
     from symta.errors import InputError
     from symta.pipeline.batch import certify_many
 
@@ -185,26 +174,24 @@ def _many(
         name: name if os.path.isfile(name) else partial(read_automaton, name, reading, quiet=True)
         for name in names
     }
-    stderr, done = sys.stderr, count(1)
-    with tqdm(total=len(sources), unit="file", file=stderr, disable=None) as bar:
+    done = count(1)
 
-        def progress(row: dict[str, Any]) -> None:
-            bar.update()
-            number = next(done)
-            if bar.disable or row["verdict"] != "proved":
-                detail = row["message"] or ("kept from an earlier run" if row["resumed"] else "")
-                line = f"{row['file']}: {row['verdict']}" + (f" ({detail})" if detail else "")
-                bar.write(printable(f"[{number}/{len(sources)}] {line}"), file=stderr)
+    def announce(row: dict[str, Any]) -> None:
+        tally = f"{next(done)}/{len(sources)}"
+        if row["verdict"] != "proved" or not sys.stderr.isatty():
+            detail = row["message"] or ("kept from an earlier run" if row["resumed"] else "")
+            note(f"[{tally}] {row['file']}: {row['verdict']}" + (f" ({detail})" if detail else ""))
+        progress(f"{tally} files done")
 
-        rows = certify_many(
-            sources,
-            folder,
-            jobs=min(jobs or os.cpu_count() or 1, len(sources)),
-            pdf=pdf,
-            reading=reading._asdict(),
-            progress=progress,
-            **options,
-        )
+    rows = certify_many(
+        sources,
+        folder,
+        jobs=min(jobs or os.cpu_count() or 1, len(sources)),
+        pdf=pdf,
+        reading=reading._asdict(),
+        progress=announce,
+        **options,
+    )
     for trouble in dict.fromkeys(filter(None, (row.get("pdf_note") for row in rows))):
         note(f"note: {trouble}")
     counts = Counter(row["verdict"] for row in rows)

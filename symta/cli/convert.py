@@ -5,7 +5,7 @@ import os
 import click
 
 from symta.cli.arguments import Reading, read_automaton, reading_options
-from symta.cli.console import json_option, note, say, say_json
+from symta.cli.console import emit, json_option, note, say, say_json
 from symta.errors import InputError
 from symta.formats.catalogue import WRITABLE
 
@@ -31,14 +31,16 @@ def command(source: str, output: str, to: str | None, reading: Reading, as_json:
     from dataclasses import replace
 
     from symta.automata.names import counted
-    from symta.files import write_atomically
     from symta.formats.load import dumps, format_to_write
+    from symta.ownership import require_writable, write_output
 
     if output == "-" and (as_json or not to):
         raise click.UsageError("-o - needs --to, and leaves no room for --json")
     if os.path.exists(source) and os.path.exists(output) and os.path.samefile(source, output):
         raise click.UsageError("the output would replace the file that is being read")
     to = to or format_to_write(output)
+    if output != "-":
+        require_writable(output)
     automaton = read_automaton(source, reading)
     try:
         text = dumps(automaton, to)
@@ -47,9 +49,9 @@ def command(source: str, output: str, to: str | None, reading: Reading, as_json:
         text = dumps(replace(automaton, states=numbers), to)
         note(f"note: {to} cannot hold the states' names, so they are written as q0, q1, ...")
     if output == "-":
-        click.echo(text.encode(), nl=False)
+        emit(text.encode())
         return
-    write_atomically(output, text)
+    write_output(output, text, to)
     states, rules = len(automaton.states), automaton.rule_count
     if as_json:
         facts = {"kind": automaton.kind, "states": states, "rules": rules}

@@ -38,7 +38,7 @@ def command(
         raise click.UsageError("--list prints text or JSON")
     subject = _list if listing else _equations if equations else _errata if errata else _lemmas
     try:
-        deliver(subject(topics, style, fragment), output, as_json)
+        deliver(subject(topics, style, fragment), style, output, as_json)
     except ProofError as error:
         note(f"not checked: {error}")
         raise SystemExit(REFUTED) from None

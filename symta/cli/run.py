@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from symta.cli.console import UNDECIDED, json_option, note, printable, say, say_json
+from symta.cli.console import UNDECIDED, emit, json_option, note, printable, say, say_json
 from symta.errors import InputError
 
 
@@ -43,12 +43,14 @@ def command(
 
     Prints one result a line. The exit status is 3 if any is unsettled.
     """
-    from symta.files import write_atomically
+    from symta.ownership import require_replaceable, write_output
     from symta.running.results import Unsettled, json_result, shown
     from symta.running.runner import Runner
 
     if draw and draw.suffix.lower() not in (".svg", ".dot"):
         raise InputError("a drawing's name must end in .svg or .dot", draw)
+    if draw:
+        require_replaceable(draw)
     runner = Runner(certificate, arithmetic, bits)
     if runner.caveat:
         note(f"warning: {runner.caveat}")
@@ -58,7 +60,7 @@ def command(
         if (count := sum(len(dag.roots) for dag in held)) != 1:
             raise InputError(f"--draw takes one input, not {count}")
         drawn, dags = next(runner.traces(held[0])), iter(held)
-        write_atomically(draw, drawn.svg() if draw.suffix.lower() == ".svg" else drawn.dot())
+        write_output(draw, drawn.svg() if draw.suffix.lower() == ".svg" else drawn.dot())
 
     line = cache(lambda result: printable(shown(result)).replace("\n", "\\n") + "\n")
     results: list[object] = []
@@ -75,7 +77,7 @@ def command(
         if as_json:  # Held back, so that a bad line leaves no half-written object.
             results += map(json_result, batch)
         elif not trace:
-            click.echo("".join(map(line, batch)), nl=False)
+            emit("".join(map(line, batch)))
     if as_json:
         names = {"states": runner.network.states, "outputs": runner.network.outputs}
         fields = {"arithmetic": runner.arithmetic, "results": results, "unsettled": unsettled}

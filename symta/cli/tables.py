@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from symta.cli.console import progress
 from symta.cli.styles import deliver, format_options, settle_format
 
 FORMATS = ("text", "json", "csv", "latex")
@@ -49,9 +50,9 @@ def _list_option(*names: str, default: str, help: str) -> Any:
 
 
 def _progress(cells: list[Any]) -> Iterable[Any]:
-    from tqdm import tqdm
-
-    return tqdm(cells, unit="cell", delay=2, leave=False, disable=None)
+    for done, cell in enumerate(cells):
+        progress(f"{done:,} of {len(cells):,} cells")
+        yield cell
 
 
 @click.command("tables")
@@ -99,7 +100,7 @@ def command(
     if style == "latex":
         from symta.report.theory import tables_latex
 
-        deliver(tables_latex(found, fragment=fragment), output, as_json)
+        deliver(tables_latex(found, fragment=fragment), style, output, as_json)
     else:
         render = {"json": found.as_json, "csv": found.as_csv, "text": found.__str__}[style]
-        deliver(render(), output, as_json)
+        deliver(render(), style, output, as_json)

@@ -11,12 +11,13 @@ import numpy as np
 from symta.certificates.model import Certificate
 from symta.errors import InputError, LimitError
 from symta.export.certified import Certified, certified
-from symta.files import StrPath, write_atomically
+from symta.files import StrPath
 from symta.interop.adopt_arrays import HASH
 from symta.interop.adopt_files import extra
 from symta.interop.packed import describe
 from symta.limits import MAX_DENSE_WEIGHTS
 from symta.networks.dense import columns_of, dense_formula_is_covered, dense_size, to_arrays
+from symta.ownership import require_replaceable, write_output
 from symta.prover.precision import PRECISIONS
 
 Encoded = tuple[bytes, list[str]]  # A file's contents, and what its user should know.
@@ -44,11 +45,12 @@ def export_network(
     if kind not in _FORMATS:
         raise InputError("the suffix picks the format: .npz, .pt or .onnx", path)
     encode, library = _FORMATS[kind]
+    require_replaceable(path)
     if library:
         extra(library)
     source = certified(certificate, dtype, runs=library is not None)
     content, notes = encode(source)
-    write_atomically(path, content)
+    write_output(path, content)
     return Exported(Path(path), kind, source.dtype, source.eps, source.sha256, tuple(notes))
 
 
@@ -74,7 +76,8 @@ def _npz(source: Certified) -> Encoded:
             f"a sum over every tuple is too long for the {source.dtype} proof, which covers only "
             "the sparse formula; run .pt or .onnx for that, or rely on the proof over the reals"
         )
-    names = describe(network) | {"symbols": [*columns_of(network.symbols)], HASH: source.sha256}
+    # With the hash first, arrays that a user has tuned and saved again cannot pass for an export.
+    names = {HASH: source.sha256} | describe(network) | {"symbols": [*columns_of(network.symbols)]}
     del names["ranks"]
     arrays: dict[str, Any] = {name: np.array(text, dtype=str) for name, text in names.items()}
     if lost := [name for name, text in names.items() if arrays[name].tolist() != text]:

@@ -15,11 +15,13 @@ from symta.automata.machine import Automaton, Source
 from symta.automata.nondeterministic import Nondeterministic, Progress, resolve
 from symta.errors import InputError, LimitError
 from symta.examples import EXAMPLES, example
-from symta.files import StrPath, decode, read_bytes, write_atomically
+from symta.files import StrPath, decode, read_bytes
 from symta.formats.catalogue import READABLE, SUFFIXES, WRITABLE
 from symta.formats.hints import Hints
 from symta.formats.objects import from_object
 from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
+from symta.ownership import write_output
+from symta.text import spelled_out
 
 AutomatonLike = Any  # Whatever `load` takes.
 
@@ -88,7 +90,8 @@ def loads(
     notes: tuple[str, ...] = ()
     if alphabet is not None and format != "regex":
         notes = ("--alphabet is for regular expressions, and is not used",)
-    source = Source(Path(path).name if path else "", format, sha256(data).hexdigest(), notes)
+    file = spelled_out(Path(path).name) if path else ""  # It need not be UTF-8.
+    source = Source(file, format, sha256(data).hexdigest(), notes)
     return _finish(machine, source, path, budget, progress)
 
 
@@ -113,7 +116,8 @@ def dumps(automaton: AutomatonLike, format: str = "symta") -> str:
 
 def save(automaton: AutomatonLike, path: StrPath, format: str | None = None) -> None:
     """Write the automaton, in the format that the suffix names unless one is given."""
-    write_atomically(path, dumps(automaton, format or format_to_write(path)))
+    format = format or format_to_write(path)
+    write_output(path, dumps(automaton, format), format)
 
 
 def format_to_write(path: StrPath) -> str:

@@ -6,20 +6,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from symta.errors import InputError, SymtaError
-from symta.files import StrPath, write_atomically
-from symta.pipeline.folder import EARLIER, RECEIPT, set_aside
+from symta.files import StrPath
+from symta.ownership import RECEIPT, claimed, require_replaceable, write_output
+from symta.pipeline.folder import FILES, discard_earlier, set_aside, with_earlier, write_files
 from symta.pipeline.jobs import Job, content_of, failure, folder_names, settings_of
-from symta.pipeline.results import Results, write_files
+from symta.pipeline.results import Results
 from symta.pipeline.workers import outcomes_of
 from symta.report.summary import summary_csv, summary_tex
 
 Row = dict[str, Any]
 
-SUMMARIES = {"summary.csv": summary_csv, "summary.tex": summary_tex}
+SUMMARIES = ("summary.csv", "summary.tex")
 
 
 def certify_many(
@@ -44,11 +46,7 @@ def certify_many(
     folders = dict(zip(named, folder_names(list(named)), strict=True))
     settings = settings_of(reading, options, pdf)
     rows: dict[str, Row] = {}
-    root.mkdir(parents=True, exist_ok=True)
-    set_aside(root)
-    for name in SUMMARIES:
-        if (root / name).exists():
-            (root / name).replace(root / (name + EARLIER))
+    unread: list[SymtaError] = []
 
     def record(name: str, summary: Row, resumed: bool = False) -> None:
         place = None if summary["verdict"] == "error" else folders[name]
@@ -68,25 +66,34 @@ def certify_many(
             try:
                 job = Job(name, content_of(source, reading), reading, options, pdf)
             except SymtaError as error:
-                set_aside(root / folders[name])
+                unread.append(error)
                 record(name, failure(str(error)).summary)
                 continue
+            if len(unread) == len(rows):  # Until a source is found, the names may all be mistyped.
+                set_aside(root, SUMMARIES)
+                set_aside(root)
             if settings and (kept := _finished(root / folders[name], job.fingerprint(settings))):
                 record(name, kept, resumed=True)
             else:
-                set_aside(root / folders[name])
+                with claimed(root / folders[name], ()):
+                    set_aside(root / folders[name])
                 yield job
 
-    with closing(outcomes_of(unfinished(), jobs, executor)) as outcomes:
-        for job, results in outcomes:
+    outcomes = closing(outcomes_of(unfinished(), jobs, executor))
+    with claimed(root, with_earlier(*SUMMARIES)), outcomes as finished:
+        for place, file in product(folders.values(), with_earlier(*FILES)):
+            require_replaceable(root / place / file)
+        for job, results in finished:
             if results.files:
-                receipt = _receipt(results, settings and job.fingerprint(settings))
-                write_files({**results.files, RECEIPT: receipt}, root / folders[job.name])
+                results = _store(results, root / folders[job.name], settings, job)
             record(job.name, results.summary)
-    ordered = [rows[name] for name in named]
-    for name, render in SUMMARIES.items():
-        write_atomically(root / name, render(ordered))
-        (root / (name + EARLIER)).unlink(missing_ok=True)
+        if unread and len(unread) == len(rows) and any((root / n).exists() for n in SUMMARIES):
+            raise unread[0]
+        ordered = [rows[name] for name in named]
+        csv, tex = (root / name for name in SUMMARIES)
+        write_output(csv, summary_csv(ordered))
+        write_output(tex, f'{summary_tex(ordered)}% SHA-256 of "{csv.name}": "{_digest(csv)}"\n')
+        discard_earlier(root, SUMMARIES)
     return ordered
 
 
@@ -101,10 +108,22 @@ def _named(sources: Iterable[Any] | Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _receipt(results: Results, fingerprint: str | None) -> bytes:
-    hashes = {name: sha256(data).hexdigest() for name, data in results.files.items()}
-    receipt = {"fingerprint": fingerprint, "files": hashes, "summary": results.summary}
-    return json.dumps(receipt).encode()
+def _store(results: Results, folder: Path, settings: str | None, job: Job) -> Results:
+    """Write a result and then its receipt. A folder that is no longer free fails only this job."""
+    try:
+        with claimed(folder, with_earlier(*FILES)):
+            set_aside(folder)
+            write_files(results.files, folder)
+            hashes = {name: _digest(folder / name) for name in results.files}
+            receipt = {"fingerprint": settings and job.fingerprint(settings), "files": hashes}
+            write_output(folder / RECEIPT, json.dumps(receipt | {"summary": results.summary}))
+    except InputError as error:
+        return failure(str(error))
+    return results
+
+
+def _digest(path: Path) -> str:
+    return sha256(path.read_bytes()).hexdigest()
 
 
 def _finished(folder: Path, fingerprint: str) -> Row | None:
@@ -112,8 +131,7 @@ def _finished(folder: Path, fingerprint: str) -> Row | None:
     try:
         receipt = json.loads((folder / RECEIPT).read_bytes())
         whole = receipt["fingerprint"] == fingerprint and all(
-            sha256((folder / name).read_bytes()).hexdigest() == digest
-            for name, digest in receipt["files"].items()
+            _digest(folder / name) == digest for name, digest in receipt["files"].items()
         )
         return receipt["summary"] if whole and not receipt["summary"].get("pdf_note") else None
     except (OSError, ValueError, LookupError, TypeError, AttributeError):

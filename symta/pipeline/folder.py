@@ -1,30 +1,38 @@
 """The files of a result, and how an earlier result is kept apart from a run that may yet fail."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
-CERTIFICATE, TEX, PDF, RECEIPT = "certificate.json", "report.tex", "report.pdf", "result.json"
-FILES = (CERTIFICATE, TEX, PDF, RECEIPT)
-EARLIER = ".previous"
+from symta.ownership import CERTIFICATE, EARLIER, PDF, RECEIPT, TEX, is_own, write_output
+
+# A file may be known by one that comes after it, so they are moved and removed in this order.
+FILES = (CERTIFICATE, PDF, TEX, RECEIPT)
 
 
-def set_aside(folder: Path) -> bool:
+def with_earlier(*names: str) -> list[str]:
+    return [*names, *(name + EARLIER for name in names)]
+
+
+def set_aside(folder: Path, names: Sequence[str] = FILES) -> None:
     """Rename an earlier result, so that it stays whole but cannot pass for this run's."""
-    present = [folder / name for name in FILES if (folder / name).is_file()]
-    if (folder / CERTIFICATE) in present:
-        discard_earlier(folder)
+    present = [folder / name for name in names if is_own(folder / name)]
+    # Without the first file, these are the remains of a failed run, which must not displace more.
+    if folder / names[0] in present:
+        discard_earlier(folder, names)
     for path in present:
-        # With no certificate these are the remains of a failed run, which must not displace more.
-        if folder / CERTIFICATE in present or not _earlier(path).exists():
-            path.replace(_earlier(path))
-        else:
+        if (earlier := folder / (path.name + EARLIER)).exists():
             path.unlink()
-    return _earlier(folder / CERTIFICATE).exists()
+        else:
+            path.replace(earlier)
 
 
-def discard_earlier(folder: Path) -> None:
-    for name in FILES:
-        _earlier(folder / name).unlink(missing_ok=True)
+def discard_earlier(folder: Path, names: Sequence[str] = FILES) -> None:
+    for path in filter(is_own, (folder / (name + EARLIER) for name in names)):
+        path.unlink()
 
 
-def _earlier(path: Path) -> Path:
-    return path.with_name(path.name + EARLIER)
+def write_files(files: dict[str, bytes], folder: Path) -> None:
+    """The certificate comes last, so where it stands, its report stands too."""
+    for name in sorted(files, key=lambda name: name == CERTIFICATE):
+        write_output(folder / name, files[name])
+    discard_earlier(folder)

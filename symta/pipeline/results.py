@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 from symta.certificates.model import Certificate
 from symta.certificates.storage import encode
-from symta.files import write_atomically
-from symta.pipeline.folder import CERTIFICATE, PDF, TEX, discard_earlier
+from symta.ownership import CERTIFICATE, PDF, TEX
 from symta.report.document import report_tex
 from symta.report.pdf import HOW_TO_GET_TEX, TexError, find_engine, typeset
 
@@ -37,10 +35,3 @@ def with_pdf(results: Results) -> tuple[Results, str | None]:
     except TexError as error:
         return results, f"no PDF was built: {error}"
     return Results(results.summary, {PDF: pdf, **results.files}), None
-
-
-def write_files(files: dict[str, bytes], folder: Path) -> None:
-    """The certificate comes last, so where it stands, its report stands too."""
-    for name in sorted(files, key=lambda name: name == CERTIFICATE):
-        write_atomically(folder / name, files[name])
-    discard_earlier(folder)

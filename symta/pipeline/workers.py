@@ -1,5 +1,6 @@
 """Run jobs in turn, in a pool of processes, or on a caller's executor."""
 
+import os
 import signal
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import (
@@ -10,7 +11,8 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     wait,
 )
-from multiprocessing import active_children
+from multiprocessing import active_children, parent_process
+from threading import Thread
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -84,6 +86,13 @@ class _RenewedPool(Executor):
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C, and stops the workers.
     threadpool_limits(1)
+    Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _in_processes(jobs: Iterator[Job], workers: int) -> Outcomes:

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 from symta.errors import SymtaError
 from symta.files import StrPath, write_atomically
+from symta.ownership import write_output
 
 ENGINES = ("pdflatex", "lualatex")  # The faster comes first.
 TIMEOUT = 120.0  # Seconds for one pass.
@@ -61,7 +62,7 @@ def build_pdf(tex_path: StrPath, *, timeout: float = TIMEOUT) -> Path | None:
     except TexError as error:
         raise TexError(f"{source} is written, but its PDF is not: {error}") from None
     target = source.with_suffix(".pdf")
-    write_atomically(target, result.pdf)
+    write_output(target, result.pdf)
     return target
 
 

@@ -8,7 +8,8 @@ from symta.certificates.model import Certificate, Verdict
 from symta.certificates.storage import with_bytes
 from symta.checker.verify import check
 from symta.errors import SymtaError
-from symta.files import StrPath, replacing, write_atomically
+from symta.files import StrPath
+from symta.ownership import PDF, TEX, claimed, require_replaceable, write_output
 from symta.report.document import FRAGMENTS, report_sources
 from symta.report.pdf import build_pdf
 
@@ -40,20 +41,21 @@ def write_report(
     fragments: bool = False,
 ) -> Written:
     """Check a certificate or its file, then write report.tex, report.pdf and fragments/."""
-    certificate, file_hash = _checked(certificate)
-    document, parts = report_sources(certificate, file_hash)
-    tex = Path(folder, "report.tex")
-    with replacing(tex) as draft:
-        draft.write_bytes(document.encode())
-        tex.with_suffix(".pdf").unlink(missing_ok=True)
-    paths = {part: Path(folder, "fragments", f"{part}.tex") for part in FRAGMENTS if fragments}
-    for part, path in paths.items():
-        if part in parts:
-            write_atomically(path, parts[part])
-        else:  # An earlier certificate's must not pass for this one's.
-            path.unlink(missing_ok=True)
-    built = build_pdf(tex) if pdf else None
-    return Written(certificate.verdict, tex, built, tuple(paths[p] for p in paths if p in parts))
+    root = Path(folder)
+    places = {part: f"fragments/{part}.tex" for part in FRAGMENTS if fragments}
+    with claimed(root, [TEX, PDF, *places.values()]):
+        certificate, file_hash = _checked(certificate)
+        document, parts = report_sources(certificate, file_hash)
+        # An earlier certificate's must never stand beside this one's.
+        for name in (PDF, *places.values()):
+            require_replaceable(root / name)
+            (root / name).unlink(missing_ok=True)
+        write_output(root / TEX, document)
+        paths = {part: root / places[part] for part in parts if fragments}
+        for part, path in paths.items():
+            write_output(path, parts[part])
+        built = build_pdf(root / TEX) if pdf else None
+    return Written(certificate.verdict, root / TEX, built, tuple(paths.values()))
 
 
 def checked_sources(certificate: Certificate | StrPath) -> tuple[str, dict[str, str]]:

@@ -97,7 +97,7 @@ def test_an_uncovered_type_is_refused_with_the_command(tmp_path):
 def test_only_a_proved_certificate_that_checks_is_exported(tmp_path):
     weakened = replace(proved().problem, network=proved().network.mapped(lambda a: a / 2))
     target, path = tmp_path / "n.npz", tmp_path / "certificate.json"
-    target.write_text("earlier")
+    earlier = symta.export_network(proved(), target).path.read_bytes()
     for certificate, status in (
         (replace(proved(), problem=weakened), 1),
         (proved(gain=0.5), 1),
@@ -108,7 +108,7 @@ def test_only_a_proved_certificate_that_checks_is_exported(tmp_path):
         symta.write_certificate(certificate, path)
         assert command(path, "-o", target).exit_code == status
     assert command(path, "-o", tmp_path / "n.h5").exit_code == 2
-    assert target.read_text() == "earlier"
+    assert target.read_bytes() == earlier
 
 
 def test_float64_weights_are_not_rounded_in_an_npz(tmp_path):

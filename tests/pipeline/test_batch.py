@@ -35,7 +35,7 @@ def test_a_batch_redoes_only_what_changed(tmp_path):
 
     assert resumed() == [False] * 4
     paths[1].write_text(PARITY.replace("Final States odd", "Final States even"))
-    (out / "parity2" / "certificate.json").write_text("{}")
+    os.truncate(out / "parity2" / "certificate.json", 100)
     assert resumed() == [True, False, False, True]
     assert resumed(scaling="exclusive") == [False] * 4
     paths[0].write_text("nonsense")

@@ -44,7 +44,9 @@ def run(*arguments):
 def test_the_recorded_lemmas_are_checked_again_and_are_current():
     result = run()
     assert result.exit_code == 0
-    assert result.stdout == RECORD.read_text("utf-8"), "run: symta derive -o proofs/lemmas.txt"
+    assert result.stdout.rstrip() == RECORD.read_text("utf-8").rstrip(), (
+        "run: symta derive -o proofs/lemmas.txt"
+    )
 
 
 def alterations(step):
