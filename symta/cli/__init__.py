@@ -6,6 +6,7 @@ the library inside the command, so that `symta --help` loads none of it.
 
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -34,7 +35,8 @@ class Commands(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> object:
-        with _failures(), ticking("working", shown=not ctx.meta["typing"]):
+        with _failures(), ticking(not ctx.meta["typing"]), warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
             return super().invoke(ctx)
 
 

@@ -68,9 +68,9 @@ def progress(step: str) -> None:
 
 
 @contextmanager
-def ticking(step: str, shown: bool) -> Iterator[None]:
+def ticking(shown: bool) -> Iterator[None]:
     """Keep a clock running on the terminal, whether or not the work reports its progress."""
-    _progress.step, stopped = step, Event()
+    _progress.step, stopped = "working", Event()
     _progress.start = _progress.last_output = monotonic()
 
     def tick() -> None:

@@ -4,6 +4,7 @@ import os
 import pty
 import subprocess
 import sys
+import warnings
 
 import click
 import pytest
@@ -54,6 +55,13 @@ def test_closed_pipes_are_no_verdict(arguments):
 def test_a_crash_in_a_batch_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr("symta.pipeline.jobs.certify", lambda *_, **__: 1 / 0)
     assert invoke("certify", "tomita1", "tomita2", "-j", 1, "-o", tmp_path).exit_code == 2
+
+
+def test_a_warning_is_one_line(monkeypatch):
+    found = symta.info(symta.example("boolean"))
+    warn = lambda _: warnings.warn("use float64", stacklevel=1) or found  # noqa: E731
+    monkeypatch.setattr("symta.encodings.costs.info", warn)
+    assert invoke("info", "boolean").stderr == "warning: use float64\n"
 
 
 def test_a_console_that_lacks_a_letter_spells_it_out():
