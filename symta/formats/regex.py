@@ -50,9 +50,10 @@ def pattern_acceptor(pattern: str, alphabet: Iterable[str] | None = None) -> Non
         raise InputError(f"a pattern is a string, not a {type(pattern).__name__}")
     if len(pattern) > MAX_LENGTH:
         raise LimitError(f"the pattern is longer than {MAX_LENGTH:,} characters")
-    if re.search("[\ud800-\udfff]", pattern):
-        raise InputError("the pattern is not UTF-8 text")
     letters = None if alphabet is None else _checked(alphabet)
+    for what, text in (("pattern", pattern), ("alphabet", "".join(letters or ()))):
+        if re.search("[\ud800-\udfff]", text):
+            raise InputError(f"the {what} is not UTF-8 text")
     if "ε" in pattern and "ε" not in (letters or ()):
         raise InputError("write the empty word as (), or give an --alphabet that holds ε")
     try:

@@ -238,6 +238,7 @@ def test_names_that_are_not_utf_8():
     assert [row["verdict"] for row in rows] == ["proved", "error"]
     assert "caf" in Path("many/summary.tex").read_text("utf-8")
     assert run(f"certify regex:{folder} --no-pdf").exit_code == 2
+    assert run(f"certify regex:r --alphabet {folder} --no-pdf").exit_code == 2
 
 
 @given(st.binary(min_size=3), st.sampled_from(["tex", "svg", "json", "npz", "onnx"]), st.data())
