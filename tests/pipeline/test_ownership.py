@@ -20,7 +20,7 @@ from tests.pipeline.commands import PARITY, invoke, parity_files, start
 from tests.report.tex import engines
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
-UNSEALED = FIXTURES / "unsealed"  # As version 0.1.0 wrote them.
+UNSEALED = Path(__file__).with_name("unsealed")  # As version 0.1.0 wrote them.
 PROVED = UNSEALED / "certificate.json"
 
 CERTIFY = "certify tomita2 --no-pdf --scaling exclusive -o ."
