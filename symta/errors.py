@@ -1,5 +1,6 @@
 """The errors that users see. The command line prints them and exits with status 2."""
 
+import sys
 from contextlib import suppress
 from os import PathLike
 
@@ -43,10 +44,7 @@ class MissingExtraError(SymtaError, ImportError):
 
 def crashed() -> int:
     """Print the exception that is being handled, and return a status that is no verdict's."""
-    import sys
-    import traceback
-
     with suppress(OSError):
-        traceback.print_exc()
+        sys.excepthook(*sys.exc_info())  # It needs no import, which might fail too.
         print("error: symta has crashed, so there is no verdict", file=sys.stderr)
     return CRASHED
