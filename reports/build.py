@@ -1,26 +1,125 @@
 """Rebuild reports/: write the LaTeX, then typeset each document with pdflatex and lualatex."""
 
 import shutil
+from hashlib import sha256
 from pathlib import Path
 
 import click
 
 from symta.errors import SymtaError
 from symta.files import write_atomically
-from symta.report import theory
+from symta.report import theory, tikz
+from symta.report.curves import against_eps
+from symta.report.exhibits import Exhibit, Figure, Table, floated, heads
+from symta.report.latex import Tex, environment, render
 from symta.report.pdf import ENGINES, HOW_TO_GET_TEX, TexError, typeset
+from symta.report.theory_tables import figure, tables_latex
 from symta.report.writing import checked_sources
+from symta.theory.curve import Curve
+from symta.theory.derivation import SECTIONS, derive
+from symta.theory.enclosure import infimum
+from symta.theory.equations import equations
+from symta.theory.gains import least_gain
+from symta.theory.strategies import ENCODINGS, REACHES
+from symta.theory.tables import STRATEGIES, tables
 
 REPORTS = Path(__file__).resolve().parent
 EXAMPLE = REPORTS.parent / "proofs" / "examples" / "red_black.json"
-PACKAGES = "amsmath,amsthm,booktabs,graphicx,pgfplots"
+PACKAGES = "amsmath,amsthm,booktabs,graphicx,tikz"
+
+SIZES = ((5, 2), (5, 5), (10, 5), (40, 2), (13, 11), (109, 11), (10**6, 50))  # n_X and M.
+PLOTTED = {
+    **{f"eq.~{each.equation}": (each.encoding, each.scaling) for each in STRATEGIES.values()},
+    **{f"sharper, {encoding}": (encoding, "sharp") for encoding in ENCODINGS},
+}
+COLOURS = ("black!55", tikz.THEIRS, "violet", tikz.OURS, "green!50!black")
+STYLES = (*COLOURS, *(f"densely dashed,{COLOURS[k]}" for k in (3, 1, 4)))
 
 
 def sources() -> dict[str, str]:
     """Every generated file, by its name relative to reports/."""
     report, fragments = checked_sources(EXAMPLE)
     example = {f"fragments/example-{part}.tex": text for part, text in fragments.items()}
-    return {**theory.documents(), "example.tex": report, **example}
+    return {**theory_sources(), "example.tex": report, **example}
+
+
+def theory_sources() -> dict[str, str]:
+    exhibits = {
+        "sharper": _by_size(
+            "under the best bound of Carrasco and Forcada for each encoding, and the sharper one",
+            {encoding: (encoding, "logistic") for encoding in ENCODINGS},
+        ),
+        "activations": _by_size(
+            "for the biasless encoding under each activation, rescaled to $(0, 1)$",
+            {activation: ("biasless", activation) for activation in REACHES},
+        ),
+        **_plots(states=5, rank=2),
+    }
+    parts = {name: _fragment(exhibit, name) for name, exhibit in exhibits.items()}
+    for number in STRATEGIES:
+        parts[f"table-{number}"] = tables_latex(tables(numbers=[number], sharp=True), fragment=True)
+    fragments = {
+        **parts,
+        "equations": theory.equations_latex(equations(), fragment=True),
+        "errata": theory.errata_latex(fragment=True),
+    }
+    for name, (_, lemmas) in SECTIONS.items():
+        fragments[f"lemmas-{name}"] = theory.derivation_latex(lemmas, fragment=True)
+    template = environment().from_string((REPORTS / "tables.jinja").read_text("utf-8"))
+    return {
+        "derivation.tex": theory.derivation_latex(derive(), equations()),
+        "tables.tex": template.render(fragment=False, parts=parts),
+        "errata.tex": theory.errata_latex(),
+        **{f"fragments/{name}.tex": text for name, text in fragments.items()},
+    }
+
+
+def _fragment(exhibit: Exhibit, name: str) -> Tex:
+    needs = f"% Needs {'booktabs' if exhibit.kind == 'Table' else 'tikz'}.\n"
+    version = sha256(repr(exhibit).encode()).hexdigest()[:8]
+    return Tex(needs + render("floats.tex") + floated(exhibit, f"symta:{name}", version))
+
+
+def _by_size(subject: str, groups: dict[str, tuple[str, str]]) -> Table:
+    def gains(encoding: str, activation: str, scaling: str) -> list[str]:
+        curves = (Curve.of(encoding, scaling, *size, activation) for size in SIZES)
+        return [figure(infimum(curve, 4).starred) for curve in curves]
+
+    blocks = [
+        [
+            [name, f"eq. {ENCODINGS[kind[0]].equations['exclusive']}", *gains(*kind, "exclusive")],
+            ["", "sharper", *gains(*kind, "sharp")],
+        ]
+        for name, kind in groups.items()
+    ]
+    head = heads("", "$n_X, M$", *(f"${n if n < 10**6 else '10^6'}, {m}$" for n, m in SIZES))
+    caption = f"The infimum of the gain $H$ {subject}."
+    caption += " A star marks a limit that is not attained." * ("$^*$" in str(blocks))
+    return Table(Tex(caption), "ll" + "r" * len(SIZES), head, blocks)
+
+
+def _plots(states: int, rank: int) -> dict[str, Figure]:
+    tolerance = tikz.Axis(r"tolerance $\epsilon$", -6, -0.7, 11, powers=True)
+    units = tikz.Axis("state units $n_X$", 0.3, 6, 11, powers=True)
+    sizes = sorted({round(10 ** (k / 10)) for k in range(3, 61, 3)} | {3})
+    by_eps, by_states = [], []
+    for (title, strategy), style in zip(PLOTTED.items(), STYLES, strict=True):
+        best = least_gain(*strategy, states, rank)
+        points = against_eps(Curve(*strategy, states, rank, "logistic"), tolerance)
+        by_eps.append(tikz.Series(f"thick,{style}", points, [(best.eps, best.gain)], title))
+        points = [(size, least_gain(*strategy, size, rank).gain) for size in sizes]
+        by_states.append(tikz.Series(f"thick,{style}", points, title=title))
+    setting = f"Equations are those of Carrasco and Forcada, at rank $M = {rank}$."
+    return {
+        "gain-against-eps": Figure(
+            Tex(f"The bounds on $H$ for $n_X = {states}$, with their minima. {setting}"),
+            tikz.picture(tikz.plot(tolerance, tikz.Axis("gain $H$", 0, 60, 6), by_eps)),
+        ),
+        "gain-against-states": Figure(
+            Tex(f"The least $H$ against $n_X$. {setting}"),
+            tikz.picture(tikz.plot(units, tikz.Axis("gain $H$", 0, 140, 6), by_states)),
+        ),
+    }
 
 
 def written(folder: Path) -> dict[str, str]:

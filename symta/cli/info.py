@@ -80,15 +80,15 @@ def _names(names: Sequence[str]) -> str:
 
 
 def _costs(found: "Info") -> Iterator[str]:
-    from symta.encodings.costs import BOUNDS
+    from symta.theory.strategies import SCALINGS
 
     def count(value: int) -> str:
         return f"{value:,}" if value < 10**10 else f"{Decimal(value):.2e}"
 
     layout = "{:<12}{:>10}{:>16}{:>15}{:>9}{:>11}{:>9}".format
     yield f"{'gain H must exceed':>82}"
-    yield layout("encoding", "units", "stored weights", "dense weights", *BOUNDS)
+    yield layout("encoding", "units", "stored weights", "dense weights", *SCALINGS)
     for encoding, cost in found.encodings.items():
         sizes = map(count, (cost.units, cost.stored_weights, cost.dense_weights))
-        gains = (f"{cost.gains[bound]:.2f}" if cost.gains else "-" for bound in BOUNDS)
+        gains = (f"{cost.gains[bound]:.2f}" if cost.gains else "-" for bound in SCALINGS)
         yield layout(encoding, *sizes, *gains) + "  (past the limits)" * (not cost.within_limits)

@@ -98,7 +98,7 @@ def command(
         progress=_progress,
     )
     if style == "latex":
-        from symta.report.theory import tables_latex
+        from symta.report.theory_tables import tables_latex
 
         deliver(tables_latex(found, fragment=fragment), style, output, as_json)
     else:

@@ -10,9 +10,9 @@ from symta.automata.operations import complete
 from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_FIRST_ORDER_UNITS, MAX_NETWORK_ENTRIES
 from symta.structures.symbol import START
-
-ENCODINGS = ("biasless", "biased", "first-order")
-BOUNDS = ("sima", "exclusive", "sharp")  # The paper's two scalings, and the sharper bound.
+from symta.theory.curve import MAX_UNITS
+from symta.theory.gains import least_gain
+from symta.theory.strategies import ENCODINGS, SCALINGS
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Cost:
     stored_weights: int  # Weights and biases, as a certificate holds them.
     dense_weights: int  # The same in the arrays of eqs. 4-8.
     within_limits: bool
-    gains: dict[str, float]  # The infimum of H for the logistic function, by each of BOUNDS.
+    gains: dict[str, float]  # The infimum of H for the logistic function, by each of SCALINGS.
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,6 @@ def info(automaton: AutomatonLike) -> Info:
 
 
 def cost(automaton: Automaton, encoding: str) -> Cost:
-    from symta.theory.curve import MAX_UNITS
-    from symta.theory.gains import least_gain
-
     n, symbols, outputs = units(automaton, encoding), len(automaton.symbols), len(automaton.outputs)
     ranks = {symbol.rank for symbol in automaton.symbols}
     if encoding == "first-order":
@@ -82,7 +79,7 @@ def cost(automaton: Automaton, encoding: str) -> Cost:
         stored = (n + outputs) * (symbols + len(ranks)) + _exceptions(encoded)
         dense = sum((n + outputs) * (n**rank * symbols + 1) for rank in ranks)
     too_wide = encoding == "first-order" and n > MAX_FIRST_ORDER_UNITS
-    bounds = BOUNDS if n <= MAX_UNITS else ()
+    bounds = SCALINGS if n <= MAX_UNITS else ()
     gains = {bound: least_gain(encoding, bound, n, automaton.max_rank).gain for bound in bounds}
     return Cost(n, stored, dense, entries <= MAX_NETWORK_ENTRIES and not too_wide, gains)
 

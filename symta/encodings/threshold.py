@@ -1,7 +1,6 @@
 """The three encodings of an automaton in threshold units (Carrasco and Forcada, section 3)."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,10 +11,11 @@ from symta.automata.numbering import numbered_rules
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
 from symta.certificates.model import Problem
-from symta.errors import InputError, LimitError
+from symta.errors import LimitError
 from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_FIRST_ORDER_UNITS, MAX_NETWORK_ENTRIES
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, ProductWeights, SumWeights
+from symta.theory.strategies import ENCODINGS, choose
 
 
 def high_order(automaton: Automaton, *, off: float, bias: float) -> Problem:
@@ -49,16 +49,6 @@ def high_order(automaton: Automaton, *, off: float, bias: float) -> Problem:
         tuple(map(weights, automaton.rules)),
     )
     return Problem(automaton, network)
-
-
-def biased(automaton: Automaton) -> Problem:
-    """An undefined node leaves every unit low, so a sink is needed only as the sole unit."""
-    return high_order(automaton if automaton.states else complete(automaton), off=0.0, bias=-0.5)
-
-
-def biasless(automaton: Automaton) -> Problem:
-    """With every unit low, all products vanish and the units revive at 1/2. A sink prevents it."""
-    return high_order(complete(automaton), off=-1.0, bias=0.0)
 
 
 def first_order(automaton: Automaton) -> Problem:
@@ -123,21 +113,13 @@ def _limit_entries(count: int) -> None:
         )
 
 
-@dataclass(frozen=True)
-class Encoding:
-    build: Callable[[Automaton], Problem]
-    clearance: float  # The paper's xi: the least distance of a threshold unit's input from 0.
-
-
-ENCODINGS = {
-    "biased": Encoding(biased, 0.5),
-    "biasless": Encoding(biasless, 1.0),
-    "first-order": Encoding(first_order, 0.5),
-}
-
-
 def threshold_network(automaton: AutomatonLike, encoding: str = "biasless") -> Problem:
     """The threshold network, beside the automaton as it was completed for that encoding."""
-    if encoding not in ENCODINGS:
-        raise InputError(f"unknown encoding {encoding!r}; choose from {', '.join(ENCODINGS)}")
-    return ENCODINGS[encoding].build(load(automaton))
+    chosen, automaton = choose("encoding", encoding, ENCODINGS), load(automaton)
+    if not chosen.products:
+        return first_order(automaton)
+    unit = chosen.unit(1, 1, 0.0)
+    # An undefined node leaves every unit low, and all products vanish. With no bias the units
+    # would then revive at 1/2, which a sink prevents. With one, a sink serves only as a sole unit.
+    completed = automaton if unit.bias and automaton.states else complete(automaton)
+    return high_order(completed, off=float(unit.sums[1]), bias=unit.bias)

@@ -1,75 +1,68 @@
-"""The network's weights beside those that the general conditions ask for. None is a claim."""
+"""A built network's weights beside those that the general conditions ask for. None is a claim."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.operations import complete
 from symta.certificates.model import Certificate
-from symta.encodings.costs import BOUNDS, units
-from symta.encodings.threshold import ENCODINGS
-from symta.networks.weights import HighOrderNetwork, by_argmax
-from symta.report.curves import Bound, Operation, curves_figure, resting_input
+from symta.encodings.costs import units
+from symta.report import tikz
+from symta.report.curves import WIDTH, Operation, gain_plot, slope_plot
 from symta.report.exhibits import Figure, Row, Table, heads
 from symta.report.latex import Tex
 from symta.report.numbers import ABSENT, about, eps_bound, fixed, size, whole
-from symta.theory.curve import MAX_UNITS
-from symta.theory.gains import Optimum, gain_for, least_gain
+from symta.report.weights import resting_input
+from symta.theory.curve import MAX_UNITS, Curve
+from symta.theory.gains import least_gain
+from symta.theory.strategies import ENCODINGS, SCALINGS
 
-EQUATIONS = {"biased": (37, 42), "biasless": (38, 43), "first-order": (41, 45)}
+NAMES = {"sima": "Šíma", "exclusive": "exclusive"}
 
 
 @dataclass(frozen=True)
 class Comparison:
     table: Table
-    figure: Figure | None
-    equation: int  # The paper's best condition for this architecture and encoding.
+    equation: int  # The paper's best condition for this encoding.
     ratio: float | None  # Its largest weight over ours, where ours is proved.
-    operations: tuple[Operation, Operation] | None  # Ours, and under that condition.
+    figure: Figure | None = None
+    operations: tuple[Operation, Operation] | None = None  # Ours, and under that condition.
 
 
 def compare(certificate: Certificate) -> Comparison | None:
-    network, rank = certificate.network, certificate.automaton.max_rank
-    own = _encoding(certificate)
-    automaton = (
-        _before_completion(certificate.automaton) if own == "biasless" else certificate.automaton
-    )
-    sizes = {encoding: units(automaton, encoding) for encoding in EQUATIONS}
-    if not 0 < sizes[own] <= MAX_UNITS:
+    """None unless the network is one of the paper's: the conditions say nothing of any other."""
+    own, automaton = certificate.origin.encoding, certificate.automaton
+    if own not in ENCODINGS or certificate.problem.scope != "all-units":
         return None
-    activation = "tanh" if network.activation == "signed-tanh" else network.activation
-    optima = {
-        (encoding, bound): least_gain(encoding, bound, n, rank, activation)
-        for encoding, n in sizes.items()
-        if n <= MAX_UNITS
-        for bound in BOUNDS
-    }
-    table, best = _table(certificate, activation, sizes, optima), optima[own, "exclusive"]
-    ratio = _ratio(certificate, _largest_weight(own, "exclusive", rank) * best.gain)
+    automaton = _before_completion(automaton) if own == "biasless" else automaton
+    sizes = {name: n for name in ENCODINGS if 0 < (n := units(automaton, name)) <= MAX_UNITS}
+    if own not in sizes:
+        return None
+    condition = own, "exclusive", sizes[own], automaton.max_rank, certificate.network.activation
+    best, equation = least_gain(*condition), ENCODINGS[own].equations["exclusive"]
+    ratio = _ratio(certificate, _largest_weight(own, "exclusive", automaton.max_rank) * best.gain)
+    table = _table(certificate, sizes)
     # Below the first bound the condition admits any gain; past the second, floats lose the slope.
-    plotted = certificate.eps and certificate.problem.scope == "all-units" and 0 < best.gain < 1e6
-    equation = EQUATIONS[own][1]
-    if not plotted:
-        return Comparison(table, None, equation, ratio, None)
-    curves = [
-        Bound(
-            optima[own, bound],
-            partial(gain_for, own, bound, sizes[own], rank, activation=activation),
-        )
-        for bound in ("exclusive", "sharp")
-    ]
-    g = ACTIVATIONS[activation]
-    ours = Operation.of(g, certificate.eps or 0, resting_input(network))
-    theirs = Operation.of(g, best.eps, best.gain * ENCODINGS[own].clearance)
-    figure = curves_figure(certificate, equation, curves, ours, theirs)
-    return Comparison(table, figure, equation, ratio, (ours, theirs))
-
-
-def _encoding(certificate: Certificate) -> str:
-    if not isinstance(certificate.network, HighOrderNetwork):
-        return "first-order"
-    return "biased" if certificate.origin.encoding == "biased" else "biasless"
+    if certificate.eps is None or not 0 < best.gain < 1e6:
+        return Comparison(table, equation, ratio)
+    g = ACTIVATIONS[certificate.network.activation]
+    ours = Operation.of(g, certificate.eps, resting_input(certificate.network))
+    theirs = Operation.of(g, best.eps, best.gain * ENCODINGS[own].margin)
+    searched = [(e, h) for h, e in sorted(certificate.origin.curve) if h > 0 and 0 < e < 0.5]
+    searched = searched[:: 1 + len(searched) // 200] if len(searched) > 1 else []
+    dot = certificate.eps, certificate.gain or certificate.max_weight
+    series = tikz.Series(f"thick,{tikz.OURS}", searched, [dot], "search" * bool(searched))
+    left = gain_plot(Curve(*condition), f"eq.~{equation}", series, certificate.breaks_at)
+    caption = (
+        "Left: the gain against the tolerance. The dot is this network"
+        + ("; the blue line is where the search closed, which is not checked" if searched else "")
+        + ("; at the dotted level the network is refuted" if certificate.breaks_at else "")
+        + ". Right: the slope of the activation, from the edge of the tolerance (ring) to exact "
+        f"one-hot inputs (dot), for this network in blue and for eq.~{equation} of Carrasco and "
+        "Forcada in orange."
+    )
+    picture = tikz.picture([*left, *tikz.shifted(slope_plot(ours, theirs), WIDTH + 1.8)])
+    return Comparison(table, equation, ratio, Figure(Tex(caption), picture), (ours, theirs))
 
 
 def _before_completion(automaton: Automaton) -> Automaton:
@@ -83,10 +76,10 @@ def _before_completion(automaton: Automaton) -> Automaton:
     return bare if same else automaton
 
 
-def _largest_weight(encoding: str, bound: str, rank: int) -> float:
+def _largest_weight(encoding: str, scaling: str, rank: int) -> float:
     """At H = 1. A first-order unit's bias is -(m + 1/2), which Šíma's scaling shifts by 1/4."""
-    bias = rank + (0.25 if bound == "sima" else 0.5)
-    return max(1.0, bias) if encoding == "first-order" else 1.0
+    bias = rank + (0.25 if scaling == "sima" else 0.5)
+    return 1.0 if ENCODINGS[encoding].products else max(1.0, bias)
 
 
 def _ratio(certificate: Certificate, weight: float) -> float | None:
@@ -94,50 +87,36 @@ def _ratio(certificate: Certificate, weight: float) -> float | None:
     return weight / certificate.max_weight if proved else None
 
 
-def _table(
-    certificate: Certificate,
-    activation: str,
-    sizes: dict[str, int],
-    optima: dict[tuple[str, str], Optimum],
-) -> Table:
-    proved, rank = certificate.verdict == "proved", certificate.automaton.max_rank
-    blocks: dict[str, list[Row]] = {}
-    for (encoding, bound), optimum in optima.items():
-        weight = _largest_weight(encoding, bound, rank) * optimum.gain
-        ratio, (sima, exclusive) = _ratio(certificate, weight), EQUATIONS[encoding]
-        conditions = {"sima": f"Šíma, eq. {sima}", "exclusive": f"exclusive, eq. {exclusive}"}
-        row = ["", ""] if encoding in blocks else [encoding, whole(sizes[encoding])]
-        row += [
-            conditions.get(bound, "sharper"),
+def _table(certificate: Certificate, sizes: dict[str, int]) -> Table:
+    rank, activation = certificate.automaton.max_rank, certificate.network.activation
+    head = heads("Encoding", "$n_X$", "Condition", r"$\varepsilon$", "$H$", "Largest weight")
+    head += ["Ratio"] * (_ratio(certificate, 1) is not None)
+
+    def row(encoding: str, scaling: str) -> Row:
+        optimum = least_gain(encoding, scaling, sizes[encoding], rank, activation)
+        weight = _largest_weight(encoding, scaling, rank) * optimum.gain
+        ratio, number = _ratio(certificate, weight), ENCODINGS[encoding].equations.get(scaling)
+        return [
+            *([encoding, whole(sizes[encoding])] if scaling == SCALINGS[0] else ["", ""]),
+            f"{NAMES[scaling]}, eq. {number}" if number else "sharper",
             Tex(about(optimum.eps, 2) + ("" if optimum.attained else r"\rlap{$^*$}")),
-            fixed(optimum.gain),
-            fixed(weight),
-            ABSENT if ratio is None else fixed(ratio),
+            *map(fixed, [optimum.gain, weight] if ratio is None else [optimum.gain, weight, ratio]),
         ]
-        blocks.setdefault(encoding, []).append(row)
-    blocks["ours"] = [_own_row(certificate)]
+
+    blocks = [[row(encoding, scaling) for scaling in SCALINGS] for encoding in sizes]
     caption = (
         "The infimum of the gain $H$ under the six strategies of Carrasco and Forcada, and under "
         f"the sharper general bound, at rank $M={rank}$, for the {activation} activation"
         + (" rescaled to $(0,1)$." if activation in ("tanh", "arctan", "softsign") else ".")
+        + " The ratio is of largest weights, to this network's." * ("Ratio" in head)
+        + " A star marks a limit that is not attained." * ("$^*$" in str(blocks))
     )
-    if proved:
-        caption += " The ratio is of largest weights, to this network's."
-    if not all(optimum.attained for optimum in optima.values()):
-        caption += " A star marks a limit that is not attained."
-    head = heads("Encoding", "$n_X$", "Condition", r"$\varepsilon$", "$H$", "Largest weight")
-    head += ["Ratio"] if proved else []
-    rows = [[row[: len(head)] for row in block] for block in blocks.values()]
-    return Table(Tex(caption), "lrl".ljust(len(head), "r"), head, rows)
-
-
-def _own_row(certificate: Certificate) -> Row:
-    eps = None if by_argmax(certificate.network) else certificate.eps
-    return [
+    own = [
         Tex(r"\textit{this network}"),
         whole(len(certificate.network.states)),
         certificate.verdict,
-        ABSENT if eps is None else eps_bound(eps),
+        ABSENT if certificate.eps is None else eps_bound(certificate.eps),
         ABSENT if certificate.gain is None else size(certificate.gain),
         size(certificate.max_weight),
     ]
+    return Table(Tex(caption), "lrl".ljust(len(head), "r"), head, [*blocks, [own]])

@@ -12,7 +12,7 @@ from symta.prover.one_hot.obligations import survey
 from symta.report import numbers
 from symta.report.comparison import compare
 from symta.report.drawing import drawing
-from symta.report.exhibits import Exhibit
+from symta.report.exhibits import floated
 from symta.report.inputs import TEX, show
 from symta.report.latex import Tex, render
 from symta.report.proof import invariant_table, obligations_table
@@ -68,6 +68,8 @@ def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:
     )
     exhibits = {key: exhibit for key, exhibit in zip(EXHIBITS, found, strict=True) if exhibit}
     root = Moves(automaton).run(Dag.from_nodes(nodes, automaton.symbols))[::2] if nodes else ()
+    prefix = "symta:" + re.sub("[^A-Za-z0-9]+", "-", automaton.name)[:40]
+    labels = {part: Tex(f"{prefix}:{part}:{file_hash[:8]}") for part in FRAGMENTS}
     return {
         "n": numbers,
         "certificate": certificate,
@@ -75,7 +77,8 @@ def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:
         "network": certificate.network,
         "origin": certificate.origin,
         "hash": file_hash,
-        "prefix": "symta:" + re.sub("[^A-Za-z0-9]+", "-", automaton.name)[:40],
+        "prefix": Tex(prefix),
+        "labels": labels,
         "high_order": isinstance(certificate.network, HighOrderNetwork),
         "argmax": by_argmax(problem.network),
         "statements": list(map(numbers.sentence, statement.claimed(certificate))),
@@ -84,18 +87,10 @@ def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:
         "proof": proof,
         "bands": invariant if isinstance(invariant, Bands) else None,
         "ellipsoids": invariant if isinstance(invariant, Ellipsoids) else None,
-        "obligations": sum(each.count for each in obligations),
         "counterexample": show(nodes, automaton.words, TEX) if nodes else None,
         "root": [int(values[0]) for values in root],
         "comparison": comparison,
         "exhibits": exhibits,
-        "see": _references(exhibits),
-    }
-
-
-def _references(exhibits: dict[str, Exhibit]) -> dict[str, str]:
-    """Numbered here rather than by \\ref, so that TeX needs only one pass."""
-    kinds = [exhibit.kind for exhibit in exhibits.values()]
-    return {
-        key: Tex(f"{kinds[k]}~{kinds[: k + 1].count(kinds[k])}") for k, key in enumerate(exhibits)
+        "floats": {k: floated(v, f"{prefix}:{k}", file_hash[:8]) for k, v in exhibits.items()},
+        "see": {k: Tex(rf"{v.kind}~\ref{{{labels[k]}}}") for k, v in exhibits.items()},
     }

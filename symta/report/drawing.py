@@ -37,7 +37,8 @@ def drawing(automaton: Automaton) -> Figure | None:
     if longest_state > LONGEST_STATE or longest_label > LONGEST_LABEL:
         return None
     drawn = (_diagram if automaton.words else _tiles)(automaton, states, rules)
-    return Figure(_caption(automaton), drawn) if drawn else None
+    wide = not automaton.words or len(states) > 2 or longest_label > 4
+    return Figure(_caption(automaton), drawn, wide) if drawn else None
 
 
 def _caption(automaton: Automaton) -> Tex:

@@ -43,9 +43,9 @@ class Typeset:
 
     @property
     def blemishes(self) -> list[str]:
-        """The log's lines about lost glyphs, overfull boxes and undefined references."""
-        pattern = r"^(?:Missing character|Overfull|LaTeX Warning: (?:Float too|.* undefined)).*"
-        return re.findall(pattern, self.log, re.MULTILINE)
+        """The log's lines about lost glyphs, overfull boxes and undefined or repeated labels."""
+        warning = "LaTeX Warning: (?:Float too|.* undefined|.* multiply defined)"
+        return re.findall(f"^(?:Missing character|Overfull|{warning}).*", self.log, re.MULTILINE)
 
 
 def find_engine() -> str | None:

@@ -51,9 +51,9 @@ def ranges_figure(problem: Problem, proof: Proof, obligations: list[Obligation])
     band = min(abs(float(g.inverse(np.array(eps)))), proof.margin)
     inner = [abs(z) for bars in panels.values() for bar in bars for z in (bar.low[1], bar.high[0])]
     top = 1.3 * max(band, float(np.quantile([band, *filter(isfinite, inner)], 0.9)))
-    y = tikz.Axis(-top, top, HEIGHT)
+    y = tikz.Axis("lead" if by_argmax(problem.network) else "input $z$", -top, top, HEIGHT)
     shares = [min(len(bars), MOST_BARS) + 4 for bars in panels.values()]
-    commands, left = tikz.left_axis(y, "lead" if by_argmax(problem.network) else "input $z$"), 0.0
+    commands, left = tikz.left_axis(y), 0.0
     for (title, bars), share in zip(panels.items(), shares, strict=True):
         width = (WIDTH - 0.3 * (len(panels) - 1)) * share / sum(shares)
         named = sum(shares) - 4 * len(shares) <= MOST_NAMED_BARS or width / len(bars) > 0.27

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from math import ceil, floor, inf, log10
+from typing import NamedTuple
 
 from symta.report.latex import Tex
 from symta.report.numbers import about
@@ -36,23 +37,24 @@ def box(corner: complex, opposite: complex, style: str) -> str:
 
 
 def dot(point: complex, style: str) -> str:
-    return rf"\path[{style}] {at(point)} circle (1.7pt);"
+    return rf"\filldraw[{style},solid,thin] {at(point)} circle (1.5pt);"
 
 
 @dataclass(frozen=True)
 class Axis:
     """Maps [least, most] to [0, length] cm. If `powers`, the values are exponents of ten."""
 
+    title: str
     least: float
     most: float
     length: float
     powers: bool = False
 
     @classmethod
-    def around(cls, values: Sequence[float], length: float) -> "Axis":
+    def around(cls, title: str, values: Sequence[float], length: float) -> "Axis":
         """A logarithmic axis, from one power of ten to another."""
         least = floor(log10(min(values)))
-        return cls(least, max(ceil(log10(max(values))), least + 1), length, powers=True)
+        return cls(title, least, max(ceil(log10(max(values))), least + 1), length, powers=True)
 
     def __call__(self, value: float) -> float:
         """The place of a value; one beyond the axis goes to its end."""
@@ -82,35 +84,42 @@ class Axis:
         return (value - self.least) / (self.most - self.least) * self.length
 
 
-def left_axis(y: Axis, title: str) -> list[str]:
-    commands = [label(-1.05 + 0.5j * y.length, title, "rotate=90")]
+def left_axis(y: Axis) -> list[str]:
+    commands = [label(-1.05 + 0.5j * y.length, y.title, "rotate=90")]
     for place, text in y.ticks():
         commands.append(line([1j * place, 1j * place - 0.08]))
         commands.append(label(1j * place - 0.03, text, r"left,font=\scriptsize"))
     return commands
 
 
-def frame(x: Axis, y: Axis, x_title: str, y_title: str) -> list[str]:
-    commands = [box(0, complex(x.length, y.length), "draw"), *left_axis(y, y_title)]
+class Series(NamedTuple):
+    """A line through some points, and dots. It is in the legend if it has a title."""
+
+    style: str
+    points: Sequence[tuple[float, float]]
+    dots: Sequence[tuple[float, float]] = ()
+    title: str = ""
+
+
+def plot(x: Axis, y: Axis, series: Sequence[Series], per_row: int = 3) -> list[str]:
+    """In a frame, below a legend with that many entries to a row."""
+    corner = complex(x.length, y.length)
+    commands = [rf"\begin{{scope}}\clip (0,0) rectangle {at(corner)};"]
+    for style, points, _, _ in (each for each in series if each.points):
+        commands.append(line((complex(x.beyond(u), y.beyond(v)) for u, v in points), style))
+    commands += [r"\end{scope}", box(0, corner, "draw"), *left_axis(y)]
+    commands += [dot(complex(x(u), y(v)), each.style) for each in series for u, v in each.dots]
     for place, text in x.ticks():
         commands.append(line([place, place - 0.08j]))
         commands.append(label(place - 0.38j, text, r"anchor=base,font=\scriptsize"))
-    return [*commands, label(x.length / 2 - 0.85j, x_title, "anchor=base")]
+    titled = [each for each in series if each.title]
+    for k, each in enumerate(titled):
+        row = (len(titled) - 1) // per_row - k // per_row
+        left = complex(x.length * (k % per_row) / per_row, y.length + 0.25 + 0.35 * row)
+        key = line([left, left + 0.5], each.style) if each.points else dot(left + 0.4, each.style)
+        commands += [key, label(left + 0.5 - 0.08j, each.title, "anchor=base west")]
+    return [*commands, label(x.length / 2 - 0.85j, x.title, "anchor=base")]
 
 
 def shifted(commands: list[str], by: complex) -> list[str]:
     return [rf"\begin{{scope}}[shift={{{at(by)}}}]", *commands, r"\end{scope}"]
-
-
-def clipped(commands: list[str], corner: complex) -> list[str]:
-    return [rf"\begin{{scope}}\clip (0,0) rectangle {at(corner)};", *commands, r"\end{scope}"]
-
-
-def legend(entries: Sequence[tuple[str, str]], start: complex) -> list[str]:
-    """Titles and the styles of their lines, in a row."""
-    commands = []
-    for k, (title, style) in enumerate(entries):
-        left = start + 2.05 * k
-        commands.append(line([left, left + 0.5], style))
-        commands.append(label(left + 0.5 - 0.08j, title, "anchor=base west"))
-    return commands

@@ -66,3 +66,13 @@ def _values(values: Floats) -> Tex:
     if len(rest):
         return Tex(f"from {about(found[0], DIGITS)} to {about(rest.max(), DIGITS)}")
     return Tex(", ".join(dict.fromkeys(about(value, DIGITS) for value in found)))
+
+
+def resting_input(network: Network) -> float:
+    """The largest |z| with exact one-hot inputs; in a first-order network, that of an output."""
+    if isinstance(network, HighOrderNetwork):
+        pairs = zip(network.symbols, network.weights, strict=True)
+        z = [end + network.biases[symbol.rank] for symbol, w in pairs for end in w.extremes]
+    else:
+        z = [network.output_weights + network.output_biases[:, None]]
+    return max((float(np.abs(part).max(initial=0)) for part in z), default=0.0)

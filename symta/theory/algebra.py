@@ -4,12 +4,14 @@ Both are sound and incomplete. They trust sympy to differentiate, and to expand 
 polynomials; they use neither its `simplify` nor its reasoning about inequalities.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import product
+from operator import add, mul
 
 import sympy
+from flint import arb
 from sympy import Abs, Add, Derivative, Expr, Mul, Rational, S, Symbol, cos, cot, exp, log, pi, sin
 from sympy.core.function import AppliedUndef
 
@@ -21,6 +23,7 @@ Signs = frozenset[int]  # The signs that a quantity may have.
 POSITIVE, ZERO, NEGATIVE = frozenset({1}), frozenset({0}), frozenset({-1})
 NONNEGATIVE, NONZERO, ANY = POSITIVE | ZERO, POSITIVE | NEGATIVE, POSITIVE | ZERO | NEGATIVE
 
+_OPERATORS: dict[type, Callable[[arb, arb], arb]] = {Add: add, Mul: mul, sympy.Pow: pow}
 _TOTAL = (Symbol, Rational, Add, Mul, Group, Abs, exp, sin, cos, sympy.atan, AppliedUndef)
 
 
@@ -42,6 +45,18 @@ def bare(expression: Expr) -> Expr:
     if isinstance(expression, Derivative):
         return bare(expression.expr).diff(*expression.variable_count)
     return expression.func(*map(bare, expression.args))
+
+
+def enclosed(number: Expr) -> arb:
+    """A ball that holds an expression with no variable, at Arb's working precision."""
+    if number.is_Rational:
+        return arb(number.p) / number.q
+    if number in (pi, S.Exp1):
+        return arb.pi() if number is pi else arb.const_e()
+    if number.func in _OPERATORS:
+        return reduce(_OPERATORS[number.func], map(enclosed, number.args))
+    inside = enclosed(number.args[0])
+    return abs(inside) if number.func is Abs else getattr(inside, number.func.__name__)()
 
 
 def times(left: Signs, right: Signs) -> Signs:

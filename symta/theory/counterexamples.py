@@ -14,8 +14,7 @@ from typing import Any
 import sympy
 from flint import arb
 
-from symta.theory.curve import Curve, descent
-from symta.theory.evaluation import balls
+from symta.theory.curve import Curve, ball, descent
 from symta.theory.printed import PRINTED, Agreement
 from symta.theory.tables import tables
 from symta.theory.threshold import ThresholdUnit
@@ -27,10 +26,6 @@ Rules = dict[tuple[Any, ...], int]  # From (symbol, the children's states) to a 
 class Finding:
     confirmed: bool
     example: str  # Prose, with the figures that the run gave.
-
-
-def _ball(value: str | Fraction) -> arb:
-    return balls().rational(Fraction(value))
 
 
 def _logistic(z: arb) -> arb:
@@ -92,10 +87,10 @@ def partial_automata() -> Finding:
     undefined = [1 / (1 + sympy.exp(-gain * z)) for z in _biasless(rules, 1, "b")]
     (revived,) = _biasless(rules, 1, "f", undefined)
     (exact,) = _biasless(rules, 1, "f", [int(z >= 0) for z in _biasless(rules, 1, "b")])
-    leak = _logistic(-_ball("18") / 2)  # The biased network's one unit on b, at H = 18.
-    accept, reject = (_logistic(18 * (weight * leak - _ball("1/2"))) for weight in (1, 0))
+    leak = _logistic(-ball("18") / 2)  # The biased network's one unit on b, at H = 18.
+    accept, reject = (_logistic(18 * (weight * leak - ball("1/2"))) for weight in (1, 0))
     return Finding(
-        revived.is_positive is True and exact >= 0 and reject < accept < _ball("1/2"),
+        revived.is_positive is True and exact >= 0 and reject < accept < ball("1/2"),
         "Take one accepting state with $a → q$, $f(q) → q$ and no rule for $b$. On $f(b)$ the "
         "biasless unit has the argument $H/(1 + exp(H))$, which is positive at any gain, and the "
         f"threshold unit has {exact}, so both accept. The biased network leaves both outputs low, "
@@ -104,11 +99,11 @@ def partial_automata() -> Finding:
 
 
 def forgotten_outputs() -> Finding:
-    eps, gain = _ball("1/4"), _ball("9/2")
+    eps, gain = ball("1/4"), ball("9/2")
     leak = _logistic(-gain / 4)
-    wrong = _logistic(gain * (leak - _ball("1/4")))
-    small = _ball("9/4")
-    exclusive = _logistic(small * (_logistic(small / 2) - _ball("1/2")))
+    wrong = _logistic(gain * (leak - ball("1/4")))
+    small = ball("9/4")
+    exclusive = _logistic(small * (_logistic(small / 2) - ball("1/2")))
     return Finding(
         gain > 4 * _reach(eps) and wrong > eps and small > 2 * _reach(eps) and exclusive < 1 - eps,
         "Take $M = 0$ and $ε = 1/4$. Eq. 45 allows $H = 9/4$, and with one leaf and one state the "
@@ -118,13 +113,13 @@ def forgotten_outputs() -> Finding:
 
 
 def wide_tolerance() -> Finding:
-    eps = _ball("3/4")
+    eps = ball("3/4")
     leaf, single = _reach(eps), _reach(eps) / (1 - eps)
 
     def rises_somewhere(rank: int) -> bool:
         """For the paper's slacks and the logistic, `descent` is least at 1/(M + 1)."""
-        curve = Curve.of("biasless", "exclusive", 1, rank, "logistic").over(balls())
-        return descent(*curve(_ball(Fraction(1, rank + 1))))[0] < 0
+        curve = Curve.of("biasless", "exclusive", 1, rank, "logistic").values
+        return descent(*curve(ball(Fraction(1, rank + 1))))[0] < 0
 
     rank = next(filter(rises_somewhere, count(2)))
     return Finding(
@@ -136,10 +131,10 @@ def wide_tolerance() -> Finding:
 
 
 def narrow_limits() -> Finding:
-    span, tolerance, gain, received = _ball("1/2"), _ball("1/10"), _ball("7/2"), _ball("0.41")
+    span, tolerance, gain, received = ball("1/2"), ball("1/10"), ball("7/2"), ball("0.41")
     beta = _reach(tolerance / span)
     printed, right = (2 * beta / (1 - 2 * delta) for delta in (tolerance, tolerance / span))
-    output = span * _logistic(gain * (-1 + _ball("1/2")) + gain / span * received)
+    output = span * _logistic(gain * (-1 + ball("1/2")) + gain / span * received)
     return Finding(
         printed < gain < right and abs(received - span) < tolerance and output < span - tolerance,
         "Take half the logistic, so $a = 0$ and $b = 1/2$, with one input, $W_0 = -1$, $W_1 = 1$ "
@@ -163,15 +158,15 @@ def side_condition() -> Finding:
 def gains_by_rank() -> Finding:
     rules: Rules = {("a",): 1, ("f", 0): 0, ("f", 1): 1}
     rules |= {("g", i, j): i & j for i, j in product((0, 1), repeat=2)}
-    unary, binary = _ball(PRINTED[4, 2, 1]) + _ball("0.01"), _ball(PRINTED[4, 2, 2])
+    unary, binary = ball(PRINTED[4, 2, 1]) + ball("0.01"), ball(PRINTED[4, 2, 2])
 
     def node(symbol: str, *children: list[arb]) -> list[arb]:
         gain = unary if symbol == "f" else binary
         return [_logistic(gain * z) for z in _biasless(rules, 2, symbol, *children)]
 
-    term, (_, high) = next((t, x) for t, x in _weakest(node) if not x[1] > _ball("1/2"))
+    term, (_, high) = next((t, x) for t, x in _weakest(node) if not x[1] > ball("1/2"))
     return Finding(
-        high < _ball("1/2"),
+        high < ball("1/2"),
         "Take two states, the leaf $a$ in the true one, the identity $f$ and the conjunction $g$. "
         "Give $f$ the gain 2.01 and the rest 4.56, from Table 4. Every tree is true, yet on "
         f"${term}$ the true unit is {_shown(high)}. No smaller tree shows it.",

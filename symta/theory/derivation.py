@@ -1,30 +1,19 @@
 """The lemmas in order: looked up, checked, and set out line by line."""
 
-import textwrap
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any
 
-from sympy import Basic, Eq, Expr, Symbol
+from sympy import Eq
 
 from symta.errors import InputError
-from symta.theory import notation
+from symta.theory import steps
 from symta.theory.equations import Equation, equations
 from symta.theory.lemmas import encodings, growth, minimiser, sharp, tools, units
-from symta.theory.steps import (
-    INTERVAL_BITS,
-    ByInduction,
-    ByIntervals,
-    ByLemma,
-    BySigns,
-    BySlope,
-    Claim,
-    Lemma,
-    Prose,
-    Step,
-    Suppose,
-)
+from symta.theory.notation import PLAIN, Notation, text, wrapped
+from symta.theory.steps import Lemma, Prose, Step
 from symta.theory.symbols import Group
+from symta.theory.variables import declaration, differentiated_by
 
 SECTIONS = {
     "tools": ("Tools", tools.LEMMAS),
@@ -49,21 +38,7 @@ READING = (
     "square brackets mark such a quantity. The statement of each lemma, and the remarks that tie "
     "its steps to networks and to other lemmas, are prose that no machine has checked."
 )
-WIDTH = 100
-
-Phrase = Sequence[str | Basic]  # Words and formulas, in the order in which they are read.
-
-
-@dataclass(frozen=True)
-class Line:
-    """One line of a lemma as a reader sees it."""
-
-    kind: str  # "prose", "supposition", or the rule that checked it.
-    number: int | None = None
-    claim: Claim | None = None
-    case: tuple[Claim, ...] = ()
-    how: Phrase = ()  # The prose, or what the rule checked.
-    form: Expr | None = None  # The formula that `how` ends by announcing.
+_PROSE = {"number": None, "kind": "prose", "checked": False, "claim": None, "case": ()}
 
 
 def derive(*keys: str | int) -> list[Lemma]:
@@ -100,136 +75,90 @@ def _matching(key: str) -> list[Lemma]:
     return found
 
 
-def lines(lemma: Lemma) -> Iterator[Line]:
-    number = 0
-    for line in lemma.lines:
+def set_out(lemma: Lemma, notation: Notation = PLAIN) -> dict[str, Any]:
+    """The lemma as a reader sees it, once it is checked."""
+    lemma.check()
+    prose, math = notation
+    numbers = count(1)
+
+    def fields(line: steps.Suppose | Step | Prose) -> dict[str, Any]:
         if isinstance(line, Prose):
-            yield Line("prose", how=[line.words])
-            continue
-        number += 1
-        if isinstance(line, Suppose):
-            yield Line("supposition", number, line.claim)
-        else:
-            form = getattr(line.reason, "form", None)
-            yield Line(line.reason.name, number, line.claim, line.case, _how(line, lemma), form)
-
-
-def _how(step: Step, lemma: Lemma) -> Phrase:
-    reason = step.reason
-    match reason:
-        case BySigns():
-            return ["the gap is" if reason.form else "read from the gap as it stands"]
-        case BySlope(variable=x, anchor=anchor):
-            there = ["true at ", Eq(x, anchor, evaluate=False), ", and the gap's derivative"]
-            if step.claim.relation == "=":
-                return [*there, " is zero"]
-            return [*there, " times ", Group(x - anchor), " is"]
-        case ByInduction() if rule := lemma.recurrence:
-            base = Eq(rule.index, rule.start, evaluate=False)
-            end = "is" if reason.form else "has its sign as it stands"
-            return ["true at ", base, "; if it is true at ", rule.index, f", the next gap {end}"]
-        case ByIntervals():
-            return [f"the gap is enclosed in Arb at {INTERVAL_BITS} bits"]
-        case ByLemma():
-            return [f"{reason.lemma.name}, whose suppositions hold here"]
-    return ["the gap expands to zero"]
-
-
-def setting(lemma: Lemma) -> Iterator[Phrase]:
-    """Sentences on what the symbols' declarations suppose, and on the lemma's sequences."""
-    claims = [line.claim for line in lemma.lines if not isinstance(line, Prose)]
-    symbols = sorted({symbol for claim in claims for symbol in claim.symbols}, key=str)
-    declared = [_declaration(symbol) for symbol in symbols if symbol.is_nonnegative]
-    if declared:
-        yield [f"Throughout, {'; '.join(declared)}.".replace("…$.", "…$")]
-    if rule := lemma.recurrence:
-        for symbol, first in rule.first.items():
-            following = rule.following[symbol]
-            yield [
-                symbol,
-                " starts at ",
-                first,
-                " and with each ",
-                rule.index,
-                " becomes ",
-                following,
-                ".",
-            ]
-
-
-def _declaration(symbol: Symbol) -> str:
-    name = notation.text(symbol)
-    if symbol.is_integer:
-        return f"${name} = {'1, 2' if symbol.is_positive else '0, 1'}, …$"
-    return f"${name} {'>' if symbol.is_positive else '≥'} 0$"
-
-
-def as_text(lemmas: Iterable[Lemma], shown: Iterable[Equation] = ()) -> str:
-    blocks = ["\n".join(map(str, shown)), _wrapped(READING, ""), *map(_lemma_text, lemmas)]
-    return "\n\n".join(filter(None, blocks))
-
-
-def as_json(lemmas: Iterable[Lemma], shown: Iterable[Equation] = ()) -> dict[str, Any]:
-    def fields(line: Line) -> dict[str, Any]:
-        return {
-            "number": line.number,
-            "kind": line.kind,
-            "checked": line.kind not in ("prose", "supposition"),
-            "claim": line.claim and str(line.claim),
-            "case": [str(claim) for claim in line.case],
-            "detail": _detail(line),
+            return _PROSE | {"detail": prose(line.words)}
+        numbered = _PROSE | {"number": next(numbers), "claim": math(line.claim.formula)}
+        if not isinstance(line, Step):
+            return numbered | {"kind": "supposition", "detail": ""}
+        form = getattr(line.reason, "form", None)
+        return numbered | {
+            "kind": line.reason.name,
+            "checked": True,
+            "case": [math(given.formula) for given in line.case],
+            "detail": _how(line, lemma, notation) + ("" if form is None else f" {math(form)}"),
         }
 
     return {
-        "equations": [equation.as_json() for equation in shown],
-        "lemmas": [
-            {
-                "name": lemma.name,
-                "title": lemma.title,
-                "statement": notation.prose_text(lemma.statement),
-                "equations": sorted(lemma.equations),
-                "setting": [_spoken(sentence) for sentence in setting(lemma)],
-                "lines": [fields(line) for line in lines(lemma)],
-            }
-            for lemma in lemmas
-        ],
+        "name": lemma.name,
+        "title": prose(lemma.title),
+        "statement": prose(lemma.statement),
+        "equations": sorted(lemma.equations),
+        "setting": list(_setting(lemma, notation)),
+        "lines": list(map(fields, lemma.lines)),
     }
 
 
-def _detail(line: Line) -> str:
-    return _spoken([*line.how, *([" ", line.form] if line.form else [])])
+def _how(step: Step, lemma: Lemma, notation: Notation) -> str:
+    """What the rule checked. Its form, if it has one, completes the sentence."""
+    math = notation.math
+    be = "has its sign as it stands" if getattr(step.reason, "form", None) is None else "is"
+    match step.reason:
+        case steps.BySigns():
+            return f"the gap {be}"
+        case steps.BySlope(variable=x, anchor=a):
+            end = "is zero" if step.claim.relation == "=" else f"times {math(Group(x - a))} {be}"
+            return f"true at {math(Eq(x, a, evaluate=False))}, and the gap's derivative {end}"
+        case steps.ByInduction() if rule := lemma.recurrence:
+            base = math(Eq(rule.index, rule.start, evaluate=False))
+            return f"true at {base}; if it is true at {math(rule.index)}, the next gap {be}"
+        case steps.ByIntervals():
+            return f"the gap is enclosed in Arb at {steps.INTERVAL_BITS} bits"
+        case steps.ByLemma(lemma=cited, values=values):
+            put = " and ".join(f"{math(v)} for {math(x)}" for x, v in values.items() if v != x)
+            return f"{cited.name}{put and ' with '}{put}, whose suppositions hold here"
+    return "the gap expands to zero"
 
 
-def _spoken(parts: Phrase) -> str:
-    return "".join(
-        notation.prose_text(p) if isinstance(p, str) else notation.text(p) for p in parts
-    )
+def _setting(lemma: Lemma, notation: Notation) -> Iterator[str]:
+    """Sentences on what the symbols' declarations suppose, on primes, and on sequences."""
+    prose, math = notation
+    symbols = sorted(filter(declaration, lemma.symbols), key=str)
+    if declared := "; ".join(f"${text(x)} {declaration(x)}$" for x in symbols):
+        yield prose(f"Throughout, {declared}.".replace("…$.", "…$"))
+    for x in differentiated_by(lemma.parts):
+        yield f"A prime differentiates by {math(x)}."
+    if rule := lemma.recurrence:
+        for x, first in rule.first.items():
+            step = f"with each {math(rule.index)} becomes {math(rule.following[x])}"
+            yield f"{math(x)} starts at {math(first)} and {step}."
 
 
-def _lemma_text(lemma: Lemma) -> str:
-    blocks = [f"{lemma.name}: {lemma.title}", _wrapped(notation.prose_text(lemma.statement), "  ")]
-    blocks += [_wrapped(_spoken(sentence), "  ") for sentence in setting(lemma)]
-    for line in lines(lemma):
-        if line.kind == "prose":
-            blocks.append(_wrapped(f"(prose) {_detail(line)}", "  "))
+def as_json(lemmas: Iterable[Lemma], shown: Iterable[Equation] = ()) -> dict[str, Any]:
+    return {"equations": [each.as_json() for each in shown], "lemmas": list(map(set_out, lemmas))}
+
+
+def as_text(lemmas: Iterable[Lemma], shown: Iterable[Equation] = ()) -> str:
+    blocks = ["\n".join(map(str, shown)), wrapped(READING)]
+    blocks += ["\n".join(_paragraphs(set_out(lemma))) for lemma in lemmas]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _paragraphs(lemma: dict[str, Any]) -> Iterator[str]:
+    yield f"{lemma['name']}: {lemma['title']}"
+    yield from (wrapped(sentence, "  ") for sentence in (lemma["statement"], *lemma["setting"]))
+    for line in lemma["lines"]:
+        if line["kind"] == "prose":
+            yield wrapped(f"(prose) {line['detail']}", "  ")
             continue
-        opening = "Suppose " if line.kind == "supposition" else ""
-        case = f"If {' and '.join(map(str, line.case))}, then " if line.case else ""
-        blocks.append(_wrapped(f"{opening}{case}{line.claim}", f"  {line.number:2}. "))
-        if not opening:
-            how = f"checked by {line.kind}: {_spoken(line.how)}"
-            form = notation.text(line.form) if line.form else ""
-            parts = [f"{how} {form}"] if len(how) + len(form) < WIDTH - 8 else [how, form]
-            blocks += [_wrapped(part, " " * 8) for part in parts if part]
-    return "\n".join(blocks)
-
-
-def _wrapped(paragraph: str, opening: str) -> str:
-    return textwrap.fill(
-        paragraph,
-        WIDTH,
-        initial_indent=opening,
-        subsequent_indent=" " * len(opening),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+        case = f"If {' and '.join(line['case'])}, then " if line["case"] else ""
+        opening = case if line["checked"] else "Suppose "
+        yield wrapped(opening + line["claim"], f"  {line['number']:2}. ")
+        if line["checked"]:
+            yield wrapped(f"checked by {line['kind']}: {line['detail']}", " " * 8)

@@ -8,8 +8,7 @@ from math import ceil, log2
 from flint import arb, ctx
 
 from symta.errors import LimitError
-from symta.theory.curve import ROUGH_BITS, Curve, Shape, descent
-from symta.theory.evaluation import balls
+from symta.theory.curve import HALF, Curve, Shape, ball, descent
 
 SPARE_BITS = 32
 ATTEMPTS = 8  # Each doubles the spare bits, for a value that lies close to a rounding boundary.
@@ -23,8 +22,8 @@ class Bounds:
     upper: Fraction
 
     @classmethod
-    def of(cls, ball: arb) -> "Bounds":
-        middle, radius = _exact(ball.mid()), _exact(ball.rad())
+    def of(cls, value: arb) -> "Bounds":
+        middle, radius = _exact(value.mid()), _exact(value.rad())
         return cls(middle - radius, middle + radius)
 
     def rounded(self, digits: int) -> Decimal | None:
@@ -41,6 +40,16 @@ class Infimum:
     eps: Decimal
     attained: bool
     bounds: Bounds  # On the gain.
+
+    @property
+    def starred(self) -> str:
+        return decimal_text(self.gain) + ("" if self.attained else "*")
+
+
+def decimal_text(value: Decimal) -> str:
+    """Its digits and no others: with an exponent where plain notation would pad or sprawl."""
+    plain = int(value.as_tuple().exponent) <= 0 and value.adjusted() >= -12
+    return format(value, "f" if plain else "e")
 
 
 def significant(value: Fraction, digits: int, rounding: str = ROUND_HALF_EVEN) -> Decimal:
@@ -59,21 +68,21 @@ def infimum(curve: Curve, digits: int) -> Infimum:
         if found is not None:
             gain, eps = (bounds.rounded(digits) for bounds in found)
             if gain is not None and eps is not None:
-                return Infimum(gain, eps, curve.attains_infimum, found[0])
+                return Infimum(gain, eps, curve.shape in (Shape.VALLEY, Shape.FLAT), found[0])
     raise LimitError(f"the last of {digits} digits could not be settled; ask for one more")
 
 
 def enclose(curve: Curve, bits: int) -> tuple[Bounds, Bounds] | None:
     """Bounds on the infimum and on its eps, or None where that precision proves nothing."""
     with ctx.workprec(bits + curve.guard_bits + SPARE_BITS):
-        if curve.shape is not Shape.VALLEY:
-            return Bounds.of(curve.gain_at_end(balls())), Bounds(curve.end(), curve.end())
-        mantissa, exponent = curve.minimiser(ROUGH_BITS).man_exp
-        guess, values = arb((int(mantissa), exponent)), curve.over(balls())
-        for _ in range(ceil(log2(bits / (ROUGH_BITS - 8)))):  # Each step doubles the right bits.
-            value, slope = descent(*values(guess))
-            guess = (guess - value / slope).mid()
-        return enclose_valley(curve, guess, guess * arb((1, -bits)))
+        if curve.shape is Shape.VALLEY:
+            guess = curve.minimiser(bits)
+            return enclose_valley(curve, guess, guess * arb((1, -bits)))
+        # Any point serves a flat curve.
+        end = {Shape.RISING: Fraction(0), Shape.FLAT: HALF / 2}.get(curve.shape, HALF)
+        top, top_slope, _, bottom, bottom_slope, _ = curve.values(ball(end))
+        gain = top_slope / bottom_slope if curve.shape is Shape.FALLING else top / bottom
+        return Bounds.of(arb(0) if curve.shape is Shape.VANISHING else gain), Bounds(end, end)
 
 
 def enclose_valley(curve: Curve, guess: arb, radius: arb) -> tuple[Bounds, Bounds] | None:
@@ -86,9 +95,9 @@ def enclose_valley(curve: Curve, guess: arb, radius: arb) -> tuple[Bounds, Bound
     """
     turn = Fraction(1, curve.degree + 1)
     left, right = guess - radius, guess + radius
-    if curve.slack_at(turn) > 0 or not 0 < left < right < balls().rational(turn):
+    if curve.slack_at(turn) > 0 or not 0 < left < right < ball(turn):
         return None
-    values = curve.over(balls())
+    values = curve.values
     place = left.union(right)
     top, _, _, bottom, _, _ = values(place)
     if not (descent(*values(left))[0] > 0 > descent(*values(right))[0] and bottom > 0):

@@ -9,7 +9,6 @@ from functools import cache
 
 from sympy import (
     Abs,
-    And,
     Basic,
     Eq,
     Expr,
@@ -29,18 +28,13 @@ from sympy import (
 
 from symta.errors import InputError
 from symta.theory import notation
-from symta.theory.reach import reach
-from symta.theory.strategies import (
+from symta.theory.strategies import ENCODINGS, Slack
+from symta.theory.symbols import (
     GENERAL_SLACKS,
     PRODUCT_TOLERANCE,
-    SUM_TOLERANCE,
-    Slack,
-    network_slack,
-    node_slack,
-)
-from symta.theory.symbols import (
     W_0,
     H,
+    M,
     W,
     W_i,
     a,
@@ -53,6 +47,8 @@ from symta.theory.symbols import (
     g_inverse,
     m,
     n,
+    node_slack,
+    reach,
     xi,
 )
 
@@ -118,7 +114,10 @@ def equations() -> tuple[Equation, ...]:
 
 def condition(encoding: str, scaling: str, activation: str = "logistic") -> Equation:
     """The condition on a whole network, in n_X and M: the one that `certify` minimises."""
-    return _bound(None, f"{encoding}-{scaling}", network_slack(encoding, scaling), activation)
+    node = node_slack(encoding, scaling)
+    worst = {m: M if ENCODINGS[encoding].products else Max(1, M, evaluate=False)}
+    slack = Slack(*(side.xreplace(worst) for side in node))
+    return _bound(None, f"{encoding}-{scaling}", slack, activation)
 
 
 def _bound(number: int | None, name: str, slack: Slack, activation: str = "logistic") -> Equation:
@@ -144,7 +143,7 @@ def _sima() -> list[Equation]:
     tau, r = Function("tau_epsilon"), Function("r_delta")
     fires = Heaviside(W_0 + Sum(weights[j] * inputs[j], (j, 1, n)), 1)
     output = tau(g(analog[0] + Sum(analog[j] * r(inputs[j]), (j, 1, n))))
-    classes = Piecewise((0, And(a - eps < x, x < a + eps)), (1, And(b - eps < x, x < b + eps)))
+    classes = Piecewise((0, Abs(x - a) < eps), (1, Abs(x - b) < eps))
     widest = xi / (2 * n * W)
     bias = H * (W_0 + xi / 2 - a / (b - a) * Sum(weights[j], (j, 1, n)))
     weight = H * weights[j] / (b - a)
@@ -226,7 +225,7 @@ def _exclusive() -> list[Equation]:
         ),
         Equation(34, "exclusive-tolerance", Lt(delta, xi / (n * W))),
         Equation(35, "product-tolerance", _equal(delta, PRODUCT_TOLERANCE), (eps < S.Half,)),
-        Equation(36, "sum-tolerance", _equal(delta, SUM_TOLERANCE), (eps < S.Half,)),
+        Equation(36, "sum-tolerance", _equal(delta, eps), (eps < S.Half,)),
     ]
 
 
@@ -235,7 +234,7 @@ def _encodings() -> list[Equation]:
         return _bound(number, f"{encoding}-{scaling}{suffix}", node_slack(encoding, scaling))
 
     states = node(39, "first-order", "sima", "-states")
-    unit = GENERAL_SLACKS["exclusive"].xreplace({xi: Abs(W_0 + W_i), delta: SUM_TOLERANCE})
+    unit = GENERAL_SLACKS["exclusive"].xreplace({xi: Abs(W_0 + W_i), delta: eps})
     return [
         node(37, "biased", "sima"),
         node(38, "biasless", "sima"),

@@ -1,6 +1,5 @@
 """Where following the paper to the letter goes wrong, and what is right."""
 
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from flint import ctx
 
 from symta.theory import counterexamples
 from symta.theory.counterexamples import Finding
-from symta.theory.notation import prose_text
+from symta.theory.notation import prose_text, wrapped
 
 BITS = 128
 SOURCE = (
@@ -31,10 +30,6 @@ class Erratum:
     def finding(self) -> Finding:
         with ctx.workprec(BITS):
             return self.run()
-
-    @property
-    def verdict(self) -> str:
-        return "confirmed" if self.finding.confirmed else "not confirmed"
 
 
 ERRATA = (
@@ -112,35 +107,24 @@ ERRATA = (
 )
 
 
-def as_json() -> dict[str, Any]:
-    return {
-        "source": SOURCE,
-        "errata": [
-            {
-                "place": erratum.place,
-                "fault": prose_text(erratum.fault),
-                "correction": prose_text(erratum.correction),
-                "counterexample": prose_text(erratum.finding.example),
-                "confirmed": erratum.finding.confirmed,
-            }
-            for erratum in ERRATA
-        ],
-    }
+def as_json(prose: Callable[[str], str] = prose_text) -> dict[str, Any]:
+    errata = [
+        {
+            "place": erratum.place,
+            "fault": prose(erratum.fault),
+            "correction": prose(erratum.correction),
+            "counterexample": prose(erratum.finding.example),
+            "confirmed": erratum.finding.confirmed,
+        }
+        for erratum in ERRATA
+    ]
+    return {"source": SOURCE, "errata": errata}
 
 
 def as_text() -> str:
-    blocks = [textwrap.fill(SOURCE, 100)]
-    for erratum in ERRATA:
-        parts = {
-            "Fault": erratum.fault,
-            "Example": erratum.finding.example,
-            "Right": erratum.correction,
-        }
-        paragraphs = (
-            textwrap.fill(
-                prose_text(words), 100, initial_indent=f"  {label:9}", subsequent_indent=" " * 11
-            )
-            for label, words in parts.items()
-        )
-        blocks.append("\n".join([f"{erratum.place} ({erratum.verdict})", *paragraphs]))
-    return "\n\n".join(blocks)
+    lines = [wrapped(SOURCE)]
+    for erratum in as_json()["errata"]:
+        lines.append(f"\n{erratum['place']} ({'' if erratum['confirmed'] else 'not '}confirmed)")
+        parts = {"Fault": "fault", "Example": "counterexample", "Right": "correction"}
+        lines += [wrapped(erratum[key], f"  {label:9}") for label, key in parts.items()]
+    return "\n".join(lines)

@@ -5,23 +5,19 @@ both.
 """
 
 import re
-from typing import Any
+import textwrap
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from sympy import Basic, Derivative, Expr, Symbol
+from sympy import Basic, Derivative, Expr, Symbol, fraction
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-GREEK = {
-    "alpha": "α",
-    "beta": "β",
-    "delta": "δ",
-    "epsilon": "ε",
-    "tau": "τ",
-    "xi": "ξ",
-    "pi": "π",
-}
+WIDTH = 100
+NARROW = 38  # The characters of a formula that fit in one of a paper's two columns.
+GREEK = dict(zip(("alpha", "beta", "delta", "epsilon", "tau", "xi", "pi"), "αβδετξπ", strict=True))
 _COMMANDS = {
     **{letter: rf"\{name} " for name, letter in GREEK.items()},
     "≤": r"\le ",
@@ -30,24 +26,33 @@ _COMMANDS = {
     "→": r"\to ",
     "…": r"\dots ",
     "·": r"\cdot ",
+    ",": r",\allowbreak ",
 }
 
 
-def _positive_first(terms: list[Expr]) -> list[Expr]:
-    """The order in which people write a sum: 1 - x, and 1 + x."""
-    return sorted(terms, key=lambda term: (term.could_extract_minus_sign(), not term.is_number))
+def _greek(name: str) -> str:
+    return "_".join(GREEK.get(part, part) for part in name.split("_"))
 
 
-def _primes(derivative: Derivative) -> str:
-    return derivative.expr.func.__name__ + "'" * derivative.derivative_count
+class _ByHand:
+    """Sums and derivatives as people write them: 1 - x, 1 + x, and R'."""
 
+    _print: Callable[[Basic], str]
+    brackets = "({})"
 
-class _Text(StrPrinter):
     def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
-        return _positive_first(expr.as_ordered_terms())
+        terms = expr.as_ordered_terms()
+        return sorted(terms, key=lambda term: (term.could_extract_minus_sign(), not term.is_number))
 
+    def _print_Derivative(self, expr: Derivative) -> str:
+        f = expr.expr
+        name = f.name if isinstance(f, AppliedUndef) else self.brackets.format(self._print(f))
+        return name + "'" * expr.derivative_count
+
+
+class _Text(_ByHand, StrPrinter):
     def _print_Symbol(self, symbol: Symbol) -> str:
-        return "_".join(GREEK.get(part, part) for part in symbol.name.split("_"))
+        return _greek(symbol.name)
 
     def _print_Indexed(self, expr: Expr) -> str:
         return f"{expr.base}_{expr.indices[0]}"
@@ -64,11 +69,6 @@ class _Text(StrPrinter):
     def _print_Group(self, expr: Expr) -> str:
         return f"[{self._print(expr.args[0])}]"
 
-    def _print_Derivative(self, expr: Derivative) -> str:
-        if isinstance(expr.expr, AppliedUndef):
-            return _primes(expr)
-        return f"({self._print(expr.expr)})" + "'" * expr.derivative_count
-
     def _print_Heaviside(self, expr: Expr) -> str:
         return f"g_H({self._print(expr.args[0])})"
 
@@ -76,22 +76,23 @@ class _Text(StrPrinter):
         return f"{self._print(expr.lhs)} = {self._print(expr.rhs)}"
 
     def _print_Function(self, expr: Expr) -> str:
-        name = "_".join(GREEK.get(part, part) for part in expr.func.__name__.split("_"))
-        return f"{name}({self.stringify(expr.args, ', ')})"
+        return f"{_greek(expr.func.__name__)}({self.stringify(expr.args, ', ')})"
 
 
-class _Latex(LatexPrinter):
-    def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
-        return _positive_first(expr.as_ordered_terms())
+class _Latex(_ByHand, LatexPrinter):
+    brackets = r"\left({}\right)"
 
     def _print_Group(self, expr: Expr, exp: str | None = None) -> str:
         text = rf"\left[{self._print(expr.args[0])}\right]"
         return text if exp is None else f"{text}^{{{exp}}}"
 
-    def _print_Derivative(self, expr: Derivative) -> str:
-        if isinstance(expr.expr, AppliedUndef):
-            return _primes(expr)
-        return rf"\left({self._print(expr.expr)}\right)" + "'" * expr.derivative_count
+    def _print_Mul(self, expr: Expr) -> str:
+        """A long fraction is set on the line, where it can break."""
+        top, bottom = fraction(expr, exact=True)
+        if bottom == 1 or max(len(text(top)), len(text(bottom))) <= NARROW:
+            return super()._print_Mul(expr)
+        above = self.parenthesize(top, PRECEDENCE["Mul"], strict=True)
+        return rf"{above} \big/ {self.parenthesize(bottom, PRECEDENCE['Mul'])}"
 
     def _print_Heaviside(self, expr: Expr, exp: str | None = None) -> str:
         return rf"g_H\left({self._print(expr.args[0])}\right)"
@@ -111,7 +112,12 @@ def text(expression: Basic) -> str:
 
 
 def latex(expression: Basic) -> str:
-    return _Latex({"ln_notation": True, "inv_trig_style": "full"}).doprint(expression)
+    source = _Latex({"ln_notation": True, "inv_trig_style": "full"}).doprint(expression)
+    if len(text(expression)) <= NARROW:
+        return source
+    # TeX breaks no line between \left and \right, nor between two factors.
+    source = re.sub(r"(?<= )(?=\\left[(\[])", r"\\allowbreak", source)
+    return re.sub(r"\\(?:(l)eft|(r)ight)(?=[][()])", r"\\big\1\2", source)
 
 
 def prose_text(prose: str) -> str:
@@ -122,3 +128,25 @@ def math_latex(formula: str) -> str:
     """The LaTeX for what stands between two dollar signs of prose."""
     named = re.sub(r"\b(ln|max|min|exp)\b", r"\\\1 ", formula)
     return "".join(_COMMANDS.get(character, character) for character in named)
+
+
+class Notation(NamedTuple):
+    """How to set prose, and a formula within a sentence."""
+
+    prose: Callable[[str], str]
+    math: Callable[[Basic], str]
+
+
+PLAIN = Notation(prose_text, text)
+
+
+def wrapped(paragraph: str, opening: str = "") -> str:
+    """For a terminal, hanging from its opening."""
+    return textwrap.fill(
+        paragraph,
+        WIDTH,
+        initial_indent=opening,
+        subsequent_indent=" " * len(opening),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

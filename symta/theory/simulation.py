@@ -8,18 +8,15 @@ from typing import Any
 
 import numpy as np
 from flint import arb, ctx
-from sympy import Rational
 
-from symta.arithmetic.activations import Activation
+from symta.arithmetic.activations import ACTIVATIONS, Activation
 from symta.arithmetic.balls import ARB
 from symta.arrays import Floats
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_WEIGHT
+from symta.theory.curve import ball
 from symta.theory.enclosure import Bounds
-from symta.theory.evaluation import Formulas, balls
-from symta.theory.reach import SIGMOIDS, reach
-from symta.theory.strategies import GENERAL_SLACKS, choose
-from symta.theory.symbols import W, delta, eps, n, xi
+from symta.theory.strategies import REACHES, SCHEMES, choose
 from symta.theory.threshold import Bits, ThresholdNetwork, ThresholdUnit, exact, listed
 
 BITS = 256
@@ -124,12 +121,12 @@ def simulate(
     those of its usual form: tanh has -1 and 1, and arctan the floats nearest to -pi/2 and pi/2.
     An input bit stands for a number within `delta` of its level, by default a or b.
     """
-    choose("scheme", scheme, GENERAL_SLACKS)
+    choose("scheme", scheme, SCHEMES)
     if not isinstance(network, ThresholdNetwork):
         network = ThresholdNetwork([[network]])
     if codes is None and scheme == "exclusive":
         codes = np.eye(network.inputs, dtype=int).tolist()
-    g = choose("activation", activation, SIGMOIDS)
+    g = choose("activation", activation, {name: ACTIVATIONS[name] for name in REACHES})
     ends = _levels(g.limits if limits is None else limits, "limits")
     claim = Specification(
         network,
@@ -167,9 +164,9 @@ def _precision(claim: Specification) -> int:
 def _construct(claim: Specification, scheme: str) -> Iterator[tuple[Floats, Floats, Floats]]:
     """Eqs. 23-25, or eq. 33, with tolerances as fractions of the distance between the levels."""
     with ctx.workprec(_precision(claim)):
-        relative = balls().rational(claim.eps / (claim.limits[1] - claim.limits[0]))
-        (ball,) = Formulas([reach(claim.activation.name)], eps).over(balls(), {})(relative)
-        distance = Bounds.of(ball).upper * Fraction(HEADROOM)
+        relative = ball(claim.eps / (claim.limits[1] - claim.limits[0]))
+        needed = REACHES[claim.activation.name](relative, arb)
+        distance = Bounds.of(needed).upper * Fraction(HEADROOM)
     for depth, (units, codes, (low, high), tolerance) in enumerate(claim.layers()):
         rows, biases, gains = [], [], []
         for place, unit in enumerate(units):
@@ -178,13 +175,12 @@ def _construct(claim: Specification, scheme: str) -> Iterator[tuple[Floats, Floa
                 raise InputError(f"{name} has an argument of zero; use Šíma's construction")
             margin = unit.margin(codes)
             largest = max(map(abs, unit.weights), default=Fraction(0))
-            values = {xi: margin, n: len(unit.weights), W: largest, delta: tolerance / (high - low)}
-            slack = _slack(scheme, values)
+            drift = len(unit.weights) * largest * tolerance / (high - low)
+            slack = SCHEMES[scheme](margin, drift)
             if slack <= 0:
-                whole = _slack(scheme, values | {delta: 0})
                 raise InputError(
                     f"{name} needs its inputs within less than about "
-                    f"{float(tolerance * whole / (whole - slack)):.6g} of their levels: "
+                    f"{float(tolerance * (slack + drift) / drift):.6g} of their levels: "
                     f"make {'eps' if depth else 'delta'} smaller"
                 )
             gain = distance / slack
@@ -196,11 +192,6 @@ def _construct(claim: Specification, scheme: str) -> Iterator[tuple[Floats, Floa
             biases.append(bias)
             gains.append(gain)
         yield np.array(rows, float), np.array(biases, float), np.array(gains, float)
-
-
-def _slack(scheme: str, values: dict[Any, Any]) -> Fraction:
-    slack = GENERAL_SLACKS[scheme].xreplace({key: Rational(v) for key, v in values.items()})
-    return Fraction(slack.p, slack.q)
 
 
 def _prove(
@@ -236,7 +227,7 @@ def _error(claim: Specification, argument: Fraction | None, limit: int) -> float
         return 0.0
     bits = _precision(claim)
     with ctx.workprec(bits):
-        image = claim.activation.formula(balls().rational(argument), ARB)
+        image = claim.activation.formula(ball(argument), ARB)
         # The last term keeps the exponent of a saturated unit's error small enough to write out.
         distance = abs(image - limit) + arb((1, -bits))
     if not distance.is_finite():

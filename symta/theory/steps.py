@@ -1,18 +1,26 @@
 """Lemmas as data, and the six rules by which a machine checks their steps."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import ClassVar
 
 from flint import ctx
-from sympy import Derivative, Dummy, Expr, S, Symbol, sympify
-from sympy.core.function import AppliedUndef
+from sympy import Basic, Expr, Rel, S, Symbol, Tuple, sympify
 
-from symta.theory.algebra import NONNEGATIVE, POSITIVE, ZERO, Facts, ProofError, bare, require
-from symta.theory.evaluation import Formulas, balls
+from symta.theory.algebra import (
+    NONNEGATIVE,
+    POSITIVE,
+    ZERO,
+    Facts,
+    ProofError,
+    bare,
+    enclosed,
+    require,
+)
 from symta.theory.notation import text
 from symta.theory.symbols import Group
+from symta.theory.variables import declaration, differentiated_by, require_legible, substituted
 
 INTERVAL_BITS = 128
 _SIGNS = {"=": ZERO, ">": POSITIVE, "<": POSITIVE, "≥": NONNEGATIVE, "≤": NONNEGATIVE}
@@ -21,10 +29,11 @@ _SIGNS = {"=": ZERO, ">": POSITIVE, "<": POSITIVE, "≥": NONNEGATIVE, "≤": NO
 @dataclass(frozen=True)
 class Claim:
     left: Expr
-    relation: str  # One of = > < ≥ ≤.
+    relation: str
     right: Expr
 
     def __post_init__(self) -> None:
+        require(self.relation in _SIGNS, f"{self.relation!r} is not one of {' '.join(_SIGNS)}")
         for side in ("left", "right"):
             object.__setattr__(self, side, sympify(getattr(self, side), strict=True))
 
@@ -47,10 +56,12 @@ class Claim:
         return self.left.free_symbols | self.right.free_symbols
 
     def at(self, values: Mapping[Symbol, Expr]) -> "Claim":
-        return Claim(self.left.xreplace(values), self.relation, self.right.xreplace(values))
+        return Claim(substituted(self.left, values), self.relation, substituted(self.right, values))
 
-    def __str__(self) -> str:
-        return f"{text(self.left)} {self.relation} {text(self.right)}"
+    @property
+    def formula(self) -> Basic:
+        operator = {"=": "==", "≥": ">=", "≤": "<="}.get(self.relation, self.relation)
+        return Rel(self.left, self.right, operator, evaluate=False)
 
 
 @dataclass(frozen=True)
@@ -65,6 +76,20 @@ class Recurrence:
     @property
     def start(self) -> Expr:
         return S.One if self.index.is_positive else S.Zero
+
+    @property
+    def parts(self) -> list[Basic]:
+        return [self.index, *self.first, *self.first.values(), *self.following.values()]
+
+    def check(self) -> None:
+        """It defines its sequences: each has a start and a rule, and nothing else is said of it."""
+        moving = {self.index, *self.first, *self.fresh}
+        require(all(isinstance(x, Symbol) for x in moving), "only a symbol can vary")
+        require(self.index.is_integer and self.index.is_nonnegative, "the index is not a count")
+        require(set(self.first) == set(self.following), "the recurrence is incomplete")
+        require(not any(map(declaration, self.first)), "a sequence is declared")
+        require(not set(self.first) & set(self.fresh), "a sequence is also free to vary")
+        require(not Tuple(*self.first.values()).free_symbols & moving, "a first value varies")
 
 
 @dataclass(frozen=True)
@@ -143,20 +168,21 @@ class BySlope:
 
     def check(self, claim: Claim, context: Context) -> None:
         x, there, gap = self.variable, {self.variable: self.anchor}, bare(claim.gap)
-        plain = not (x.is_integer or self.anchor.free_symbols or gap.has(AppliedUndef))
+        plain = isinstance(x, Symbol) and not (x.is_integer or self.anchor.free_symbols)
         require(plain and context.recurrence is None, "the gap is not a function of the variable")
         outside = context.facts.without([x])
         outside.require_defined(self.anchor)
         declared = [x] if x.is_nonnegative else []
-        for limit in [*declared, *(given.gap for given in context.suppositions)]:
+        for limit in [*declared, *(bare(given.gap) for given in context.suppositions)]:
             if limit.has(x):  # The range must be an interval that reaches the anchor.
-                require(limit.diff(x).is_Rational is True, f"{text(limit)} is not linear")
-                _require_signs(limit.xreplace(there), NONNEGATIVE, None, outside)
+                linear = limit.is_polynomial(x) and limit.diff(x).is_Rational
+                require(linear is True, f"{text(limit)} is not linear")
+                _require_signs(substituted(limit, there), NONNEGATIVE, None, outside)
         equalities = (given for given in context.suppositions if given.relation == "=")
         require(not any(x in given.symbols for given in equalities), "the variable is fixed")
         outside.require_defined(gap, at=there)
         at_anchor = ZERO if claim.signs == ZERO else NONNEGATIVE
-        _require_signs(gap.xreplace(there), at_anchor, None, outside)
+        _require_signs(substituted(gap, there), at_anchor, None, outside)
         context.facts.require_defined(gap.diff(x))
         _require_signs((x - self.anchor) * gap.diff(x), claim.signs, self.form, context.facts)
 
@@ -170,14 +196,12 @@ class ByInduction:
 
     def check(self, claim: Claim, context: Context) -> None:
         rule = context.recurrence
-        if rule is None or not (rule.index.is_integer and rule.index.is_nonnegative):
+        if rule is None:
             raise ProofError("the lemma has no counter to induct on")
         moving = {rule.index, *rule.first}
-        declared = any(s.is_nonnegative or s.is_integer for s in rule.first)
         supposed = any(given.symbols & moving for given in context.suppositions)
-        require(not declared and not supposed, "a supposition restricts what the induction varies")
+        require(not supposed, "a supposition restricts what the induction varies")
         require(not claim.symbols & set(rule.fresh), "the claim names a value that varies")
-        require(set(rule.first) == set(rule.following), "the recurrence is incomplete")
         base = claim.at({rule.index: rule.start, **rule.first})
         following = claim.at({rule.index: rule.index + 1, **rule.following})
         for case in (base, following):
@@ -195,7 +219,7 @@ class ByIntervals:
     def check(self, claim: Claim, context: Context) -> None:
         require(not claim.symbols and claim.signs != ZERO, "intervals prove closed inequalities")
         with ctx.workprec(INTERVAL_BITS):
-            (gap,) = Formulas([bare(claim.gap)], Dummy()).over(balls(), {})(None)
+            gap = enclosed(bare(claim.gap))
             require(gap > 0, f"the gap is {gap}")
 
 
@@ -212,6 +236,7 @@ class ByLemma:
         facts, rule = context.facts, self.lemma.recurrence
         require(rule is None or not rule.first, "a lemma about its own sequences cannot be cited")
         for symbol, value in self.values.items():
+            require(symbol in self.lemma.symbols, f"{symbol} is no symbol of {self.lemma.name}")
             facts.require_defined(value)
             require(not symbol.is_integer or value.is_integer is True, f"{value} is not whole")
             if symbol.is_nonnegative:
@@ -220,7 +245,7 @@ class ByLemma:
             if isinstance(line, Suppose):
                 given = line.claim.at(self.values)
                 _require_signs(given.gap, given.signs, None, facts)
-            elif isinstance(line, Step) and not line.case and not line.claim.gap.has(Derivative):
+            elif isinstance(line, Step) and not (line.case or differentiated_by(_parts(line))):
                 shown = line.claim.at(self.values)
                 if shown.signs <= claim.signs and facts.is_zero(shown.gap - claim.gap):
                     return
@@ -266,12 +291,35 @@ class Lemma:
             raise ProofError(self._fault)
 
     @cached_property
+    def parts(self) -> list[Basic]:
+        """Every expression that its check can use."""
+        parts = self.recurrence.parts if self.recurrence else []
+        return [*parts, *(part for line in self.lines for part in _parts(line))]
+
+    @cached_property
+    def symbols(self) -> set[Symbol]:
+        return Tuple(*self.parts).atoms(Symbol)
+
+    @cached_property
     def _fault(self) -> str | None:
-        context = Context(self.recurrence)
-        formal = (line for line in self.lines if not isinstance(line, Prose))
-        for number, line in enumerate(formal, 1):
-            try:
+        context, rule, place = Context(self.recurrence), self.recurrence, "its setting"
+        try:
+            require_legible(self.parts)
+            if rule:
+                rule.check()
+                require(not differentiated_by(self.parts), "a sequence has no derivative")
+            for number, line in enumerate((x for x in self.lines if not isinstance(x, Prose)), 1):
+                place = f"step {number}"
                 context = context.after(line)
-            except ProofError as error:
-                return f"lemma {self.name}, step {number} ({line.claim}): {error}"
+        except ProofError as error:
+            return f"lemma {self.name}, {place}: {error}"
         return None
+
+
+def _parts(line: Suppose | Step | Prose) -> Iterator[Basic]:
+    if not isinstance(line, Prose):
+        yield line.claim.formula
+    if isinstance(line, Step):
+        yield from (given.formula for given in line.case)
+        yield from (part for part in vars(line.reason).values() if isinstance(part, Basic))
+        yield from line.reason.values.values() if isinstance(line.reason, ByLemma) else ()

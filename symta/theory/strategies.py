@@ -4,94 +4,87 @@ Every condition has the form H > reach / slack. The reach is how far from zero a
 must be for its output to lie within eps of a limit. The slack is how far from zero the argument
 is sure to be at H = 1, when the children are within eps of one-hot.
 
-`certify` loads this module, so it builds expressions by substitution alone.
+Each formula is written once, for any kind of number: the lemmas call it with sympy's symbols, and
+the minimiser with fractions and Arb's power series. So `certify` never loads sympy.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
-from typing import TypeVar
-
-from sympy import Expr, Max, S
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 from symta.errors import InputError
-from symta.theory.symbols import M, W, delta, eps, m, n, n_X, xi
 
 T = TypeVar("T")
+Number = Any
 
-PRODUCT_TOLERANCE = 1 - (1 - eps) ** m  # Eq. 35.
-SUM_TOLERANCE = eps  # Eq. 36.
+# The inverse at 1 - eps of each activation, rescaled to (0, 1); `f` has log and cot_pi.
+REACHES: dict[str, Callable[[Number, Any], Number]] = {
+    "logistic": lambda eps, f: f.log((1 - eps) / eps),
+    "tanh": lambda eps, f: f.log((1 - eps) / eps) / 2,
+    "arctan": lambda eps, f: f.cot_pi(eps),
+    "softsign": lambda eps, f: (1 - 2 * eps) / (2 * eps),
+    "hard-sigmoid": lambda eps, f: 3 - 6 * eps,
+}
 
-# The denominators of eqs. 25 and 33. No encoding has an argument of zero, so the least
-# |W_0 + W_i| of eq. 33 is xi.
-GENERAL_SLACKS = {"sima": (xi - 2 * n * delta * W) / 2, "exclusive": xi - n * delta * W}
-SCALINGS = (*GENERAL_SLACKS, "sharp")
-
-
-@dataclass(frozen=True)
-class Slack:
-    """The least distance from zero of a high unit's argument, and of a low unit's."""
-
-    high: Expr
-    low: Expr
-
-    def least(self, single_state: bool) -> Expr:
-        """The smaller of the two, by the lemma `sharp-binding`."""
-        return self.high if single_state else self.low
+# The denominators of eqs. 25 and 33, from the margin xi and the drift n delta W. No encoding has
+# an argument of zero, so the least |W_0 + W_i| of eq. 33 is xi.
+SCHEMES: dict[str, Callable[[Number, Number], Number]] = {
+    "sima": lambda xi, drift: xi / 2 - drift,
+    "exclusive": lambda xi, drift: xi - drift,
+}
+SCALINGS = (*SCHEMES, "sharp")
 
 
-@dataclass(frozen=True)
-class Encoding:
-    """A threshold network of section 3, as one unit at a node of rank m sees it."""
+class Unit(NamedTuple):
+    """A threshold unit of section 3, at a node of rank m in a network of n state units."""
 
-    bias: Expr
-    high_sum: Expr  # The weighted sum of exact inputs at a unit that should fire.
-    low_sum: Expr  # The largest such sum at a unit that should not.
-    fan_in: Expr  # The inputs that carry an error (footnotes 4 and 5).
-    tolerance: Expr  # The error of each.
-    degree: Expr  # The p of the tables' formula: the factors in one input.
-    worst_rank: Expr  # The m whose condition implies that of every unit in the network.
-    sharp_sums: tuple[Expr, Expr]  # Bounds on high_sum and low_sum with inexact inputs.
-
-    @property
-    def margin(self) -> Expr:
-        return min(self.bias + self.high_sum, -self.bias - self.low_sum)
+    bias: Number
+    sums: tuple[Number, Number]  # Of exact inputs: where it should fire, and at most where not.
+    sharp_sums: tuple[Number, Number]  # Bounds on the two with inexact inputs.
+    fan_in: Number  # The inputs that carry an error (footnotes 4 and 5).
+    tolerance: Number  # The error of each (eqs. 35 and 36).
 
 
-_BIASLESS_SUM = 2 * (1 - eps) ** m - (1 + (n_X - 2) * eps) ** m
+def _biasless(n: Number, m: Number, eps: Number) -> Unit:
+    least = 2 * (1 - eps) ** m - (1 + (n - 2) * eps) ** m
+    return Unit(0 * eps, (1, -1), (least, -least), n**m, 1 - (1 - eps) ** m)
+
+
+def _biased(n: Number, m: Number, eps: Number) -> Unit:
+    sharp = (1 - eps) ** m, (1 + (n - 1) * eps) ** m - 1
+    return Unit(-(eps**0) / 2, (1, 0), sharp, n**m, 1 - (1 - eps) ** m)
+
+
+def _first_order(n: Number, m: Number, eps: Number) -> Unit:
+    sharp = m + 1 - m * eps, m + m * (n - 1) * eps
+    return Unit(-m - eps**0 / 2, (m + 1, m), sharp, m * n, eps)
+
+
+class Encoding(NamedTuple):
+    unit: Callable[[Number, Number, Number], Unit]
+    products: bool  # Otherwise the network is first-order, and its outputs are units of rank 1.
+    margin: float  # The paper's xi: the least distance of a threshold unit's argument from zero.
+    equations: dict[str, int]  # The paper's condition, by scheme.
+
 
 ENCODINGS = {
-    "biased": Encoding(  # Section 3.1.
-        bias=-S.Half,
-        high_sum=S.One,
-        low_sum=S.Zero,
-        fan_in=n_X**m,
-        tolerance=PRODUCT_TOLERANCE,
-        degree=M,
-        worst_rank=M,
-        sharp_sums=((1 - eps) ** m, (1 + (n_X - 1) * eps) ** m - 1),
-    ),
-    "biasless": Encoding(  # Section 3.2.
-        bias=S.Zero,
-        high_sum=S.One,
-        low_sum=S.NegativeOne,
-        fan_in=n_X**m,
-        tolerance=PRODUCT_TOLERANCE,
-        degree=M,
-        worst_rank=M,
-        sharp_sums=(_BIASLESS_SUM, -_BIASLESS_SUM),
-    ),
-    "first-order": Encoding(  # Section 3.3.
-        bias=-m - S.Half,
-        high_sum=m + 1,
-        low_sum=m,
-        fan_in=m * n_X,
-        tolerance=SUM_TOLERANCE,
-        degree=S.One,
-        worst_rank=Max(1, M, evaluate=False),  # An output unit has the slack of rank 1.
-        sharp_sums=(m + 1 - m * eps, m + m * (n_X - 1) * eps),
-    ),
+    "biasless": Encoding(_biasless, True, 1.0, {"sima": 38, "exclusive": 43}),  # Section 3.2.
+    "biased": Encoding(_biased, True, 0.5, {"sima": 37, "exclusive": 42}),  # Section 3.1.
+    "first-order": Encoding(_first_order, False, 0.5, {"sima": 41, "exclusive": 45}),  # 3.3.
 }
+
+
+class Slack(NamedTuple):
+    """The least distance from zero of a high unit's argument, and of a low unit's."""
+
+    high: Number
+    low: Number
+
+
+def slack(unit: Unit, scaling: str) -> Slack:
+    if choose("scaling", scaling, dict.fromkeys(SCALINGS) | SCHEMES) is None:
+        return Slack(unit.bias + unit.sharp_sums[0], -unit.bias - unit.sharp_sums[1])
+    general = SCHEMES[scaling](unit.bias + unit.sums[0], unit.fan_in * unit.tolerance)
+    return Slack(general, general)
 
 
 def choose(kind: str, name: str, choices: Mapping[str, T]) -> T:
@@ -99,22 +92,3 @@ def choose(kind: str, name: str, choices: Mapping[str, T]) -> T:
     if not isinstance(name, str) or name not in choices:
         raise InputError(f"unknown {kind} {name!r}: choose from {', '.join(choices)}")
     return choices[name]
-
-
-@cache
-def node_slack(encoding: str, scaling: str) -> Slack:
-    """The slack at a node of rank m."""
-    unit = choose("encoding", encoding, ENCODINGS)
-    general = choose("scaling", scaling, {**GENERAL_SLACKS, "sharp": None})
-    if general is None:
-        return Slack(unit.bias + unit.sharp_sums[0], -unit.bias - unit.sharp_sums[1])
-    slack = general.xreplace({xi: unit.margin, n: unit.fan_in, delta: unit.tolerance, W: S.One})
-    return Slack(slack, slack)
-
-
-@cache
-def network_slack(encoding: str, scaling: str) -> Slack:
-    """The slack of every unit in a network whose largest rank is M."""
-    slack = node_slack(encoding, scaling)
-    worst = {m: ENCODINGS[encoding].worst_rank}
-    return Slack(slack.high.xreplace(worst), slack.low.xreplace(worst))

@@ -1,6 +1,10 @@
-"""The paper's variables, as sympy symbols."""
+"""The paper's variables as sympy symbols, and the strategies' formulas in them."""
 
-from sympy import Function, Symbol
+from types import SimpleNamespace
+
+from sympy import Expr, Function, Symbol, cot, log, pi
+
+from symta.theory.strategies import ENCODINGS, REACHES, SCHEMES, Slack, choose, slack
 
 H = Symbol("H", positive=True)  # The gain.
 eps = Symbol("epsilon", positive=True)  # The tolerance of outputs.
@@ -24,7 +28,6 @@ g = Function("g")
 g_inverse = Function("g^{-1}")
 
 # Tables 1-5 all minimise c reach / (1 - K (1 - (1 - eps)**p)).
-c = Symbol("c", positive=True)
 K = Symbol("K", positive=True)
 p = Symbol("p", integer=True, positive=True)
 
@@ -33,3 +36,17 @@ class Group(Function):
     """Brackets that sympy keeps: it would otherwise merge a sum into the sum around it."""
 
     nargs = 1
+
+
+UNITS = {name: encoding.unit(n_X, m, eps) for name, encoding in ENCODINGS.items()}
+GENERAL_SLACKS = {name: scheme(xi, n * delta * W) for name, scheme in SCHEMES.items()}
+PRODUCT_TOLERANCE = UNITS["biased"].tolerance
+
+
+def node_slack(encoding: str, scaling: str) -> Slack:
+    return slack(choose("encoding", encoding, UNITS), scaling)
+
+
+def reach(activation: str) -> Expr:
+    functions = SimpleNamespace(log=log, cot_pi=lambda x: cot(pi * x))
+    return choose("activation", activation, REACHES)(eps, functions)

@@ -4,16 +4,18 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from functools import cache
+from html import escape
 from itertools import islice, product
 from typing import Any
 
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_DIGITS, MAX_RANK, MAX_STATES, MAX_TABLE_CELLS, MAX_TABLE_DIGITS
 from symta.theory.curve import Curve, whole_number
-from symta.theory.enclosure import Infimum, infimum, significant
+from symta.theory.enclosure import Infimum, decimal_text, infimum, significant
 from symta.theory.printed import PRINTED, RANKS, STATES, Agreement, agreement
+from symta.theory.strategies import ENCODINGS
 
 
 @dataclass(frozen=True)
@@ -22,16 +24,19 @@ class Strategy:
 
     encoding: str
     scaling: str
-    equation: int
     title: str
+
+    @property
+    def equation(self) -> int:
+        return ENCODINGS[self.encoding].equations[self.scaling]
 
 
 STRATEGIES = {
-    1: Strategy("biased", "sima", 37, "biased, Šíma's scaling"),
-    2: Strategy("biasless", "sima", 38, "biasless, Šíma's scaling; also biased, exclusive"),
-    3: Strategy("first-order", "sima", 41, "first-order, Šíma's scaling"),
-    4: Strategy("biasless", "exclusive", 43, "biasless, exclusive scaling"),
-    5: Strategy("first-order", "exclusive", 45, "first-order, exclusive scaling"),
+    1: Strategy("biased", "sima", "biased, Šíma's scaling"),
+    2: Strategy("biasless", "sima", "biasless, Šíma's scaling; also biased, exclusive"),
+    3: Strategy("first-order", "sima", "first-order, Šíma's scaling"),
+    4: Strategy("biasless", "exclusive", "biasless, exclusive scaling"),
+    5: Strategy("first-order", "exclusive", "first-order, exclusive scaling"),
 }
 
 
@@ -89,8 +94,6 @@ class Tables:
         return "\n\n".join([*blocks, "\n".join(self.notes())])
 
     def _repr_html_(self) -> str:
-        from html import escape
-
         parts = []
         for table, cells in self.by_table().items():
             rows = (
@@ -108,26 +111,20 @@ class Tables:
 
     def rows(self, cells: Sequence[Cell]) -> list[list[str]]:
         """A header, then one row of text for each cell."""
-        columns: dict[str, Callable[[Cell], str]] = {
-            "n": lambda cell: str(cell.states),
-            "M": lambda cell: str(cell.rank),
-            "H": lambda cell: _starred(cell.least),
-            "eps": lambda cell: decimal_text(cell.least.eps),
-        }
-        if cells[0].sharp:
-            columns["sharper H"] = lambda cell: _starred(cell.sharp) if cell.sharp else ""
-            columns["its eps"] = lambda cell: decimal_text(cell.sharp.eps) if cell.sharp else ""
-        if any(cell.printed for cell in cells):
-            columns["printed"] = lambda cell: cell.printed or ""
-            columns[""] = lambda cell: cell.agreement or ""
-        return [list(columns), *([text(cell) for text in columns.values()] for cell in cells)]
-
-    def has_limits(self) -> bool:
-        return any(not v.attained for c in self.cells for v in (c.least, c.sharp) if v)
+        columns = {"n": [str(c.states) for c in cells], "M": [str(c.rank) for c in cells]}
+        optima = {("H", "eps"): [c.least for c in cells]}
+        optima["sharper H", "its eps"] = [c.sharp for c in cells if c.sharp]
+        for (gain, eps), found in optima.items():
+            columns[gain] = [each.starred for each in found]
+            columns[eps] = [decimal_text(each.eps) for each in found]
+        columns["printed"] = [c.printed or "" for c in cells]
+        columns[""] = [c.agreement or "" for c in cells]
+        filled = [[head, *column] for head, column in columns.items() if any(column)]
+        return list(map(list, zip(*filled, strict=True)))
 
     def notes(self) -> list[str]:
         notes = ["H is the infimum, rounded to nearest. A usable gain lies strictly above it."]
-        if self.has_limits():
+        if any(not v.attained for c in self.cells for v in (c.least, c.sharp) if v):
             notes.append("* A limit at the end of the range of eps, which no eps attains.")
         return notes
 
@@ -191,12 +188,6 @@ def tables(
     return Tables(activation, digits, tuple(cell(*key) for key in progress(list(product(*axes)))))
 
 
-def decimal_text(value: Decimal) -> str:
-    """Its digits and no others: with an exponent where plain notation would pad or sprawl."""
-    plain = int(value.as_tuple().exponent) <= 0 and value.adjusted() >= -12
-    return format(value, "f" if plain else "e")
-
-
 def _axis(values: Iterable[int], meaning: str, least: int, most: int) -> list[int]:
     given = list(islice(values, MAX_TABLE_CELLS + 1)) if isinstance(values, Iterable) else [values]
     if not given:
@@ -204,10 +195,6 @@ def _axis(values: Iterable[int], meaning: str, least: int, most: int) -> list[in
     if len(given) > MAX_TABLE_CELLS:
         raise LimitError(f"the grid has more than {MAX_TABLE_CELLS:,} cells; ask for it in parts")
     return sorted({whole_number(value, meaning, least, most) for value in given})
-
-
-def _starred(value: Infimum) -> str:
-    return decimal_text(value.gain) + ("" if value.attained else "*")
 
 
 def _aligned(rows: list[list[str]]) -> str:

@@ -20,7 +20,7 @@ from symta.report.pdf import TexError, typeset
 from symta.report.writing import DoesNotCheck, checked_sources, write_report
 from tests.random_automata import varied_automaton
 from tests.report.samples import SAMPLES, banded, bracketed, scaled
-from tests.report.tex import engines, needs, squeezed, text_of
+from tests.report.tex import CLASSES, engines, needs, paper, squeezed, text_of
 
 
 def falsified():
@@ -46,7 +46,8 @@ def test_every_shape_of_certificate_gets_a_short_clean_report(sample):
     assert not result.blemishes and text.count("\f") <= 4
     assert not re.search(r"\b(nan|inf|None)\b", text)
     captions = set(re.findall(r"^\f?(Table|Figure) (\d)\. [A-Z]", text, re.MULTILINE))
-    assert set(re.findall(r"(Table|Figure)~(\d)", tex)) == captions
+    assert set(re.findall(r"(Table|Figure)\s(\d)", text)) == captions
+    assert len(set(re.findall(r"\\ref\{(.*?)\}", tex))) == len(captions)
     assert ("proved" in text.replace("neither proved", "")) == (certificate.verdict == "proved")
 
 
@@ -94,14 +95,14 @@ def test_the_origin_never_reaches_the_theorem_or_the_tables():
     plain, noted = (
         checked_sources(c)[1] for c in (certificate, replace(certificate, origin=origin))
     )
-    hashes = re.compile("[0-9a-f]{12,}")
+    hashes = re.compile("[0-9a-f]{8,}")
     assert all(hashes.sub("", plain[part]) == hashes.sub("", noted[part]) for part in plain)
 
 
 def test_the_comparison_has_the_paper_s_figures():
     comparison = compare(bracketed())  # Four states at rank 1: Tables 1, 2 and 4.
     gains = [row[4] for block in comparison.table.blocks[:2] for row in block[:2]]
-    assert gains == [rf"\ensuremath{{{gain}}}" for gain in ("21.83", "9.14", "9.14", "3.59")]
+    assert gains == [rf"\ensuremath{{{gain}}}" for gain in ("9.14", "3.59", "21.83", "9.14")]
     ours, _ = comparison.operations
     eps, x = bracketed().eps, 1 / (1 + np.exp(-5))
     assert ours.slope(ours.edge) == pytest.approx(eps * (1 - eps))
@@ -110,7 +111,7 @@ def test_the_comparison_has_the_paper_s_figures():
 
 def test_the_other_encodings_are_not_charged_for_the_sink():
     blocks = compare(banded(example("red_black"))).table.blocks
-    assert [block[0][1] for block in blocks] == [rf"\ensuremath{{{n}}}" for n in (8, 9, 17, 9)]
+    assert [block[0][1] for block in blocks] == [rf"\ensuremath{{{n}}}" for n in (9, 8, 17, 9)]
 
 
 def test_a_certificate_that_does_not_check_gets_no_report(tmp_path):
@@ -127,8 +128,9 @@ def test_an_older_pdf_never_stays_beside_newer_latex(tmp_path, monkeypatch, pdf)
     def fail(path):
         raise TexError("stopped")
 
+    needs("pdflatex")
+    assert write_report(SAMPLES["undecided"](), tmp_path).pdf.exists()
     monkeypatch.setattr("symta.report.writing.build_pdf", fail)
-    (tmp_path / "report.pdf").write_bytes(b"older")
     if pdf:
         with pytest.raises(TexError):
             write_report(bracketed(), tmp_path)
@@ -145,23 +147,27 @@ def test_fragments_of_an_earlier_certificate_go(tmp_path):
     assert left == {"theorem", "automaton", "weights", "gains", "mine"}
 
 
-@engines
-def test_fragments_fit_a_column_of_someone_else_s_paper(engine):
-    needs(engine)
-    files = {
-        f"{sample}-{part}.tex": text
-        for sample in ("bracket", "awkward-diagram")
-        for part, text in checked_sources(SAMPLES[sample]())[1].items()
-        if sample == "bracket" or part in ("theorem", "automaton")
-    }
-    body = "".join(rf"\input{{{file}}}" for file in files)
-    result = typeset(
-        r"\documentclass[twocolumn]{article}\usepackage{booktabs,tikz}\tracinglostchars=3 "
-        rf"\begin{{document}}{body} See \ref{{symta:tomita4:gains}}.\end{{document}}",
-        engine,
-        files,
-    )
-    assert not result.blemishes and "See 4." in text_of(result.pdf)
+@pytest.mark.parametrize(
+    ("document_class", "engine"), [*((c, "pdflatex") for c in CLASSES), (CLASSES[1], "lualatex")]
+)
+def test_fragments_of_several_networks_fit_someone_else_s_paper(document_class, engine):
+    certificates = bracketed(), banded(example("tomita4")), SAMPLES["awkward-diagram"]()
+    parts = [checked_sources(certificate)[1] for certificate in certificates]
+    second = sha256(encode(certificates[1])).hexdigest()[:8]
+    text = rf"See \ref{{symta:tomita4:gains}} and \ref{{symta:tomita4:theorem:{second}}}."
+    fragments = [fragment for each in parts for fragment in each.values()]
+    result = paper(document_class, "booktabs,tikz,hyperref", fragments, text, engine)
+    assert not result.blemishes and "See 4 and 2." in text_of(result.pdf)
+
+
+def test_the_theorem_carries_the_assumptions_of_its_arithmetic():
+    assert "rounded to nearest, in any order" in checked_sources(bracketed())[1]["theorem"]
+
+
+def test_the_paper_s_conditions_are_not_applied_to_other_networks():
+    tex, fragments = checked_sources(SAMPLES["outputs"]())
+    assert not {"gains", "curve"} & set(fragments)
+    assert not re.search(r"eq\.|\bgain|g\(-", tex.partition(r"\begin{document}")[2])
 
 
 def test_the_command_hashes_the_file_and_says_how_to_get_tex(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import sympy
 from click.testing import CliRunner
-from sympy import Float, Rational, S, Symbol, log, pi, sin
+from sympy import Abs, Derivative, Float, Function, Rational, S, Symbol, log, pi, sin
 from sympy.core.function import AppliedUndef
 
 from symta.cli import main
@@ -163,6 +163,90 @@ def test_fallacies_are_refused(name):
     lines, recurrence = FALLACIES[name]
     with pytest.raises(ProofError, match=f"step {len(lines)}"):
         Lemma("fallacy", "", "", tuple(lines), recurrence).check()
+
+
+def proving(claim, reason, *given):
+    return Lemma("cited", "", "", (*map(Suppose, given), Step(claim, reason)))
+
+
+def citing(claim, lemma, values):
+    return [Step(claim, ByLemma(lemma, values))], None
+
+
+SQUARE = proving(Claim(x**2, "≥", 0), BySigns())
+CONSTANT = proving(Claim(y, "≥", 0), BySigns(), Claim(Derivative(x * y, x), "=", 0))
+negative, even = Symbol("v", negative=True), Symbol("k", even=True, nonnegative=True)
+f, signed = Function("f"), Function("f", positive=True)
+MISUSED_VARIABLES = {
+    "a number as a key": citing(Claim(x**3, "≥", 0), SQUARE, {2: S(3)}),
+    "capture in a supposition": citing(Claim(-1 / u, "≥", 0), CONSTANT, {x: u, y: -1 / u}),
+    "capture in a conclusion": citing(
+        Claim(2 * x, "=", x), proving(Claim(Derivative(x * y, x), "=", y), Identity()), {y: x}
+    ),
+    "a declaration lost in citing": citing(
+        Claim(1, "=", -1),
+        proving(Claim(Abs(Group(negative)), "=", -negative), Identity()),
+        {negative: S.One},
+    ),
+    "a parity that is not printed": (
+        [Step(Claim(sympy.cos(pi * Group(even)), "=", 1), Identity())],
+        None,
+    ),
+    "a function's hidden sign": (
+        [Step(Claim(Abs(Group(signed(x))), "=", signed(x)), Identity())],
+        None,
+    ),
+    "one name for two symbols": (
+        [Suppose(Claim(x, ">", 1)), Suppose(Claim(Symbol("x", positive=True), "<", 1))],
+        None,
+    ),
+    "a prime by another variable": ([Step(Claim(Derivative(f(x), y), "=", 0), Identity())], None),
+    "a derivative by a count": (
+        [Step(Claim(Derivative(sin(pi * Group(m)), m), "=", 0), Identity())],
+        None,
+    ),
+    "a sequence taken as constant": (
+        [Step(Claim(Derivative(P, x), "=", 0), Identity())],
+        Recurrence(m, {P: x}, {P: P}),
+    ),
+    "a sequence with a declaration": (
+        [Step(Claim(u, ">", 0), BySigns())],
+        Recurrence(m, {u: S(-1)}, {u: u}),
+    ),
+    "a power as a sequence": (
+        [Step(Claim(x**3, "≥", 0), ByInduction())],
+        Recurrence(m, {x**3: S.One}, {x**3: S.One}),
+    ),
+    "a start that is a later value": (
+        [Step(Claim(P, "≥", 0), ByInduction())],
+        Recurrence(m, {P: m}, {P: P}),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", MISUSED_VARIABLES)
+def test_misused_variables_are_refused(name):
+    lines, recurrence = MISUSED_VARIABLES[name]
+    with pytest.raises(ProofError):
+        Lemma("fallacy", "", "", tuple(lines), recurrence).check()
+
+
+def test_a_lemma_can_be_cited_at_any_value():
+    CONSTANT.check()
+    proving(Claim((y - 1) ** 2, "≥", 0), ByLemma(SQUARE, {x: y - 1})).check()
+
+
+@pytest.mark.parametrize(
+    ("step", "recurrence"),
+    [
+        (Step(Claim(x, ">", 0), BySigns(Group(x - u) + u), (Claim(x, "≥", u),)), None),
+        (Step(Claim(P, ">", 0), ByInduction()), Recurrence(m, {P: u}, {P: P})),
+    ],
+)
+def test_every_declaration_that_a_proof_uses_is_printed(step, recurrence):
+    lemma = Lemma("declared", "", "", (step,), recurrence)
+    lemma.check()
+    assert "u > 0" in derivation.as_text([lemma])
 
 
 def test_every_equation_has_a_derivation():

@@ -6,8 +6,7 @@ from sympy import Abs, Max, Rational, S, log, simplify
 from symta.errors import InputError
 from symta.theory.equations import condition, equation, equations
 from symta.theory.gains import gain_for
-from symta.theory.reach import SIGMOIDS
-from symta.theory.strategies import ENCODINGS, SCALINGS
+from symta.theory.strategies import ENCODINGS, REACHES, SCALINGS
 from symta.theory.symbols import (
     W_0,
     H,
@@ -86,7 +85,7 @@ def test_equations_render_in_jupyter():
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_the_conditions_drive_the_gains(encoding, scaling):
     for activation, (states, rank) in zip(
-        SIGMOIDS, [(3, 2), (1, 3), (2, 0), (4, 1), (2, 3)], strict=True
+        REACHES, [(3, 2), (1, 3), (2, 0), (4, 1), (2, 3)], strict=True
     ):
         values = {n_X: states, M: rank, eps: Rational(1, 512)}
         bound = condition(encoding, scaling, activation).bound.subs(values)

@@ -9,11 +9,10 @@ import pytest
 from symta.errors import InputError
 from symta.theory.curve import Curve
 from symta.theory.gains import Optimum, gain_for, least_gain
-from symta.theory.reach import SIGMOIDS
-from symta.theory.strategies import ENCODINGS, SCALINGS
+from symta.theory.strategies import ENCODINGS, REACHES, SCALINGS
 
 
-@pytest.mark.parametrize("activation", SIGMOIDS)
+@pytest.mark.parametrize("activation", REACHES)
 def test_no_admissible_tolerance_beats_the_infimum(activation):
     sizes = [(1, 1), (1, 4), (2, 0), (2, 1), (3, 3), (50, 2)]
     for encoding, scaling, size in product(ENCODINGS, SCALINGS, sizes):

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from symta.errors import InputError
-from symta.theory.reach import SIGMOIDS
 from symta.theory.simulation import simulate
+from symta.theory.strategies import REACHES
 from symta.theory.threshold import ThresholdNetwork, ThresholdUnit
 
 XOR = ThresholdNetwork.from_arrays([([[1, 1], [1, 1]], [-1, -2]), ([[1, -2]], [-1])])
@@ -40,7 +40,7 @@ def test_the_margin_is_the_least_nonzero_argument(unit):
     )
 
 
-@given(units, st.sampled_from(list(SIGMOIDS)), st.sampled_from([None, (0, 0.5), (-3, 7)]))
+@given(units, st.sampled_from(list(REACHES)), st.sampled_from([None, (0, 0.5), (-3, 7)]))
 def test_sima_simulates_any_unit(unit, activation, limits):
     simulation = simulate(unit, 1e-3, 0.05, activation=activation, limits=limits)
     ((proof,),) = simulation.proof
@@ -48,7 +48,7 @@ def test_sima_simulates_any_unit(unit, activation, limits):
     assert seen - 1e-12 <= proof.error < 0.05
 
 
-@pytest.mark.parametrize("activation", SIGMOIDS)
+@pytest.mark.parametrize("activation", REACHES)
 def test_layers_and_input_levels(activation):
     simulation = simulate(XOR, 0.1, 0.05, activation=activation, input_levels=(0, 1))
     assert [XOR(x) for x in product((0, 1), repeat=2)] == [(0,), (1,), (1,), (0,)]

@@ -95,7 +95,7 @@ def test_a_wrong_guess_proves_nothing():
 
 def test_a_local_minimum_is_not_taken_for_the_infimum():
     curve = Curve.of("biasless", "exclusive", 1, 5, "logistic")
-    assert enclose_valley(curve, arb(curve.minimiser().man_exp), arb("0.001")) is None
+    assert enclose_valley(curve, curve.minimiser(30), arb("0.001")) is None
 
 
 def test_digits_are_given_only_when_the_bounds_agree():

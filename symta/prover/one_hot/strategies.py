@@ -8,7 +8,7 @@ import numpy as np
 from symta.automata.machine import Automaton
 from symta.certificates.model import Bands, Certificate, Origin, Problem, Proof
 from symta.encodings.sigmoid import analog
-from symta.encodings.threshold import ENCODINGS, threshold_network
+from symta.encodings.threshold import threshold_network
 from symta.errors import LimitError
 from symta.limits import LEAST_EPS, MAX_WEIGHT
 from symta.networks.weights import largest_link, max_weight
@@ -21,6 +21,7 @@ from symta.prover.one_hot.search.tuning import tuned
 from symta.prover.options import Options
 from symta.prover.precision import PRECISIONS
 from symta.theory.gains import gain_for, least_gain
+from symta.theory.strategies import ENCODINGS
 
 DEFAULT_EPS = 0.1
 ABOVE_INFIMUM = 2.0**-8  # The conditions are strict. A gain lies between once and twice this above.
@@ -28,7 +29,7 @@ ABOVE_INFIMUM = 2.0**-8  # The conditions are strict. A gain lies between once a
 
 def build(automaton: Automaton, options: Options, progress: Progress) -> Certificate:
     # Šíma's construction moves each threshold to the middle of the gap below it (eq. 26).
-    shift = ENCODINGS[options.encoding].clearance / 2 if options.scaling == "sima" else 0.0
+    shift = ENCODINGS[options.encoding].margin / 2 if options.scaling == "sima" else 0.0
     threshold = threshold_network(automaton, options.encoding)
     unit = analog(threshold, options.activation or "logistic", shift)
     goal = goal_for(unit, options.conditions, options.eps or _default_eps(options))

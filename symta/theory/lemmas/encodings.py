@@ -1,10 +1,9 @@
 """From one unit to a network (section 5): eqs. 35-45."""
 
-from sympy import Expr, S, symbols
+from sympy import Expr, Rational, S, symbols
 
 from symta.theory.lemmas.tools import AT_MOST_ONE, AT_MOST_ONE_STEP, BELOW_HALF
 from symta.theory.notation import text
-from symta.theory.reach import reach
 from symta.theory.steps import (
     ByInduction,
     BySigns,
@@ -16,8 +15,25 @@ from symta.theory.steps import (
     Step,
     Suppose,
 )
-from symta.theory.strategies import ENCODINGS, GENERAL_SLACKS, PRODUCT_TOLERANCE, node_slack
-from symta.theory.symbols import Group, H, K, W, delta, eps, m, n, n_X, p, xi
+from symta.theory.strategies import ENCODINGS
+from symta.theory.symbols import (
+    GENERAL_SLACKS,
+    PRODUCT_TOLERANCE,
+    UNITS,
+    Group,
+    H,
+    K,
+    W,
+    delta,
+    eps,
+    m,
+    n,
+    n_X,
+    node_slack,
+    p,
+    reach,
+    xi,
+)
 
 P, Q, h, x, y = symbols("P Q h x y", real=True)
 
@@ -55,7 +71,7 @@ def _products() -> Lemma:
 
 def _ranks() -> Lemma:
     def grows(encoding: str, form: Expr | None) -> Step:
-        noise = ENCODINGS[encoding].fan_in * ENCODINGS[encoding].tolerance
+        noise = UNITS[encoding].fan_in * UNITS[encoding].tolerance
         return Step(Claim(noise.xreplace({m: m + 1}), "≥", noise), BySigns(form))
 
     return Lemma(
@@ -87,23 +103,24 @@ def _strategy(
     encoding: str, scaling: str, numbers: tuple[int, ...], form: tuple[int, Expr, Expr], bias: Expr
 ) -> Lemma:
     """`form` is the (c, K, p) of the tables' formula and `bias` the analog bias, both checked."""
-    unit, L = ENCODINGS[encoding], reach("logistic")
-    values = {xi: unit.margin, n: Group(unit.fan_in), delta: Group(unit.tolerance), W: S.One}
+    unit, L = UNITS[encoding], reach("logistic")
+    margin = Rational(ENCODINGS[encoding].margin)
+    values = {xi: margin, n: Group(unit.fan_in), delta: Group(unit.tolerance), W: S.One}
     general = GENERAL_SLACKS[scaling].xreplace(values)
     scale, slack = form[0], TABLE_SLACK.xreplace({K: form[1], p: form[2]})
-    shift = unit.margin / 2 if scaling == "sima" else S.Zero
+    shift = margin / 2 if scaling == "sima" else S.Zero
     source = "eq. 28" if scaling == "sima" else "eq. 33"
     scheme = "Šíma's construction" if scaling == "sima" else "the exclusive scheme"
     return Lemma(
         f"{encoding}-{scaling}",
         f"The {encoding} encoding with {scheme}",
-        f"Eq. {numbers[-1]} is {source} with $n = {text(unit.fan_in)}$, $ξ = {unit.margin}$, "
+        f"Eq. {numbers[-1]} is {source} with $n = {text(unit.fan_in)}$, $ξ = {margin}$, "
         f"$W = 1$ and $δ = {text(unit.tolerance)}$.",
         (
             BELOW_HALF,
             Prose("The arguments nearest to zero, on either side, give $ξ$."),
-            Step(Claim(Group(unit.bias) + Group(unit.high_sum), "=", unit.margin), Identity()),
-            Step(Claim(Group(unit.bias) + Group(unit.low_sum), "=", -unit.margin), Identity()),
+            Step(Claim(Group(unit.bias) + Group(unit.sums[0]), "=", margin), Identity()),
+            Step(Claim(Group(unit.bias) + Group(unit.sums[1]), "=", -margin), Identity()),
             Prose("The analog bias."),
             Step(
                 Claim(H * Group(Group(unit.bias) + shift if shift else unit.bias), "=", bias),

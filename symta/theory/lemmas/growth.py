@@ -14,7 +14,6 @@ from symta.theory.lemmas.tools import (
     converse,
     tangent,
 )
-from symta.theory.reach import reach
 from symta.theory.steps import (
     ByIntervals,
     ByLemma,
@@ -26,7 +25,7 @@ from symta.theory.steps import (
     Step,
     Suppose,
 )
-from symta.theory.symbols import Group, K, eps, m, n_X, p
+from symta.theory.symbols import Group, K, eps, m, n_X, p, reach
 
 h, s, t, y = symbols("h s t y", positive=True)
 L = reach("logistic")

@@ -6,7 +6,6 @@ from symta.theory.lemmas.encodings import TABLE_SLACK
 from symta.theory.lemmas.sharp import BIASED, BIASLESS, TWO_STATES
 from symta.theory.lemmas.tools import BELOW_HALF, DECAY, POWERS, SHRINKS, bernoulli
 from symta.theory.lemmas.units import LOGISTIC_BEND
-from symta.theory.reach import reach
 from symta.theory.steps import (
     ByIntervals,
     ByLemma,
@@ -18,7 +17,7 @@ from symta.theory.steps import (
     Step,
     Suppose,
 )
-from symta.theory.symbols import Group, K, eps, m, n_X, p
+from symta.theory.symbols import Group, K, eps, m, n_X, p, reach
 
 A = (1 - eps) ** p
 AT_LEAST_TWO = Claim(K, "≥", 2)

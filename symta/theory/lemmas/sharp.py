@@ -14,12 +14,11 @@ from symta.theory.steps import (
     Step,
     Suppose,
 )
-from symta.theory.strategies import ENCODINGS, node_slack
-from symta.theory.symbols import Group, eps, m, n_X
+from symta.theory.symbols import UNITS, Group, eps, m, n_X, node_slack
 
 P, T, U, V, h, l, x, y = symbols("P T U V h l x y", real=True)  # noqa: E741
 
-BIASED, BIASLESS, FIRST_ORDER = (node_slack(encoding, "sharp") for encoding in ENCODINGS)
+BIASLESS, BIASED, FIRST_ORDER = (node_slack(encoding, "sharp") for encoding in UNITS)
 LEAK = (n_X - 1) * eps  # The most that a child's low units add up to.
 WEAKEST, HEAVIEST = 1 + (n_X - 2) * eps, 1 + LEAK  # A child's total, as its high unit varies.
 A, B, C = (1 - eps) ** m, WEAKEST**m, HEAVIEST**m
@@ -93,7 +92,7 @@ def _products() -> Lemma:
 
 
 def _sums() -> Lemma:
-    bias = ENCODINGS["first-order"].bias
+    bias = UNITS["first-order"].bias
     strong, heavy, light = Claim(h, "≥", 1 - eps), Claim(x, "≤", HEAVIEST), Claim(y, "≤", LEAK)
     floor, ceiling = Claim(U, "≥", m * (1 - eps)), Claim(V, "≤", m * HEAVIEST)
     return Lemma(
@@ -164,7 +163,7 @@ def _binding() -> Lemma:
 
 
 def _never_worse() -> Lemma:
-    paper = {encoding: node_slack(encoding, "exclusive").low for encoding in ENCODINGS}
+    paper = {encoding: node_slack(encoding, "exclusive").low for encoding in UNITS}
     many = Claim(n_X**m, "≥", 1)
     biasless = Claim(BIASLESS.low, "≥", paper["biasless"])
     biased = Claim(BIASED.low, "≥", paper["biased"])

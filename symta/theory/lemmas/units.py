@@ -3,8 +3,8 @@
 import sympy
 from sympy import Derivative, Expr, S, pi, sin
 
+from symta.arithmetic.activations import ACTIVATIONS
 from symta.theory.lemmas.tools import BELOW_HALF, SINE
-from symta.theory.reach import SIGMOIDS, reach
 from symta.theory.steps import (
     ByInduction,
     ByLemma,
@@ -18,8 +18,7 @@ from symta.theory.steps import (
     Step,
     Suppose,
 )
-from symta.theory.strategies import GENERAL_SLACKS
-from symta.theory.symbols import W_0, Group, H, W, a, b, delta, eps, n, xi
+from symta.theory.symbols import GENERAL_SLACKS, W_0, Group, H, W, a, b, delta, eps, n, reach, xi
 
 s, z, R, W_j, x_j, e_j = sympy.symbols("s z R W_j x_j e_j", real=True)
 
@@ -111,7 +110,7 @@ def _reach(name: str, fall: Expr, bend: tuple[Step, ...]) -> Lemma:
     """`fall` is the reach's derivative, negated, in a form that shows its sign."""
     R = reach(name)
     inverts = BySlope(eps, S.Half) if name == "arctan" else Identity()
-    high, low = (SIGMOIDS[name].formula(point, sympy) for point in (R, -R))
+    high, low = (ACTIVATIONS[name].formula(point, sympy) for point in (R, -R))
     return Lemma(
         f"reach-{name}",
         f"The reach of the {name} activation",
