@@ -17,7 +17,7 @@ T = TypeVar("T")
 # In digits: what fits across the standard classes' text, and across one of two columns.
 PAGE, COLUMN = 80, 50
 PADDING = 6.5  # A point, a power of ten less its exponent, and the gap between columns.
-FLOAT_ROWS = 36  # A float cannot break across pages.
+FLOAT_ROWS = 35  # A float cannot break across pages.
 MOST_WAITING = 16  # LaTeX holds only so many floats.
 LABELS = {
     "H": "$H$",

@@ -8,12 +8,12 @@ from sympy import Eq
 
 from symta.errors import InputError
 from symta.theory import steps
+from symta.theory.claims import declaration, differentiated_by
 from symta.theory.equations import Equation, equations
 from symta.theory.lemmas import encodings, growth, minimiser, sharp, tools, units
 from symta.theory.notation import PLAIN, Notation, text, wrapped
 from symta.theory.steps import Lemma, Prose, Step
 from symta.theory.symbols import Group
-from symta.theory.variables import declaration, differentiated_by
 
 SECTIONS = {
     "tools": ("Tools", tools.LEMMAS),

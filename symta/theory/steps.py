@@ -6,7 +6,7 @@ from functools import cached_property, reduce
 from typing import ClassVar
 
 from flint import ctx
-from sympy import Basic, Expr, Rel, S, Symbol, Tuple, sympify
+from sympy import Basic, Expr, Symbol, Tuple
 
 from symta.theory.algebra import (
     NONNEGATIVE,
@@ -18,78 +18,16 @@ from symta.theory.algebra import (
     enclosed,
     require,
 )
+from symta.theory.claims import (
+    Claim,
+    Recurrence,
+    differentiated_by,
+    require_legible,
+    substituted,
+)
 from symta.theory.notation import text
-from symta.theory.symbols import Group
-from symta.theory.variables import declaration, differentiated_by, require_legible, substituted
 
 INTERVAL_BITS = 128
-_SIGNS = {"=": ZERO, ">": POSITIVE, "<": POSITIVE, "≥": NONNEGATIVE, "≤": NONNEGATIVE}
-
-
-@dataclass(frozen=True)
-class Claim:
-    left: Expr
-    relation: str
-    right: Expr
-
-    def __post_init__(self) -> None:
-        require(self.relation in _SIGNS, f"{self.relation!r} is not one of {' '.join(_SIGNS)}")
-        for side in ("left", "right"):
-            object.__setattr__(self, side, sympify(getattr(self, side), strict=True))
-
-    @property
-    def gap(self) -> Expr:
-        """The side claimed to be larger, less the other."""
-        return self.right - self.left if self.relation in "<≤" else self.left - self.right
-
-    @property
-    def signs(self) -> frozenset[int]:
-        return _SIGNS[self.relation]
-
-    @property
-    def term(self) -> Expr:
-        """The gap in brackets, for use in a later sign argument."""
-        return Group(self.gap)
-
-    @property
-    def symbols(self) -> set[Symbol]:
-        return self.left.free_symbols | self.right.free_symbols
-
-    def at(self, values: Mapping[Symbol, Expr]) -> "Claim":
-        return Claim(substituted(self.left, values), self.relation, substituted(self.right, values))
-
-    @property
-    def formula(self) -> Basic:
-        operator = {"=": "==", "≥": ">=", "≤": "<="}.get(self.relation, self.relation)
-        return Rel(self.left, self.right, operator, evaluate=False)
-
-
-@dataclass(frozen=True)
-class Recurrence:
-    """Quantities defined by their first values and a rule that takes `index` up by one."""
-
-    index: Symbol
-    first: Mapping[Symbol, Expr] = field(default_factory=dict)
-    following: Mapping[Symbol, Expr] = field(default_factory=dict)
-    fresh: tuple[Symbol, ...] = ()  # These may differ at each application of the rule.
-
-    @property
-    def start(self) -> Expr:
-        return S.One if self.index.is_positive else S.Zero
-
-    @property
-    def parts(self) -> list[Basic]:
-        return [self.index, *self.first, *self.first.values(), *self.following.values()]
-
-    def check(self) -> None:
-        """It defines its sequences: each has a start and a rule, and nothing else is said of it."""
-        moving = {self.index, *self.first, *self.fresh}
-        require(all(isinstance(x, Symbol) for x in moving), "only a symbol can vary")
-        require(self.index.is_integer and self.index.is_nonnegative, "the index is not a count")
-        require(set(self.first) == set(self.following), "the recurrence is incomplete")
-        require(not any(map(declaration, self.first)), "a sequence is declared")
-        require(not set(self.first) & set(self.fresh), "a sequence is also free to vary")
-        require(not Tuple(*self.first.values()).free_symbols & moving, "a first value varies")
 
 
 @dataclass(frozen=True)

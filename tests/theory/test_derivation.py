@@ -14,6 +14,7 @@ from sympy.core.function import AppliedUndef
 from symta.cli import main
 from symta.theory import derivation
 from symta.theory.algebra import ProofError, bare
+from symta.theory.claims import Claim, Recurrence
 from symta.theory.derivation import LEMMAS, derive
 from symta.theory.lemmas import tools
 from symta.theory.steps import (
@@ -22,12 +23,10 @@ from symta.theory.steps import (
     ByLemma,
     BySigns,
     BySlope,
-    Claim,
     Context,
     Identity,
     Lemma,
     Prose,
-    Recurrence,
     Step,
     Suppose,
 )

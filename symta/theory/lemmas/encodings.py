@@ -2,19 +2,10 @@
 
 from sympy import Expr, Rational, S, symbols
 
+from symta.theory.claims import Claim, Recurrence
 from symta.theory.lemmas.tools import AT_MOST_ONE, AT_MOST_ONE_STEP, BELOW_HALF
 from symta.theory.notation import text
-from symta.theory.steps import (
-    ByInduction,
-    BySigns,
-    Claim,
-    Identity,
-    Lemma,
-    Prose,
-    Recurrence,
-    Step,
-    Suppose,
-)
+from symta.theory.steps import ByInduction, BySigns, Identity, Lemma, Prose, Step, Suppose
 from symta.theory.strategies import ENCODINGS
 from symta.theory.symbols import (
     GENERAL_SLACKS,

@@ -2,6 +2,7 @@
 
 from sympy import Derivative, S, exp, log, symbols
 
+from symta.theory.claims import Claim
 from symta.theory.lemmas.encodings import TABLE_SLACK
 from symta.theory.lemmas.minimiser import AT_LEAST_TWO
 from symta.theory.lemmas.sharp import BIASED, BIASLESS, LEAK, TWO_STATES
@@ -14,17 +15,7 @@ from symta.theory.lemmas.tools import (
     converse,
     tangent,
 )
-from symta.theory.steps import (
-    ByIntervals,
-    ByLemma,
-    BySigns,
-    Claim,
-    Identity,
-    Lemma,
-    Prose,
-    Step,
-    Suppose,
-)
+from symta.theory.steps import ByIntervals, ByLemma, BySigns, Identity, Lemma, Prose, Step, Suppose
 from symta.theory.symbols import Group, K, eps, m, n_X, p, reach
 
 h, s, t, y = symbols("h s t y", positive=True)

@@ -2,21 +2,12 @@
 
 from sympy import Derivative, Expr, Function, Rational, S, Symbol, symbols
 
+from symta.theory.claims import Claim
 from symta.theory.lemmas.encodings import TABLE_SLACK
 from symta.theory.lemmas.sharp import BIASED, BIASLESS, TWO_STATES
 from symta.theory.lemmas.tools import BELOW_HALF, DECAY, POWERS, SHRINKS, bernoulli
 from symta.theory.lemmas.units import LOGISTIC_BEND
-from symta.theory.steps import (
-    ByIntervals,
-    ByLemma,
-    BySigns,
-    Claim,
-    Identity,
-    Lemma,
-    Prose,
-    Step,
-    Suppose,
-)
+from symta.theory.steps import ByIntervals, ByLemma, BySigns, Identity, Lemma, Prose, Step, Suppose
 from symta.theory.symbols import Group, K, eps, m, n_X, p, reach
 
 A = (1 - eps) ** p

@@ -2,18 +2,9 @@
 
 from sympy import Expr, S, symbols
 
+from symta.theory.claims import Claim, Recurrence
 from symta.theory.lemmas.tools import AT_MOST_ONE, AT_MOST_ONE_STEP, BELOW_HALF, bernoulli
-from symta.theory.steps import (
-    ByInduction,
-    BySigns,
-    Claim,
-    Identity,
-    Lemma,
-    Prose,
-    Recurrence,
-    Step,
-    Suppose,
-)
+from symta.theory.steps import ByInduction, BySigns, Identity, Lemma, Prose, Step, Suppose
 from symta.theory.symbols import UNITS, Group, eps, m, n_X, node_slack
 
 P, T, U, V, h, l, x, y = symbols("P T U V h l x y", real=True)  # noqa: E741

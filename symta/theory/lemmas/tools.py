@@ -2,17 +2,8 @@
 
 from sympy import Expr, S, Symbol, cos, log, pi, sin
 
-from symta.theory.steps import (
-    ByInduction,
-    ByLemma,
-    BySigns,
-    BySlope,
-    Claim,
-    Lemma,
-    Recurrence,
-    Step,
-    Suppose,
-)
+from symta.theory.claims import Claim, Recurrence
+from symta.theory.steps import ByInduction, ByLemma, BySigns, BySlope, Lemma, Step, Suppose
 from symta.theory.symbols import eps, m, p
 
 u = Symbol("u", positive=True)

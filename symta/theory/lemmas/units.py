@@ -4,17 +4,16 @@ import sympy
 from sympy import Derivative, Expr, S, pi, sin
 
 from symta.arithmetic.activations import ACTIVATIONS
+from symta.theory.claims import Claim, Recurrence
 from symta.theory.lemmas.tools import BELOW_HALF, SINE
 from symta.theory.steps import (
     ByInduction,
     ByLemma,
     BySigns,
     BySlope,
-    Claim,
     Identity,
     Lemma,
     Prose,
-    Recurrence,
     Step,
     Suppose,
 )
