@@ -22,7 +22,7 @@ from samples import (
 )
 
 import symta
-from symta.certificates.model import Boxes
+from symta.checker.schema import Boxes
 from symta.prover.one_hot.obligations import holds
 
 

@@ -31,6 +31,17 @@ class LimitError(InputError):
     """Input past a stated limit or budget."""
 
 
+class DoesNotCheck(SymtaError):
+    """The checker does not confirm a certificate's verdict. The command line exits with 1."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"the certificate does not check, so it shows nothing: {self.reason}"
+
+
 class MissingExtraError(SymtaError, ImportError):
     """An optional dependency is needed and is not installed."""
 

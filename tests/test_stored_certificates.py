@@ -1,6 +1,7 @@
 """Certificates that are kept in the repository still open whole, check and run."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -25,9 +26,10 @@ def test_each_example_has_a_certificate_that_checks(name, automaton):
 def test_a_released_certificate_opens_whole_and_checks(path):
     result, certificate = symta.check(path), symta.read_certificate(path)
     assert (result.valid, result.verdict) == (True, path.stem.split("-")[0])
-    stored, again = json.loads(path.read_bytes()), json.loads(encode(certificate))
+    stored, again = json.loads(path.read_bytes()), json.loads(encode(replace(certificate)))
     for record in (stored, again):
         del record["about"]["claim"], record["about"]["trusted"]  # Their wording may improve.
+    assert again["about"]["origin"].pop("closest") is None
     assert stored == again
     assert certificate.verdict in report_tex(certificate)
 

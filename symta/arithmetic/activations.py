@@ -71,6 +71,16 @@ def _hard_sigmoid(z: Any, library: Any) -> Any:
     return (abs(z + 3) - abs(z - 3) + 6) / 12
 
 
+def _relu(z: Any, library: Any) -> Any:
+    return library.clip(z, 0, None) if hasattr(library, "clip") else (z + abs(z)) / 2
+
+
+def _enclose_relu(lo: Floats, hi: Floats) -> tuple[Floats, Floats]:
+    """A subnormal may compare as zero, so neither end is one."""
+    least = 2.0**-1022
+    return np.where(lo >= least, lo, 0.0), np.fmin(np.maximum(hi, least), np.inf)
+
+
 def _enclose_tanh(lo: Floats, hi: Floats) -> tuple[Floats, Floats]:
     """(1 + tanh z) / 2 is the logistic of 2 z, and doubling is exact."""
     cut = kernels.EXPONENTIAL_CUT / 2
@@ -149,12 +159,13 @@ ACTIVATIONS = {
 STEP = Activation(
     "step", _UNIT, _UNIT, lambda z, _: 0 * z + (z >= 0), lambda x, _: 0 * x, _enclose_step
 )
+RELU = Activation("relu", (0.0, np.inf), (0.0, np.inf), _relu, lambda x, _: x, _enclose_relu)
 
 
 def activation_named(name: str) -> Activation:
-    """One of ACTIVATIONS, or STEP."""
-    if name == STEP.name:
-        return STEP
+    """One of ACTIVATIONS, STEP or RELU."""
+    if name in (STEP.name, RELU.name):
+        return STEP if name == STEP.name else RELU
     if name not in ACTIVATIONS:
         raise InputError(f"unknown activation {name!r}; choose from {', '.join(ACTIVATIONS)}")
     return ACTIVATIONS[name]

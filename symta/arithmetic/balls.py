@@ -9,7 +9,7 @@ import numpy as np
 from flint import arb, ctx
 from numpy.typing import NDArray
 
-from symta.arithmetic.activations import STEP, Activation, activation_named
+from symta.arithmetic.activations import RELU, STEP, Activation, activation_named
 from symta.arithmetic.intervals import Interval
 from symta.arrays import Floats, Indices
 from symta.errors import LimitError
@@ -172,6 +172,8 @@ def _exact(numbers: Any) -> Objects:
 
 def _image(activation: Activation, z: arb) -> arb:
     """Wide balls degrade in Arb's functions, so use monotonicity and evaluate the ends."""
+    if activation is RELU:
+        return activation.formula(z.lower(), ARB).union(activation.formula(z.upper(), ARB))
     whole = arb(activation.range[0]).union(arb(activation.range[1]))
     if activation is STEP:
         return arb(1) if z >= 0 else arb(0) if z < 0 else whole

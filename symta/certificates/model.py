@@ -1,31 +1,25 @@
-"""A certificate in memory. proofs/soundness.md gives the meaning of each part."""
+"""A certificate as a value. Its parts are the checker's records (proofs/soundness.md)."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from hashlib import sha256
 from importlib import import_module
-from typing import Any, Literal
+from math import isfinite
+from typing import Any
 
-import numpy as np
+from msgspec.structs import replace
 
-from symta.arrays import Floats, Indices
 from symta.automata.machine import Automaton
-from symta.checker.schema import Arithmetic
-from symta.networks.weights import Network, max_weight
+from symta.automata.runs import Moves
+from symta.certificates.writing import file_of
+from symta.checker import schema, statement, verify
+from symta.checker.arithmetics import covered_by
+from symta.checker.schema import Claim, Labelling, Nodes, Proof, Refutation, Scope, Verdict
+from symta.networks.evaluate import Evaluator
+from symta.networks.weights import Network, Provenance, bare, max_weight
+from symta.structures.dag import Dag
 
-Verdict = Literal["proved", "refuted", "undecided"]
-Scope = Literal["all-units", "outputs"]
-Labelling = Literal["states", "rules"]
-Nodes = list[tuple[str, list[int]]]
-
-NO_PARTNER = -1
-
-# The arithmetics in which a claim holds, given the one that it names.
-COVERS: dict[str, tuple[str, ...]] = {
-    "real": ("real",),
-    "float64": ("real", "float64"),
-    "float32": ("real", "float64", "float32"),
-    "float16": ("real", "float64", "float32", "float16"),
-    "bfloat16": ("real", "float64", "float32", "bfloat16"),
-}
+LISTED_WEIGHTS = 2**20  # A user's network with more has its arrays packed, which takes version 2.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,96 +30,20 @@ class Problem:
     network: Network
     scope: Scope = "all-units"
     labelling: Labelling = "states"
-
-
-@dataclass(frozen=True, eq=False)
-class Bands:
-    """The high unit's input is at least `floor`; any other unit j's is at most `caps[j]`."""
-
-    floor: float
-    caps: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class Boxes:
-    """Regions of the state units' inputs. A node lies in some region that has its label."""
-
-    labels: Indices
-    low: Floats  # Shape (regions, n_X).
-    high: Floats
-    pairs: Floats  # Shape (regions, 2): bounds on z[label] + z[partner], or -inf and inf.
-    partner: int = NO_PARTNER
-    cuts: tuple[float, ...] = ()
-    closed_form: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Ellipsoids:
-    """Regions of the inputs z with (v . (z - centre))^2 <= v' shape v for every v. Words only."""
-
-    labels: Indices
-    centres: Floats  # Shape (regions, n_X).
-    shapes: Floats  # Shape (regions, n_X, n_X), symmetric.
-    targets: tuple[Indices, ...]  # For each symbol: where each region goes, or where the leaf lies.
-
-    @property
-    def low(self) -> Floats:
-        """With `high`, a box around each region."""
-        return np.nextafter(self.centres - self._radii, -np.inf)
-
-    @property
-    def high(self) -> Floats:
-        return np.nextafter(self.centres + self._radii, np.inf)
-
-    @property
-    def _radii(self) -> Floats:
-        return np.sqrt(abs(np.einsum("kii->ki", self.shapes))) * (1 + 2.0**-50) + 2.0**-500
-
-
-Invariant = Bands | Boxes | Ellipsoids
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """How the network is run: in which arithmetic, and how far it may be disturbed."""
-
-    arithmetic: Arithmetic = "real"
-    weight_radius: float = 0.0
-    activation_radius: float = 0.0
-
-
-@dataclass(frozen=True)
-class Claim:
-    conditions: Conditions
-    eps: float
-
-
-@dataclass(frozen=True, eq=False)
-class Proof:
-    claims: tuple[Claim, ...]
-    margin: float  # Every unit's input is at least this far on its right side of 0.
-    invariant: Invariant
-
-
-@dataclass(frozen=True)
-class Refutation:
-    """An input at whose root a unit is off by more than `eps`; at 1/2, by 1/2 or more."""
-
-    nodes: Nodes
-    eps: float = 0.5
-    gain: float | None = None  # In a bracket: the gain to which the network is first rescaled.
+    empty_word: bool = True  # If false, nothing is claimed of the output on the empty word.
 
 
 @dataclass(frozen=True)
 class Origin:
-    """How the network was found. The checker relies on none of this."""
+    """How the network and the verdict were found. The checker relies on none of this."""
 
     encoding: str | None = None
     scaling: str | None = None  # None for a user's own weights.
     paper_gain: float | None = None
     curve: tuple[tuple[float, float], ...] = ()  # (gain, eps) at which the search closed.
     notes: tuple[str, ...] = ()
-    reason: str | None = None  # Why the verdict is not "proved".
+    reason: str | None = None  # Why the verdict is undecided.
+    closest: Nodes | None = None  # With undecided: the input that came nearest to failing.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -138,6 +56,49 @@ class Certificate:
     proofs: tuple[Proof, ...] = ()
     refutation: Refutation | None = None
     origin: Origin = field(default_factory=Origin)
+
+    @cached_property
+    def record(self) -> schema.Certificate:
+        problem, automaton, network = self.problem, self.automaton, self.network
+        parts = {name: getattr(automaton, name) for name in schema.Automaton.__struct_fields__}
+        record = schema.Certificate(
+            "symta-certificate",
+            1,
+            self.verdict,
+            {},
+            problem.scope,
+            problem.labelling,
+            self.gain,
+            schema.Automaton(**parts),
+            bare(network),
+            self.proofs,
+            self.refutation,
+            problem.empty_word,
+        )
+        about: dict[str, Any] = {
+            "claim": statement.claimed(record),
+            "trusted": statement.trusted(record),
+            "source": asdict(automaton.source),
+            "origin": asdict(self.origin),
+        }
+        if network.provenance != Provenance():
+            about["model"] = asdict(network.provenance)
+        large = self.gain is None and sum(a.size for a in network.arrays()) > LISTED_WEIGHTS
+        return replace(record, version=2 if large or record.needs_version_2 else 1, about=about)
+
+    @cached_property
+    def data(self) -> bytes:
+        """The certificate's file."""
+        return file_of(self.record)
+
+    @cached_property
+    def sha256(self) -> str:
+        return sha256(self.data).hexdigest()
+
+    @cached_property
+    def checked(self) -> verify.Result:
+        """What the independent checker makes of `data`."""
+        return verify.check(self.data)
 
     @property
     def automaton(self) -> Automaton:
@@ -152,12 +113,23 @@ class Certificate:
         return max_weight(self.network)
 
     @property
+    def assumed(self) -> list[str]:
+        """All that was taken for granted about the user's model."""
+        return list(self.network.provenance.assumed)
+
+    @property
     def claims(self) -> list[Claim]:
-        return [claim for proof in self.proofs for claim in proof.claims]
+        """The claims about every input."""
+        return [claim for proof in self.proofs if proof.height is None for claim in proof.claims]
+
+    @property
+    def proved_to(self) -> int | None:
+        """With undecided: the length or height up to which the network is proved right."""
+        return max((p.height for p in self.proofs if p.height is not None), default=None)
 
     def eps_in(self, arithmetic: str) -> float | None:
         """The least tolerance proved for that arithmetic, or None where it is not covered."""
-        covering = (c.eps for c in self.claims if arithmetic in COVERS[c.conditions.arithmetic])
+        covering = (c.eps for c in self.claims if arithmetic in covered_by(c.arithmetic))
         return min(covering, default=None)
 
     @property
@@ -167,8 +139,8 @@ class Certificate:
     @property
     def dtype(self) -> str:
         """The coarsest arithmetic covered."""
-        named = (claim.conditions.arithmetic for claim in self.claims)
-        return max(named, key=lambda name: len(COVERS[name]), default="real")
+        named = (claim.arithmetic for proof in self.proofs for claim in proof.claims)
+        return max(named, key=lambda name: len(covered_by(name)), default="real")
 
     @property
     def float_eps(self) -> float | None:
@@ -177,62 +149,100 @@ class Certificate:
     @property
     def robustness(self) -> Claim | None:
         """The claim with the largest radii."""
-        return max(
-            self.claims,
-            key=lambda claim: claim.conditions.weight_radius + claim.conditions.activation_radius,
-            default=None,
-        )
+        return max(self.claims, key=lambda c: c.weight_radius + c.activation_radius, default=None)
 
     @property
     def counterexample(self) -> Nodes | None:
         return self.refutation.nodes if self.refutation else None
 
     @property
+    def counterexample_word(self) -> list[str] | None:
+        return self._word(self.counterexample)
+
+    @property
     def breaks_at(self) -> float | None:
         return self.refutation.gain if self.refutation else None
 
     @property
-    def counterexample_word(self) -> list[str] | None:
-        """For a word automaton: the counterexample's letters."""
-        if self.refutation is None or not self.automaton.words:
+    def closest(self) -> Nodes | None:
+        return self.origin.closest
+
+    @property
+    def closest_word(self) -> list[str] | None:
+        return self._word(self.closest)
+
+    @property
+    def outputs(self) -> list[str]:
+        """The outputs, in the order of the user's model's classes."""
+        return list(self.network.provenance.outputs or self.network.outputs)
+
+    @cached_property
+    def expected(self) -> str | None:
+        """With refuted: the automaton's output on the counterexample."""
+        if (dag := self._wrong_input) is None:
             return None
-        return [name for name, children in self.refutation.nodes if children]
+        nothing = "reject" if self.automaton.kind == "acceptor" else None
+        return [*self.automaton.outputs, nothing][Moves(self.automaton).run(dag).outputs[0]]
+
+    @cached_property
+    def logits(self) -> list[float | None] | None:
+        """With refuted: the network's logits there, in float64 and in the order of `outputs`."""
+        if (dag := self._wrong_input) is None:
+            return None
+        found = dict(zip(self.network.outputs, Evaluator(self.network).logits(dag)[0], strict=True))
+        return [float(z) if isfinite(z := found[name]) else None for name in self.outputs]
+
+    @cached_property
+    def _wrong_input(self) -> Dag | None:
+        if self.verdict != "refuted" or self.refutation is None:
+            return None
+        return Dag.from_nodes(self.refutation.nodes, self.automaton.symbols)
+
+    def _word(self, nodes: Nodes | None) -> list[str] | None:
+        """The letters below the root. A file may list other nodes too."""
+        if not nodes or not self.automaton.words:
+            return None
+        letters, (name, below) = [], nodes[-1]
+        while below:
+            letters.append(name)
+            name, below = nodes[below[0]]
+        return letters[::-1]
 
     def summary(self) -> dict[str, Any]:
-        """The fields of `symta certify --json`."""
-        radii = self.robustness and self.robustness.conditions
-        fields = {
+        """The fields of `symta certify --json`. One that does not apply is None."""
+        radii = self.robustness
+        return {
             "verdict": self.verdict,
+            "reason": self.origin.reason,
             "claim": self.problem.scope,
             "encoding": self.origin.encoding,
             "scaling": self.origin.scaling,
             "activation": self.network.activation,
             "states": len(self.network.states),
             "max_rank": self.automaton.max_rank,
-            "gain": self.gain,
-            "eps": self.eps,
             "dtype": self.dtype if self.proofs else None,
-            "float_eps": self.float_eps,
-            "max_weight": self.max_weight,
             "paper_gain": self.origin.paper_gain,
             "weight_radius": radii and radii.weight_radius,
             "activation_radius": radii and radii.activation_radius,
+            **{name: getattr(self, name) for name in _ATTRIBUTES},
             "notes": [*self.automaton.source.notes, *self.origin.notes],
         }
-        occasional = {
-            "reason": self.origin.reason,
-            "counterexample": self.counterexample,
-            "counterexample_word": self.counterexample_word,
-            "breaks_at": self.breaks_at,
-        }
-        return fields | {name: value for name, value in occasional.items() if value is not None}
 
     def __repr__(self) -> str:
+        unchecked = "" if "checked" in vars(self) else " (not checked yet)"
+        verdict = self.verdict + unchecked if unchecked or self.checked.valid else "does not check"
         return (
-            f"<Certificate for {self.automaton.name!r}: {self.verdict}, "
+            f"<Certificate for {self.automaton.name!r}: {verdict}, "
             f"{len(self.network.states)} state units, gain {self.gain}, eps {self.eps}>"
         )
 
     def _repr_html_(self) -> str:
         # Jupyter asks the value itself, so this one call reaches up into the reports.
         return str(import_module("symta.report.notebook").certificate_html(self))
+
+
+_ATTRIBUTES = (
+    *("gain", "max_weight", "eps", "float_eps", "assumed", "outputs"),
+    *("counterexample", "counterexample_word", "expected", "logits", "breaks_at"),
+    *("proved_to", "closest", "closest_word"),
+)

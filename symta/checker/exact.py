@@ -70,11 +70,11 @@ def _by_arb(name: str, top: int, bottom: int, bits: int) -> tuple[int, int]:
         else:
             odd = (z / 2 if name == "logistic" else z).tanh()
         ball, least = (odd, -1 << bits) if name == "signed-tanh" else ((1 + odd) / 2, 0)
-        low, high = _floor(ball.lower(), bits), -_floor((-ball).lower(), bits)
+        low, high = floor_of(ball.lower(), bits), -floor_of((-ball).lower(), bits)
     return max(low, least), min(high, 1 << bits)
 
 
-def _floor(point: arb, bits: int) -> int:
+def floor_of(point: arb, bits: int) -> int:
     mantissa, exponent = map(int, point.man_exp())
     return mantissa << max(exponent + bits, 0) >> max(-exponent - bits, 0)
 

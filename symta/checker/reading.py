@@ -1,20 +1,20 @@
 """From bytes to a well-formed certificate: every shape, range and name. Nothing here proves."""
 
 from collections.abc import Hashable, Sequence
+from math import prod
 from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+from msgspec.structs import force_setattr
 
 from symta.checker import schema
+from symta.checker.architectures import FirstOrder, HighOrder
+from symta.checker.operations import ARGMAX, SIGMOIDS, Cell, Child, Graph, Products, Sparse
+from symta.checker.records import NULL, Floats, Indices, Malformed, Record, array_from, need
 
 MAX_RANK = 64
-SIGMOIDS = ("logistic", "tanh", "arctan", "softsign", "hard-sigmoid")
-
-
-class Malformed(ValueError):
-    """The bytes are not a certificate."""
+MAX_WEIGHT = 2.0**40
 
 
 class _Header(msgspec.Struct):
@@ -28,79 +28,92 @@ def read(data: bytes) -> schema.Certificate:
     automaton, network = certificate.automaton, certificate.network
     _automaton(automaton)
     _named(network.states, "network.states")
-    if isinstance(network, schema.HighOrder):
-        _high_order(network, automaton)
-    else:
-        _first_order(network, automaton)
+    _NETWORKS[type(network)](network, automaton)
+    largest = max((abs(array).max(initial=0) for array in network.arrays()), default=0)
+    need(largest <= MAX_WEIGHT, "network has a weight or bias past 2^40")
     by_rule = certificate.labelling == "rules"
     labels = sum(len(r.targets) for r in automaton.rules) if by_rule else len(automaton.states)
     for proof in certificate.proofs:
-        if isinstance(proof.invariant, schema.Ellipsoids):
-            _ellipsoids(proof.invariant, automaton, labels, len(network.states))
-        else:
-            _invariant(proof.invariant, labels, len(network.states))
+        need(0 <= (proof.height or 0) <= 2**40, "a proof's height is not from 0 to 2^40")
+        _INVARIANTS[type(proof.invariant)](proof.invariant, automaton, labels, len(network.states))
     if certificate.refutation is not None:
         _input(certificate.refutation.nodes, automaton)
     return certificate
 
 
 def _parse(data: bytes) -> schema.Certificate:
+    forms: set[type] = set()
+
+    def array(kind: type, value: Any) -> Floats | Indices:
+        forms.add(type(value))
+        return array_from(kind, value)
+
     try:
         try:
-            return msgspec.json.decode(data, type=schema.Certificate)
+            certificate = msgspec.json.decode(data, type=schema.Certificate, dec_hook=array)
         except msgspec.ValidationError:
             header = msgspec.json.decode(data, type=_Header)
-            if header.format == "symta-certificate" and header.version > 1:
+            if header.format == "symta-certificate" and header.version > 2:
                 raise ValueError(f"version {header.version} needs a newer symta") from None
             raise
     except (ValueError, msgspec.DecodeError) as error:
         raise Malformed(str(error)) from None
     except RecursionError:
         raise Malformed("the JSON is nested too deeply") from None
-
-
-def _need(condition: object, fault: str) -> None:
-    if not condition:
-        raise Malformed(fault)
+    extended = dict in forms or certificate.needs_version_2
+    need(certificate.version == 2 or not extended, "version 1 has no such fields")
+    return certificate
 
 
 def _sized(values: Sequence[object], length: int, field: str) -> None:
-    _need(len(values) == length, f"{field} has {len(values)} entries, not {length}")
+    need(len(values) == length, f"{field} has {len(values)} entries, not {length}")
 
 
-def _indices(values: list[int], length: int, start: int, stop: int, field: str) -> NDArray[Any]:
-    _sized(values, length, field)
-    within = not values or (start <= min(values) and max(values) < stop)
-    _need(within, f"{field} has a number outside {start} to {stop - 1}")
-    return np.array(values, dtype=np.int64)
+def _shaped(array: Floats | Indices, shape: tuple[int, ...], field: str) -> None:
+    need(array.ndim == len(shape), f"{field} is not an array of {len(shape)} dimensions")
+    for found, wanted in zip(array.shape, shape, strict=True):
+        need(found == wanted, f"{field} has {found} entries, not {wanted}")
 
 
-def _rows(rows: list[list[float]], length: int, field: str) -> None:
-    for row in rows:
-        _sized(row, length, field)
+def _matrix(record: Record, name: str, shape: tuple[int, int], field: str) -> None:
+    """An empty list does not show its width, so the record is given it."""
+    if (array := getattr(record, name)).shape == (0,) and not shape[0]:
+        force_setattr(record, name, array := array.reshape(shape))
+    _shaped(array, shape, f"{field}.{name}")
+
+
+def _indices(values: Any, length: int, start: int, stop: int, field: str) -> Indices:
+    _shaped(values := np.asarray(values), (length,), field)
+    within = not length or (start <= values.min() and values.max() < stop)
+    need(within, f"{field} has a number outside {start} to {stop - 1}")
+    return values
 
 
 def _named(names: Sequence[Hashable], field: str) -> None:
-    _need(len(set(names)) == len(names), f"{field} has an entry twice")
+    need(len(set(names)) == len(names), f"{field} has an entry twice")
 
 
-def _distinct(columns: NDArray[Any], field: str) -> None:
+def _distinct(columns: Indices, field: str) -> None:
     """No two columns are equal. With no rows, that allows one column."""
-    _need(len(columns) or columns.shape[1] < 2, f"{field} has an entry twice")
+    need(len(columns) or columns.shape[1] < 2, f"{field} has an entry twice")
     if columns.size:
         ordered = columns[:, np.lexsort(columns[::-1])]
-        _need((ordered[:, 1:] != ordered[:, :-1]).any(axis=0).all(), f"{field} has an entry twice")
+        need((ordered[:, 1:] != ordered[:, :-1]).any(axis=0).all(), f"{field} has an entry twice")
 
 
-def _tuples(values: list[int], count: int, rank: int, stop: int, field: str) -> None:
-    _need(count >= 0 and (rank or count < 2), f"{field} cannot have {count} rows at rank {rank}")
-    _distinct(_indices(values, count * rank, 0, stop, field).reshape(count, rank).T, field)
+def _tuples(record: Record, name: str, shape: tuple[int, int], stop: int, field: str) -> None:
+    """The file lists the tuples end to end, and the record holds them as rows."""
+    (count, rank), field = shape, f"{field}.{name}"
+    need(count >= 0 and (rank or count < 2), f"{field} cannot have {count} rows at rank {rank}")
+    rows = _indices(getattr(record, name), prod(shape), 0, stop, field).reshape(shape)
+    _distinct(rows.T, field)
+    force_setattr(record, name, rows)
 
 
 def _ranks(ranks: list[int], automaton: schema.Automaton, field: str) -> None:
     _indices(ranks, len(ranks), 0, MAX_RANK + 1, f"{field}, in its ranks,")
     _named(ranks, field)
-    _need({rank for _, rank in automaton.symbols} <= set(ranks), f"{field} lacks a rank in use")
+    need({rank for _, rank in automaton.symbols} <= set(ranks), f"{field} lacks a rank in use")
 
 
 def _automaton(automaton: schema.Automaton) -> None:
@@ -110,96 +123,136 @@ def _automaton(automaton: schema.Automaton) -> None:
     ranks = [rank for _, rank in automaton.symbols]
     _indices(ranks, len(ranks), 0, MAX_RANK + 1, "automaton.symbols, in its ranks,")
     unary = ranks.count(0) == 1 and max(ranks) <= 1
-    _need(unary or not automaton.words, "a word automaton has one leaf and letters of rank 1")
-    paired = automaton.outputs == ["accept", "reject"]
-    _need(paired or automaton.kind != "acceptor", "an acceptor's outputs are accept and reject")
+    need(unary or not automaton.words, "a word automaton has one leaf and letters of rank 1")
+    paired = automaton.outputs == ("accept", "reject")
+    need(paired or automaton.kind != "acceptor", "an acceptor's outputs are accept and reject")
     least = 0 if automaton.kind == "acceptor" else -1
     stop = 0 if automaton.kind == "mealy" else outputs
     of_state = _indices(automaton.state_outputs, states, least, stop, "automaton.state_outputs")
-    _need(-1 <= sink < states, "automaton.sink is not a state")
+    need(-1 <= sink < states, "automaton.sink is not a state")
     _sized(automaton.rules, len(ranks), "automaton.rules")
     for number, (rank, rules) in enumerate(zip(ranks, automaton.rules, strict=True)):
-        field, count = f"automaton.rules[{number}]", len(rules.targets)
-        _tuples(rules.children, count, rank, states, f"{field}.children")
+        field, count = f"automaton.rules[{number}]", rules.targets.size
+        _tuples(rules, "children", (count, rank), states, field)
         targets = _indices(rules.targets, count, 0, states, f"{field}.targets")
         emitted = _indices(rules.outputs, count, -1, outputs, f"{field}.outputs")
-        _need(sink not in rules.children and sink not in rules.targets, f"{field} names the sink")
+        need(sink not in rules.children and sink not in targets, f"{field} names the sink")
         agree = automaton.kind == "mealy" or (emitted == of_state[targets]).all()
-        _need(agree, f"{field}.outputs are not those of the targets")
+        need(agree, f"{field}.outputs are not those of the targets")
 
 
-def _high_order(network: schema.HighOrder, automaton: schema.Automaton) -> None:
+def _high_order(network: HighOrder, automaton: schema.Automaton) -> None:
     n = len(network.states)
     units = n + len(automaton.outputs)
-    _need(network.activation in SIGMOIDS, f"unknown activation {network.activation!r}")
-    _ranks([rank for rank, _ in network.biases], automaton, "network.biases")
-    _rows([biases for _, biases in network.biases], units, "network.biases")
+    need(network.activation in SIGMOIDS, f"unknown activation {network.activation!r}")
+    _ranks([rank for rank, _ in network.ranked_biases], automaton, "network.biases")
+    for biases in network.biases.values():
+        _shaped(biases, (units,), "network.biases")
     _sized(network.weights, len(automaton.symbols), "network.weights")
     for number, ((_, rank), w) in enumerate(zip(automaton.symbols, network.weights, strict=True)):
-        field, entries = f"network.weights[{number}]", len(w.values)
-        _sized(w.default, units, f"{field}.default")
-        _tuples(w.tuples, w.count, rank, n, f"{field}.tuples")
-        if w.rows is None or w.units is None:
-            _need(w.rows is w.units, f"{field} has only one of rows and units")
-            entries = w.count * units
+        field = f"network.weights[{number}]"
+        _shaped(w.default, (units,), f"{field}.default")
+        _tuples(w, "tuples", (w.count, rank), n, field)
+        if w.rows is NULL or w.units is NULL:  # Every (row, unit), row after row.
+            need(w.rows is w.units, f"{field} has only one of rows and units")
+            _shaped(w.values, (w.count * units,), f"{field}.values")
+            every = np.indices((w.count, units)).reshape(2, -1)
+            every.flags.writeable = False
+            force_setattr(w, "rows", every[0])
+            force_setattr(w, "units", every[1])
         else:
+            _shaped(w.values, (entries := w.values.size,), f"{field}.values")
             rows = _indices(w.rows, entries, 0, w.count, f"{field}.rows")
             readers = _indices(w.units, entries, 0, units, f"{field}.units")
             _distinct(np.stack([rows, readers]), field)
-        _sized(w.values, entries, f"{field}.values")
 
 
-def _first_order(network: schema.FirstOrder, automaton: schema.Automaton) -> None:
+def _first_order(network: FirstOrder, automaton: schema.Automaton) -> None:
     n, outputs = len(network.states), len(automaton.outputs)
     known = network.activation in (*SIGMOIDS, "signed-tanh")
-    _need(known, f"unknown activation {network.activation!r}")
-    _need(network.readout in (*SIGMOIDS, "argmax"), f"unknown read-out {network.readout!r}")
+    need(known, f"unknown activation {network.activation!r}")
+    need(network.readout in (*SIGMOIDS, ARGMAX), f"unknown read-out {network.readout!r}")
     _indices(network.pool_of, n, 0, max(n, len(automaton.states)), "network.pool_of")
-    _sized(network.label_weights, len(automaton.symbols), "network.label_weights")
-    _rows(network.label_weights, n, "network.label_weights")
-    _sized(network.output_weights, outputs, "network.output_weights")
-    _rows(network.output_weights, n, "network.output_weights")
-    _sized(network.output_biases, outputs, "network.output_biases")
-    _ranks([w.rank for w in network.weights], automaton, "network.weights")
-    for number, w in enumerate(network.weights):
-        field, entries = f"network.weights[{number}]", len(w.values)
-        _rows(w.biases, n, f"{field}.biases")
-        _sized(w.values, entries, f"{field}.values")
+    _matrix(network, "label_weights", (len(automaton.symbols), n), "network")
+    _matrix(network, "output_weights", (outputs, n), "network")
+    _shaped(network.output_biases, (outputs,), "network.output_biases")
+    _ranks([w.rank for w in network.ranked_weights], automaton, "network.weights")
+    for number, w in enumerate(network.ranked_weights):
+        field, entries = f"network.weights[{number}]", w.values.size
+        _matrix(w, "biases", (len(np.atleast_1d(w.biases)), n), field)
+        _shaped(w.values, (entries,), f"{field}.values")
         columns = [
             _indices(w.positions, entries, 0, w.rank, f"{field}.positions"),
             _indices(w.units, entries, 0, n, f"{field}.units"),
-            _indices(w.pools, entries, 0, max(network.pool_of, default=-1) + 1, f"{field}.pools"),
+            _indices(w.pools, entries, 0, network.pool_count, f"{field}.pools"),
         ]
         _distinct(np.stack(columns), field)
 
 
-def _invariant(invariant: schema.Bands | schema.Boxes, labels: int, n: int) -> None:
-    if isinstance(invariant, schema.Bands):
-        _sized(invariant.caps, n, "caps")
-        return
-    _need(-1 <= invariant.partner < n, "partner is not a unit")
-    _need(invariant.cuts == sorted(set(invariant.cuts)), "cuts do not increase")
-    for number, region in enumerate(invariant.regions):
+def _graph(network: Graph, automaton: schema.Automaton) -> None:
+    need(network.readout in (*SIGMOIDS, ARGMAX), f"unknown read-out {network.readout!r}")
+    for name, array in network.weights.items():
+        filled = array.ndim in (1, 2) and array.size
+        need(filled, f"network.weights[{name!r}] is neither a vector nor a matrix")
+    _sized(network.cells, len(automaton.symbols), "network.cells")
+    for number, ((_, rank), cell) in enumerate(zip(automaton.symbols, network.cells, strict=True)):
+        _cell(network, cell, rank, len(network.states), f"network.cells[{number}]")
+    _cell(network, network.head, 1, len(automaton.outputs), "network.head")
+
+
+def _cell(network: Graph, cell: Cell, rank: int, width: int, field: str) -> None:
+    for operation in cell:
+        parts = (operation, *getattr(operation, "matrices", ()))
+        compact = any(isinstance(part, Products | Sparse) for part in parts)
+        need(
+            not compact, f"{field}: only the paper's architectures have products or sparse weights"
+        )
+        within = not isinstance(operation, Child) or 0 <= operation.position < rank
+        need(within, f"{field} reads a child that it does not have")
+    try:
+        widths = network.widths(cell)
+    except Malformed as error:
+        raise Malformed(f"{field}: {error}") from None
+    need(widths[-1:] == [width], f"{field} does not end in a vector of {width} entries")
+
+
+def _bands(bands: schema.Bands, automaton: schema.Automaton, labels: int, n: int) -> None:
+    _shaped(bands.caps, (n,), "caps")
+
+
+def _boxes(boxes: schema.Boxes, automaton: schema.Automaton, labels: int, n: int) -> None:
+    need(-1 <= boxes.partner < n, "partner is not a unit")
+    need(list(boxes.cuts) == sorted(set(boxes.cuts)), "cuts do not increase")
+    for number, region in enumerate(boxes.regions):
         field = f"regions[{number}]"
-        _need(-1 <= region.label < labels, f"{field}.label is not a label")
-        _sized(region.low, n, f"{field}.low")
-        _sized(region.high, n, f"{field}.high")
+        need(-1 <= region.label < labels, f"{field}.label is not a label")
+        _shaped(region.low, (n,), f"{field}.low")
+        _shaped(region.high, (n,), f"{field}.high")
 
 
 def _ellipsoids(found: schema.Ellipsoids, automaton: schema.Automaton, labels: int, n: int) -> None:
     count = len(found.regions)
     _indices([region.label for region in found.regions], count, -1, labels, "a region's label")
-    _rows([region.centre for region in found.regions], n, "a region's centre")
-    _rows([region.shape for region in found.regions], n * (n + 1) // 2, "a region's shape")
+    for region in found.regions:
+        _shaped(region.centre, (n,), "a region's centre")
+        _shaped(region.shape, (n * (n + 1) // 2,), "a region's shape")
     _sized(found.targets, len(automaton.symbols), "targets")
     for (_, rank), targets in zip(automaton.symbols, found.targets, strict=True):
         _indices(targets, count if rank else 1, 0, count, "targets")
 
 
-def _input(nodes: list[schema.Node], automaton: schema.Automaton) -> None:
-    _need(nodes, "refutation.nodes is empty")
+def _input(nodes: schema.Nodes, automaton: schema.Automaton) -> None:
+    need(nodes, "refutation.nodes is empty")
     symbols = set(automaton.symbols)
     for number, (name, children) in enumerate(nodes):
         field = f"refutation.nodes[{number}]"
-        _need((name, len(children)) in symbols, f"{field} has an unknown symbol")
-        _need(all(0 <= child < number for child in children), f"{field} precedes a child")
+        need((name, len(children)) in symbols, f"{field} has an unknown symbol")
+        need(all(0 <= child < number for child in children), f"{field} precedes a child")
+
+
+_NETWORKS: dict[type, Any] = {HighOrder: _high_order, FirstOrder: _first_order, Graph: _graph}
+_INVARIANTS: dict[type, Any] = {
+    schema.Bands: _bands,
+    schema.Boxes: _boxes,
+    schema.Ellipsoids: _ellipsoids,
+}

@@ -1,130 +1,206 @@
-"""The certificate file, version 1. docs/certificates.md explains each field."""
+"""A certificate's records, for the prover and the file alike. docs/certificates.md has each field.
 
-from typing import Annotated, Any, Literal
+A field with a default came with version 2, and is written only where it differs from it.
+"""
 
-from msgspec import Meta, Struct
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
-Arithmetic = Literal["real", "float64", "float32", "float16", "bfloat16"]
-Weight = Annotated[float, Meta(ge=-(2.0**40), le=2.0**40)]
-Node = tuple[str, list[int]]
+import numpy as np
+
+from symta.checker.architectures import FirstOrder, HighOrder
+from symta.checker.arithmetics import Arithmetic
+from symta.checker.operations import Graph
+from symta.checker.records import Floats, Indices, Record
+
+Verdict = Literal["proved", "refuted", "undecided"]
+Scope = Literal["all-units", "outputs"]
+Labelling = Literal["states", "rules"]
+Nodes = list[tuple[str, list[int]]]  # An input: children first, root last.
+Network = HighOrder | FirstOrder | Graph
+
+NO_PARTNER = -1
 
 
-class Record(Struct, forbid_unknown_fields=True):
-    pass
+class Rules(Record, frozen=True):
+    children: Indices  # Shape (rules, rank).
+    targets: Indices
+    outputs: Indices
 
 
-class Rules(Record):
-    children: list[int]  # Row after row, each as long as the symbol's rank.
-    targets: list[int]
-    outputs: list[int]
-
-
-class Automaton(Record):
+class Automaton(Record, frozen=True):
     name: str
     kind: Literal["acceptor", "mealy", "moore"]
     words: bool
-    states: list[str]
-    symbols: list[tuple[str, int]]
-    outputs: list[str]
-    state_outputs: list[int]
+    states: tuple[str, ...]
+    symbols: tuple[tuple[str, int], ...]
+    outputs: tuple[str, ...]
+    state_outputs: Indices
     sink: int
-    rules: list[Rules]
+    rules: tuple[Rules, ...]
 
 
-class ProductWeights(Record):
-    default: list[Weight]
-    count: int
-    tuples: list[int]  # `count` rows.
-    rows: list[int] | None  # With `units`, null means every (row, unit), row after row.
-    units: list[int] | None
-    values: list[Weight]
+class Bands(Record, tag_field="kind", tag="bands", frozen=True):
+    """The high unit's input is at least `floor`; any other unit j's is at most `caps[j]`."""
 
-
-class HighOrder(Record, tag_field="architecture", tag="high-order"):
-    activation: str
-    states: list[str]
-    biases: list[tuple[int, list[Weight]]]  # (rank, biases).
-    weights: list[ProductWeights]
-
-
-class SumWeights(Record):
-    rank: int
-    biases: list[list[Weight]]
-    positions: list[int]
-    units: list[int]
-    pools: list[int]
-    values: list[Weight]
-
-
-class FirstOrder(Record, tag_field="architecture", tag="first-order"):
-    activation: str
-    readout: str
-    states: list[str]
-    pool_of: list[int]
-    label_weights: list[list[Weight]]
-    weights: list[SumWeights]
-    output_weights: list[list[Weight]]
-    output_biases: list[Weight]
-
-
-class Bands(Record, tag_field="kind", tag="bands"):
     floor: float
-    caps: list[float]
+    caps: Floats
 
 
-class Region(Record):
+class Region(Record, frozen=True):
     label: int
-    low: list[float]
-    high: list[float]
-    pair: tuple[float, float] | None
+    low: Floats
+    high: Floats
+    pair: tuple[float, float] | None  # Bounds on z[label] + z[partner].
 
 
-class Boxes(Record, tag_field="kind", tag="boxes"):
+class Boxes(Record, tag_field="kind", tag="boxes", frozen=True, dict=True):
+    """Regions of the state units' inputs. A node lies in some region that has its label."""
+
     partner: int
-    cuts: list[float]
+    cuts: tuple[float, ...]
     closed_form: bool
-    regions: list[Region]
+    regions: tuple[Region, ...]
+
+    @classmethod
+    def of(
+        cls,
+        labels: Indices,
+        low: Floats,
+        high: Floats,
+        pairs: Floats,
+        partner: int = NO_PARTNER,
+        cuts: tuple[float, ...] = (),
+        closed_form: bool = False,
+    ) -> "Boxes":
+        """From a row for each region. A pair from -inf to inf is none."""
+        bounded = [(below, over) if below > -np.inf else None for below, over in pairs.tolist()]
+        regions = tuple(map(Region, labels.tolist(), low, high, bounded))
+        boxes = cls(partner, cuts, closed_form, regions)
+        vars(boxes).update(low=low, high=high)  # With no region, only these know the width.
+        return boxes
+
+    @cached_property
+    def labels(self) -> Indices:
+        return np.array([region.label for region in self.regions], np.int64)
+
+    @cached_property
+    def low(self) -> Floats:
+        return np.array([region.low for region in self.regions])
+
+    @cached_property
+    def high(self) -> Floats:
+        return np.array([region.high for region in self.regions])
+
+    @cached_property
+    def pairs(self) -> Floats:
+        return np.array([r.pair or (-np.inf, np.inf) for r in self.regions]).reshape(-1, 2)
 
 
-class Ellipsoid(Record):
+class Ellipsoid(Record, frozen=True):
+    """The inputs z with (v . (z - centre))^2 <= v' Q v for every v."""
+
     label: int
-    centre: list[float]
-    shape: list[float]  # The lower triangle of a symmetric matrix, row after row.
+    centre: Floats
+    shape: Floats  # The lower triangle of the symmetric matrix Q, row after row.
 
 
-class Ellipsoids(Record, tag_field="kind", tag="ellipsoids"):
-    regions: list[Ellipsoid]
-    targets: list[list[int]]  # For each symbol: where each region goes, or where the leaf lies.
+class Ellipsoids(Record, tag_field="kind", tag="ellipsoids", frozen=True, dict=True):
+    regions: tuple[Ellipsoid, ...]
+    targets: tuple[Indices, ...]  # For each symbol: where each region goes, or where the leaf lies.
+
+    @classmethod
+    def of(
+        cls, labels: Indices, centres: Floats, shapes: Floats, targets: tuple[Indices, ...]
+    ) -> "Ellipsoids":
+        triangles = shapes[:, *np.tril_indices(centres.shape[1])]
+        return cls(tuple(map(Ellipsoid, labels.tolist(), centres, triangles)), targets)
+
+    @cached_property
+    def labels(self) -> Indices:
+        return np.array([region.label for region in self.regions], np.int64)
+
+    @cached_property
+    def centres(self) -> Floats:
+        return np.array([region.centre for region in self.regions])
+
+    @cached_property
+    def shapes(self) -> Floats:
+        n = self.centres.shape[-1]
+        shapes, (rows, columns) = np.zeros((len(self.regions), n, n)), np.tril_indices(n)
+        shapes[:, rows, columns] = shapes[:, columns, rows] = [r.shape for r in self.regions]
+        return shapes
+
+    @property
+    def low(self) -> Floats:
+        """With `high`, a box around each region."""
+        return np.nextafter(self.centres - self._radii, -np.inf)
+
+    @property
+    def high(self) -> Floats:
+        return np.nextafter(self.centres + self._radii, np.inf)
+
+    @property
+    def _radii(self) -> Floats:
+        return np.sqrt(abs(np.einsum("kii->ki", self.shapes))) * (1 + 2.0**-50) + 2.0**-500
 
 
-class Claim(Record):
+Invariant = Bands | Boxes | Ellipsoids
+
+
+class Conditions(NamedTuple):
+    """How the network is run: in which arithmetic, and how far it may be disturbed."""
+
+    arithmetic: Arithmetic = "real"
+    weight_radius: float = 0.0
+    activation_radius: float = 0.0
+
+    def claim(self, eps: float) -> "Claim":
+        return Claim(self.arithmetic, eps, self.weight_radius, self.activation_radius)
+
+
+class Claim(Record, frozen=True, eq=True):
     arithmetic: Arithmetic
     eps: float
     weight_radius: float
     activation_radius: float
 
-
-class Proof(Record):
-    claims: list[Claim]
-    margin: float
-    invariant: Bands | Boxes | Ellipsoids
+    @property
+    def conditions(self) -> Conditions:
+        return Conditions(self.arithmetic, self.weight_radius, self.activation_radius)
 
 
-class Refutation(Record):
+class Proof(Record, frozen=True):
+    claims: tuple[Claim, ...]
+    margin: float  # Every claimed unit's input is at least this far on its right side of 0.
+    invariant: Invariant
+    height: int | None = None  # The claims are only of inputs up to this height, a leaf's being 0.
+
+
+class Refutation(Record, frozen=True, eq=True):
+    """An input at whose root a unit is off by more than `eps`; at 1/2, by 1/2 or more."""
+
     eps: float
-    gain: float | None  # The network refuted is the stored one, rescaled to this gain.
-    nodes: list[Node]
+    gain: float | None  # In a bracket: the gain to which the network is first rescaled.
+    nodes: Nodes
 
 
-class Certificate(Record):
+class Certificate(Record, frozen=True):
     format: Literal["symta-certificate"]
-    version: Literal[1]
-    verdict: Literal["proved", "refuted", "undecided"]
+    version: Literal[1, 2]
+    verdict: Verdict
     about: dict[str, Any]  # For people. The checker relies on none of it.
-    scope: Literal["all-units", "outputs"]
-    labelling: Literal["states", "rules"]
+    scope: Scope
+    labelling: Labelling
     gain: float | None
     automaton: Automaton
-    network: HighOrder | FirstOrder
-    proofs: list[Proof]
+    network: Network
+    proofs: tuple[Proof, ...]
     refutation: Refutation | None
+    empty_word: bool = True  # If false, nothing is claimed of the output on the empty word.
+
+    @property
+    def needs_version_2(self) -> bool:
+        released = (Bands, Boxes, Ellipsoids)
+        new = (p.height is not None or not isinstance(p.invariant, released) for p in self.proofs)
+        return isinstance(self.network, Graph) or not self.empty_word or any(new)

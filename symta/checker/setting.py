@@ -3,16 +3,20 @@
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate, repeat
-from typing import NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from symta.checker import schema
+from symta.checker.architectures import SumWeights
 from symta.checker.exact import Array
+from symta.checker.operations import ProductWeights
 
 WORK_LIMIT = 2**37  # In steps, each about one multiplication of machine integers.
 LONG_STEP = 64  # The steps in one operation on long integers.
+
+Numbered = list[tuple[int, list[int]]]  # An input, with each symbol's number for its name.
 
 
 class Rejected(Exception):
@@ -24,27 +28,6 @@ def require(condition: object, fault: str) -> None:
         raise Rejected(fault)
 
 
-class Products(NamedTuple):
-    """A symbol's high-order weights: `units[e]` gives `values[e]` to `tuples[rows[e]]`."""
-
-    biases: Array
-    default: Array
-    tuples: Array
-    rows: Array
-    units: Array
-    values: Array
-
-
-class Sums(NamedTuple):
-    """A rank's first-order weights: `units[e]` gives `values[e]` to `pools[e]` of a child."""
-
-    biases: Array
-    positions: Array
-    units: Array
-    pools: Array
-    values: Array
-
-
 class Setting:
     """A well-formed certificate. Arrays by label end in an entry for the label -1."""
 
@@ -52,6 +35,7 @@ class Setting:
         self.automaton = automaton = certificate.automaton
         self.network = certificate.network
         self.all_units = certificate.scope == "all-units"
+        self.empty_word = certificate.empty_word
         self.by_rule = certificate.labelling == "rules"
         self.n, self.outputs = len(self.network.states), len(automaton.outputs)
         self.ranks = [rank for _, rank in automaton.symbols]
@@ -60,11 +44,11 @@ class Setting:
         states = len(automaton.states)
         self.unruled = [states**m - count for m, count in zip(self.ranks, counts, strict=True)]
         self.partial = automaton.sink < 0 and any(self.unruled)
-        self.sink_output = [*automaton.state_outputs, -1][automaton.sink]
-        state_of, output_of = list(range(states)), automaton.state_outputs
+        self.sink_output = [*automaton.state_outputs.tolist(), -1][automaton.sink]
+        state_of, output_of = list(range(states)), automaton.state_outputs.tolist()
         if self.by_rule:
-            state_of = [q for rules in automaton.rules for q in rules.targets]
-            output_of = [y for rules in automaton.rules for y in rules.outputs]
+            state_of = [q for rules in automaton.rules for q in rules.targets.tolist()]
+            output_of = [y for rules in automaton.rules for y in rules.outputs.tolist()]
         self.state_of, self.output_of = np.array([*state_of, -1]), np.array([*output_of, -1])
         self._tables: dict[int, tuple[dict[tuple[int, ...], int], Array]] = {}
         self._work = 0
@@ -73,16 +57,18 @@ class Setting:
         self._work += steps
         require(self._work <= WORK_LIMIT, "checking would take more than the limit of 2^37 steps")
 
-    def children(self, symbol: int) -> Array:
-        rules = self.automaton.rules[symbol]
-        return np.array(rules.children, int).reshape(len(rules.targets), self.ranks[symbol])
-
     def step(self, symbol: int, children: Array) -> Array:
         """The labels and the outputs, for each row of children's states."""
         if symbol not in self._tables:
-            rules, rows = self.automaton.rules[symbol], _rows(self.children(symbol))
+            rules, rows = self.automaton.rules[symbol], _rows(self.automaton.rules[symbol].children)
             labels = range(*self.first_rule[symbol : symbol + 2]) if self.by_rule else rules.targets
-            results = np.array([[*labels, self.automaton.sink], [*rules.outputs, self.sink_output]])
+            results = np.array(
+                [
+                    np.append(labels, self.automaton.sink),
+                    np.append(rules.outputs, self.sink_output),
+                ],
+                int,
+            )
             self._tables[symbol] = {row: rule for rule, row in enumerate(rows)}, results
         rule_of, results = self._tables[symbol]
         return results[:, np.fromiter(map(rule_of.get, _rows(children), repeat(-1)), int)]
@@ -91,65 +77,47 @@ class Setting:
     def distinct_symbols(self) -> list[int]:
         """One of each set of symbols that have the same rank, weights and results."""
         network, first = self.network, dict[bytes, int]()
-        own = network.weights if isinstance(network, schema.HighOrder) else network.label_weights
+        own: Any
+        own = getattr(network, "cells", None) or getattr(network, "label_weights", network.weights)
         for symbol, rules in enumerate(self.automaton.rules):
-            numbered = symbol if self.by_rule and rules.targets else -1
-            key = msgspec.msgpack.encode((self.ranks[symbol], rules, numbered, own[symbol]))
-            first.setdefault(key, symbol)
+            numbered = symbol if self.by_rule and len(rules.targets) else -1
+            parts = self.ranks[symbol], rules, numbered, own[symbol]
+            first.setdefault(msgspec.msgpack.encode(parts, enc_hook=np.ndarray.tobytes), symbol)
         return list(first.values())
 
-    def products(self, symbol: int) -> Products:
+    def products(self, symbol: int) -> ProductWeights:
         assert isinstance(self.network, schema.HighOrder)
-        w, rank = self.network.weights[symbol], self.ranks[symbol]
-        if w.rows is None:
-            rows, units = np.indices((w.count, len(w.default))).reshape(2, -1)
-        else:
-            rows, units = np.array(w.rows, int), np.array(w.units, int)
-        biases, tuples = dict(self.network.biases)[rank], np.array(w.tuples, int)
-        arrays = np.array(biases), np.array(w.default), tuples.reshape(w.count, rank)
-        return Products(*arrays, rows, units, np.array(w.values))
+        return self.network.weights[symbol]
 
     @cached_property
     def pools(self) -> tuple[Array, Array]:
         """The pools that have a unit, and each unit's place among them."""
         assert isinstance(self.network, schema.FirstOrder)
-        return np.unique(np.array(self.network.pool_of, int), return_inverse=True)
+        return np.unique(self.network.pool_of, return_inverse=True)
 
     @cached_property
-    def sums(self) -> dict[int, Sums]:
+    def sums(self) -> dict[int, SumWeights]:
         """The ranks in use. Pools are numbered as in `pools`, and zero weights are left out."""
         assert isinstance(self.network, schema.FirstOrder)
         sums = {}
-        for w in (w for w in self.network.weights if w.rank in self.ranks):
-            entries, values = np.array([w.positions, w.units, w.pools], int), np.array(w.values)
+        for w in (w for w in self.network.ranked_weights if w.rank in self.ranks):
+            entries, values = np.stack([w.positions, w.units, w.pools]), w.values
             used = (values != 0) & np.isin(entries[2], self.pools[0])
             positions, units, pools = entries[:, used]
-            biases = np.array(w.biases).reshape(len(w.biases), self.n)
             places = np.asarray(self.pools[0].searchsorted(pools))
-            sums[w.rank] = Sums(biases, positions, units, places, values[used])
+            sums[w.rank] = SumWeights(w.rank, w.biases, positions, units, places, values[used])
         return sums
 
     @cached_property
     def readout(self) -> tuple[Array, Array]:
         """V and c."""
         assert isinstance(self.network, schema.FirstOrder)
-        weights = np.array(self.network.output_weights).reshape(self.outputs, self.n)
-        return weights, np.array(self.network.output_biases)
+        return self.network.output_weights, self.network.output_biases
 
     @cached_property
     def largest_weight(self) -> float:
         """The largest absolute weight that is not a bias."""
-        if isinstance(network := self.network, schema.HighOrder):
-            rows = [row for w in network.weights for row in (w.default, w.values)]
-        else:
-            rows = network.label_weights + network.output_weights
-            rows += [w.values for w in network.weights]
-        return max((max(max(row), -min(row)) for row in rows if row), default=0.0)
-
-    @property
-    def output_activation(self) -> str:
-        network = self.network
-        return network.readout if isinstance(network, schema.FirstOrder) else network.activation
+        return max((float(abs(w).max(initial=0)) for w in self.network.links()), default=0.0)
 
     def unit(self, number: int) -> str:
         """The name of a state unit, or from n on of an output unit."""

@@ -1,17 +1,27 @@
 """Check a certificate: the statement's own rules, then the theorem of proofs/soundness.md."""
 
+from collections.abc import Callable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from symta.checker import schema
+from symta.checker.arithmetics import ROUNDING
 from symta.checker.exact import FINE, enclose
 from symta.checker.one_hot.bands import check_bands
 from symta.checker.one_hot.boxes import check_boxes
 from symta.checker.one_hot.ellipsoids import check_ellipsoids
-from symta.checker.one_hot.slack import ROUNDING
-from symta.checker.reading import Malformed, read
+from symta.checker.operations import ARGMAX, Graph
+from symta.checker.reading import read
+from symta.checker.records import Malformed
 from symta.checker.refutation import check_refutation
 from symta.checker.setting import LONG_STEP, Rejected, Setting, require
+
+# For each invariant: what tests its obligations, and whether that takes a graph.
+INVARIANTS: dict[type, tuple[Callable[[Setting, schema.Proof, Any], None], bool]] = {
+    schema.Bands: (check_bands, False),
+    schema.Boxes: (check_boxes, False),
+    schema.Ellipsoids: (check_ellipsoids, False),
+}
 
 
 class Result(NamedTuple):
@@ -20,7 +30,7 @@ class Result(NamedTuple):
     valid: bool
     verdict: str | None  # The certificate's own; None if the bytes are not a certificate.
     reason: str | None = None  # The first rule that failed.
-    claims: tuple[schema.Claim, ...] = ()
+    claims: tuple[schema.Claim, ...] = ()  # Those about every input.
     wrong_unit: str | None = None  # A unit that the refutation shows to be wrong.
     certificate: schema.Certificate | None = None
 
@@ -40,7 +50,7 @@ def check(data: bytes) -> Result:
     except (Rejected, MemoryError) as error:
         reason = str(error) if isinstance(error, Rejected) else "checking ran out of memory"
         return Result(False, certificate.verdict, reason, certificate=certificate)
-    claims = tuple(claim for proof in certificate.proofs for claim in proof.claims)
+    claims = tuple(claim for p in certificate.proofs if p.height is None for claim in p.claims)
     return Result(True, certificate.verdict, None, claims, wrong_unit, certificate)
 
 
@@ -49,21 +59,20 @@ def _confirm(certificate: schema.Certificate) -> str | None:
     _statement(setting)
     _verdict(certificate)
     if gain is not None:
+        require(not isinstance(certificate.network, Graph), "a graph has no gain")
         largest = setting.largest_weight
         require(gain >= 0 and largest in (0, gain), f"gain is not the largest weight, {largest!r}")
-    listed = sum(len(w.values) for w in certificate.network.weights)
+    listed = sum(array.size for array in certificate.network.links())
     units = (len(setting.ranks) + setting.outputs) * (setting.n + 1) + 100 * len(setting.ranks)
     for proof in certificate.proofs:
         setting.spend(16 * LONG_STEP * (listed + len(proof.claims) * (units + 1000)))
     for number, proof in enumerate(certificate.proofs):
         try:
             _claims(setting, proof)
-            if isinstance(proof.invariant, schema.Bands):
-                check_bands(setting, proof, proof.invariant)
-            elif isinstance(proof.invariant, schema.Boxes):
-                check_boxes(setting, proof, proof.invariant)
-            else:
-                check_ellipsoids(setting, proof, proof.invariant)
+            obligations, takes_graphs = INVARIANTS[type(proof.invariant)]
+            fits = takes_graphs or not isinstance(certificate.network, Graph)
+            require(fits, "the invariant is only for the paper's architectures")
+            obligations(setting, proof, proof.invariant)
         except Rejected as error:
             raise Rejected(f"proof {number}: {error}") from None
     if refutation is None:
@@ -79,10 +88,15 @@ def _statement(setting: Setting) -> None:
         require(not setting.by_rule, "a high-order network needs labelling by states")
     else:
         require(setting.by_rule or automaton.kind != "mealy", "first-order Mealy needs rule labels")
+    worded = automaton.words and not setting.all_units
+    require(
+        setting.empty_word or worded, "only scope outputs on words can leave out the empty word"
+    )
     require(not setting.by_rule or automaton.sink < 0, "labelling by rules allows no sink")
     if setting.all_units:
+        require(not isinstance(network, Graph), "a graph needs scope outputs")
         require(network.activation != "signed-tanh", "signed-tanh needs scope outputs")
-        require(setting.output_activation != "argmax", "argmax needs scope outputs")
+        require(setting.network.readout != ARGMAX, "argmax needs scope outputs")
         if setting.by_rule:
             require(setting.n == setting.first_rule[-1], "the state units are not the rules")
         else:
@@ -93,13 +107,16 @@ def _statement(setting: Setting) -> None:
 
 def _verdict(certificate: schema.Certificate) -> None:
     verdict, refutation = certificate.verdict, certificate.refutation
+    complete = [proof for proof in certificate.proofs if proof.height is None]
+    bounded = len(certificate.proofs) - len(complete)
+    require(not bounded or verdict == "undecided", "a proof up to a height leaves it undecided")
     if verdict == "proved":
-        require(certificate.proofs, "the verdict is proved, but there is no proof")
+        require(complete, "the verdict is proved, but there is no proof")
         if refutation is not None:
             lower = 0 < (refutation.gain or 0) < (certificate.gain or 0)
             require(lower, "a bracket needs a gain between 0 and the certificate's")
         return
-    require(not certificate.proofs, f"the verdict is {verdict}, but there is a proof")
+    require(not complete, f"the verdict is {verdict}, but there is a proof")
     if verdict == "refuted":
         stored = refutation is not None and refutation.gain is None
         require(stored, "the verdict is refuted, but the stored network has no refutation")
@@ -111,7 +128,7 @@ def _claims(setting: Setting, proof: schema.Proof) -> None:
     """The theorem's condition on ε, for each activation that the scope covers."""
     require(proof.claims, "there is no claim")
     require(proof.margin > 0, "the margin is not positive")
-    names = {setting.output_activation.replace("argmax", "logistic")}
+    names = {setting.network.readout.replace(ARGMAX, "logistic")}
     if setting.all_units:
         names.add(setting.network.activation)
     top, bottom = proof.margin.as_integer_ratio()
@@ -121,5 +138,5 @@ def _claims(setting: Setting, proof: schema.Proof) -> None:
         require(min(radii) >= 0, "a radius is negative")
         require(claim.arithmetic == "real" or not any(radii), "radii need real arithmetic")
         require(claim.eps < 0.5, "eps is not below 1/2")
-        enough = miss + rounding.delta + rounding.u_s <= Fraction(claim.eps)
+        enough = miss + Fraction(rounding.delta) + Fraction(rounding.u_s) <= Fraction(claim.eps)
         require(enough, f"the margin does not give eps = {claim.eps!r} in {claim.arithmetic}")

@@ -135,7 +135,7 @@ def _one(
 
 
 def _account(certificate: "Certificate") -> list[str]:
-    from symta.certificates import statement
+    from symta.checker import statement
     from symta.report.inputs import PLAIN, show
 
     automaton, origin = certificate.automaton, certificate.origin
@@ -146,7 +146,7 @@ def _account(certificate: "Certificate") -> list[str]:
         f"{certificate.verdict}: {automaton.name!r} ({network})",
         f"The largest weight is {certificate.max_weight:.5g}; "
         f"the paper's best bound (eq. 43) is {origin.paper_gain:.5g}.",
-        *statement.claimed(certificate),
+        *statement.claimed(certificate.record),
     ]
     if certificate.counterexample is not None:
         shown = show(certificate.counterexample, automaton.words, PLAIN)

@@ -10,19 +10,11 @@ from symta.limits import MAX_CERTIFICATE_BYTES
 
 if TYPE_CHECKING:
     from symta.checker import schema
-    from symta.checker.verify import Result
 
 HEADLINES = {
     "proved": "proved: the certificate checks",
     "refuted": "refuted: the counterexample is confirmed",
-    "undecided": "undecided: the certificate is well formed, and claims nothing",
-}
-SETTINGS = {
-    "real": "Over the reals",
-    "float64": "In float64",
-    "float32": "In float32 and float64",
-    "float16": "In float16, float32 and float64",
-    "bfloat16": "In bfloat16, float32 and float64",
+    "undecided": "undecided: the certificate is well formed, and decides nothing",
 }
 
 
@@ -39,6 +31,7 @@ def command(certificate: str, as_json: bool) -> None:
 
     from msgspec import to_builtins
 
+    from symta.checker import statement
     from symta.checker.verify import check
     from symta.files import read_bytes
 
@@ -46,8 +39,9 @@ def command(certificate: str, as_json: bool) -> None:
     result = check(data)
     if (record := result.certificate) is None:
         raise InputError(f"is not a symta certificate: {result.reason}", certificate)
-    confirmed = _confirmed(result, record) if result.valid else []
-    trusted = _trusted(result, record) if confirmed else []
+    claims = result.valid and (record.proofs or record.refutation)
+    confirmed = statement.claimed(record, result.wrong_unit) if claims else []
+    trusted = statement.trusted(record) if claims else []
     if as_json:
         say_json(
             {
@@ -79,43 +73,3 @@ def _subject(record: "schema.Certificate") -> str:
         f"Network: {network.__struct_config__.tag}, {network.activation}, "
         f"state units {len(network.states)}."
     )
-
-
-def _confirmed(result: "Result", record: "schema.Certificate") -> list[str]:
-    from symta.certificates.statement import disturbance, rounded_down, tolerance
-
-    argmax = getattr(record.network, "readout", None) == "argmax"
-    inputs = "every word" if record.automaton.words else "every tree and DAG"
-    if record.scope == "outputs" and record.automaton.kind != "acceptor":
-        inputs += " that has an output"
-    units = "output unit" if record.scope == "outputs" else "state and output unit"
-    sentences = []
-    for claim in result.claims:
-        outcome = f"every {units} is within {tolerance(claim.eps)} of the automaton's value"
-        if argmax:
-            outcome = "the automaton's output is the one largest"
-        outcome += disturbance(claim.weight_radius, claim.activation_radius)
-        sentences.append(f"{SETTINGS[claim.arithmetic]}, on {inputs}, {outcome}.")
-    if (refutation := record.refutation) is not None:
-        least = rounded_down(refutation.eps, 17)
-        miss = "1/2 or more" if refutation.eps == 0.5 else f"more than {least}"
-        fault = "is at least as large as the right one" if argmax else f"is off by {miss}"
-        scaled = f" and rescaled to the gain {refutation.gain!r}" if refutation.gain else ""
-        sentences.append(
-            f"Over the reals{scaled}, {result.wrong_unit} {fault} at the root of the "
-            f"counterexample (nodes: {len(refutation.nodes)})."
-        )
-    return sentences
-
-
-def _trusted(result: "Result", record: "schema.Certificate") -> list[str]:
-    from symta.certificates.statement import assumptions
-    from symta.checker.one_hot.slack import admits_dense
-    from symta.checker.schema import HighOrder
-
-    network, ranks = record.network, (rank for _, rank in record.automaton.symbols)
-    dense = not isinstance(network, HighOrder) or all(
-        admits_dense(len(network.states), rank, w.count)
-        for rank, w in zip(ranks, network.weights, strict=True)
-    )
-    return assumptions((claim.arithmetic for claim in result.claims), dense=dense)

@@ -29,7 +29,7 @@ def command(certificate: str, output: str, dtype: str | None, as_json: bool) -> 
     """
     from dataclasses import asdict
 
-    from symta.certificates.statement import tolerance
+    from symta.checker.statement import tolerance
     from symta.export.certified import NotProved
     from symta.export.files import export_network
 

@@ -30,8 +30,9 @@ def command(
     """
     from pathlib import Path
 
+    from symta.errors import DoesNotCheck
     from symta.report.pdf import HOW_TO_GET_TEX
-    from symta.report.writing import DoesNotCheck, write_report
+    from symta.report.writing import write_report
 
     folder = Path(certificate).parent if output is None else output
     try:

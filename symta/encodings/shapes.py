@@ -4,16 +4,18 @@ These two keep their encoding's sparsity, so they serve at any size and rank.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import log
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from msgspec.structs import replace
 
 from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED, Automaton, Rules
 from symta.certificates.model import Problem
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, ProductWeights
+from symta.checker.operations import ProductWeights
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 
 Shape = Mapping[str, float]
 
@@ -114,10 +116,12 @@ class Inhibited:
 
         network = replace(
             network,
-            biases={m: biases(m, targets) for m, targets in targets_by_rank(automaton).items()},
+            ranked_biases=tuple(
+                (m, biases(m, qs)) for m, qs in sorted(targets_by_rank(automaton).items())
+            ),
             weights=tuple(map(weights, automaton.rules, network.weights)),
         )
-        return replace(self.unit, network=network)
+        return Problem(self.unit.automaton, network, labelling=self.unit.labelling)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,10 +161,10 @@ class Balanced:
         network = replace(
             network,
             label_weights=np.where(own, np.array([*map(own_label, ranks)])[:, None], -1.0),
-            weights={
-                rank: replace(w, biases=biases[rank], values=w.values * link(rank))
-                for rank, w in network.weights.items()
-            },
+            ranked_weights=tuple(
+                replace(w, biases=biases[w.rank], values=w.values * link(w.rank))
+                for w in network.ranked_weights
+            ),
             output_biases=np.full_like(network.output_biases, -shape["readout"]),
         )
-        return replace(self.unit, network=network)
+        return Problem(self.unit.automaton, network, labelling=self.unit.labelling)

@@ -1,6 +1,8 @@
 """From threshold units to sigmoid units (Carrasco and Forcada, section 5)."""
 
-from dataclasses import replace
+import dataclasses
+
+from msgspec.structs import replace
 
 from symta.certificates.model import Problem
 from symta.networks.weights import HighOrderNetwork
@@ -10,13 +12,16 @@ def analog(problem: Problem, activation: str, shift: float = 0.0) -> Problem:
     """The sigmoid network of gain 1. Šíma's construction shifts every bias by xi/2 (eq. 26)."""
     network = problem.network
     if isinstance(network, HighOrderNetwork):
-        biases = {rank: bias + shift for rank, bias in network.biases.items()}
-        return replace(problem, network=replace(network, activation=activation, biases=biases))
-    network = replace(
-        network,
-        activation=activation,
-        readout=activation,
-        weights={rank: replace(w, biases=w.biases + shift) for rank, w in network.weights.items()},
-        output_biases=network.output_biases + shift,
-    )
-    return replace(problem, network=network)
+        biases = tuple((rank, bias + shift) for rank, bias in network.ranked_biases)
+        network = replace(network, activation=activation, ranked_biases=biases)
+    else:
+        network = replace(
+            network,
+            activation=activation,
+            readout=activation,
+            ranked_weights=tuple(
+                replace(w, biases=w.biases + shift) for w in network.ranked_weights
+            ),
+            output_biases=network.output_biases + shift,
+        )
+    return dataclasses.replace(problem, network=network)

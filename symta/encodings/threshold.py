@@ -11,10 +11,13 @@ from symta.automata.numbering import numbered_rules
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
 from symta.certificates.model import Problem
+from symta.checker.architectures import SumWeights
+from symta.checker.operations import ProductWeights
 from symta.errors import LimitError
 from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_FIRST_ORDER_UNITS, MAX_NETWORK_ENTRIES
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, ProductWeights, SumWeights
+from symta.networks.dense import ranks_of
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 from symta.theory.strategies import ENCODINGS, choose
 
 
@@ -36,17 +39,17 @@ def high_order(automaton: Automaton, *, off: float, bias: float) -> Problem:
         for unit in by_default:
             rows = np.flatnonzero((led != unit).all(axis=1))
             entries.append((rows, np.full(len(rows), unit), np.full(len(rows), off)))
-        return ProductWeights(
+        return ProductWeights.of(
             default, rules.children, *map(np.concatenate, zip(*entries, strict=True))
         )
 
     network = HighOrderNetwork(
-        automaton.symbols,
-        automaton.states,
-        automaton.outputs,
         STEP.name,
-        {symbol.rank: np.full(units, bias) for symbol in automaton.symbols},
+        automaton.states,
+        tuple((rank, np.full(units, bias)) for rank in ranks_of(automaton.symbols)),
         tuple(map(weights, automaton.rules)),
+        automaton.symbols,
+        automaton.outputs,
     )
     return Problem(automaton, network)
 
@@ -69,6 +72,7 @@ def first_order(automaton: Automaton) -> Problem:
         children = np.concatenate([automaton.rules[k].children for k in own])
         rows, positions = np.nonzero(np.isin(children, pooled_states))
         return SumWeights(
+            rank,
             np.full((1, n), -(rank + 0.5)),
             positions,
             np.flatnonzero(np.isin(symbol_of, own))[rows],
@@ -77,16 +81,16 @@ def first_order(automaton: Automaton) -> Problem:
         )
 
     network = FirstOrderNetwork(
-        automaton.symbols,
+        STEP.name,
+        STEP.name,
         split_state_names(automaton),
-        automaton.outputs,
-        STEP.name,
-        STEP.name,
         pool_of,
         1.0 * (np.arange(len(automaton.symbols))[:, None] == symbol_of),
-        {rank: weights(rank) for rank in {symbol.rank for symbol in automaton.symbols}},
+        tuple(map(weights, ranks_of(automaton.symbols))),
         1.0 * (np.arange(len(automaton.outputs))[:, None] == outputs),
         np.full(len(automaton.outputs), -0.5),
+        automaton.symbols,
+        automaton.outputs,
     )
     return Problem(automaton, network, labelling="rules")
 

@@ -1,12 +1,11 @@
 """What every export starts from: a certificate that has just been checked, and a type it covers."""
 
 import shlex
-from hashlib import sha256
 from typing import NamedTuple
 
-from symta.certificates.model import COVERS, Certificate
-from symta.certificates.storage import with_bytes
-from symta.checker import verify
+from symta.certificates.model import Certificate
+from symta.certificates.storage import read_certificate
+from symta.checker.arithmetics import ROUNDING
 from symta.errors import InputError, SymtaError
 from symta.files import StrPath
 
@@ -32,10 +31,10 @@ class Certified(NamedTuple):
 def certified(source: Certificate | StrPath, dtype: object = None, *, runs: bool) -> Certified:
     """The type defaults to the coarsest one covered. An export that `runs` needs a float type."""
     name = None if dtype is None else getattr(dtype, "__name__", str(dtype).removeprefix("torch."))
-    if name is not None and (name not in COVERS or name == "real"):
-        raise InputError(f"unknown dtype {name!r}; choose from {', '.join([*COVERS][1:])}")
-    certificate, data = with_bytes(source)
-    if not (result := verify.check(data)).valid:
+    if name is not None and (name not in ROUNDING or name == "real"):
+        raise InputError(f"unknown dtype {name!r}; choose from {', '.join([*ROUNDING][1:])}")
+    certificate = read_certificate(source)
+    if not (result := certificate.checked).valid:
         raise NotProved(f"the certificate does not check: {result.reason}")
     if certificate.verdict != "proved":
         raise NotProved(f"this one is {certificate.verdict}", certificate.verdict)
@@ -43,7 +42,7 @@ def certified(source: Certificate | StrPath, dtype: object = None, *, runs: bool
     if (eps := certificate.eps_in(name)) is None:
         command = _command(certificate, name)
         raise InputError(f"the certificate does not cover {name}; to cover it, run: {command}")
-    return Certified(certificate, sha256(data).hexdigest(), name, eps)
+    return Certified(certificate, certificate.sha256, name, eps)
 
 
 def _command(certificate: Certificate, dtype: str) -> str:

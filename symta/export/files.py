@@ -16,7 +16,7 @@ from symta.interop.adopt_arrays import HASH
 from symta.interop.adopt_files import extra
 from symta.interop.packed import describe
 from symta.limits import MAX_DENSE_WEIGHTS
-from symta.networks.dense import columns_of, dense_formula_is_covered, dense_size, to_arrays
+from symta.networks.dense import columns_of, dense_size, to_arrays
 from symta.ownership import require_replaceable, write_output
 from symta.prover.precision import PRECISIONS
 
@@ -71,7 +71,7 @@ def _npz(source: Certified) -> Encoded:
         notes.append("widen the arrays to float32 to compute: NumPy may sum float16 in float16")
     if any(name[0] == "b" and array.ndim == 2 for name, array in weights.items()):
         notes.append("a bias array has two rows, to be added, since their sum is not a float")
-    if source.dtype != "real" and not dense_formula_is_covered(network):
+    if source.dtype != "real" and not network.admits_dense_sums():
         notes.append(
             f"a sum over every tuple is too long for the {source.dtype} proof, which covers only "
             "the sparse formula; run .pt or .onnx for that, or rely on the proof over the reals"

@@ -9,15 +9,15 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arithmetic.tensors import Tensor, torch
-from symta.arrays import Indices
+from symta.checker.operations import ARGMAX
 from symta.errors import InputError
 from symta.export.inputs import one_dag
 from symta.export.live import (
     LiveArithmetic,
     dense_skeleton,
-    dense_sources,
-    packed_sources,
     skeleton,
+    with_dense,
+    with_packed,
 )
 from symta.export.words import MOST_LETTERS, Words, last_inputs
 from symta.interop.adopt import flattened
@@ -27,7 +27,7 @@ from symta.interop.adopt_files import DESCRIPTION
 from symta.interop.packed import described_symbols, unpack
 from symta.networks.dense import layout
 from symta.networks.evaluate import Activations, Evaluator
-from symta.networks.weights import ARGMAX, HighOrderNetwork
+from symta.networks.weights import HighOrderNetwork
 from symta.running.runner import Runner
 from symta.structures.dag import Dag
 from symta.structures.fold import fold
@@ -161,20 +161,17 @@ class RecursiveNetwork(torch.nn.Module):
         first = next(iter(parameters.values()))
         wide = torch.promote_types(first.dtype, torch.float32)
         tensors = {name: parameter.to(wide) for name, parameter in parameters.items()}
-        sources = (dense_sources if self.dense else packed_sources)(network, tensors)
-        arithmetic = LiveArithmetic(wide, first.device, first.dtype, sources)
-        evaluator = Evaluator(network, arithmetic, merge=False)
+        arithmetic = LiveArithmetic(wide, first.device, first.dtype)
+        live = (with_dense if self.dense else with_packed)(network, tensors)
+        evaluator = Evaluator(live, arithmetic, merge=False)
         activate = partial(arithmetic.activate, network.activation)
 
         def row(z: Tensor) -> Tensor:
             return activate(z) if z.shape[1] == n else torch.cat([activate(z[:, :n]), z[:, n:]], 1)
 
-        def cell(symbol: int, nodes: Indices, children: list[Tensor]) -> Tensor:
-            return row(evaluator.step(symbol, children)).expand(len(nodes), -1)
-
         with torch.autocast(first.device.type, enabled=False):  # It would leave the proved type.
             if isinstance(plan, Words):
                 rows = row(last_inputs(plan, self.symbols, tensors, activate))
             else:
-                rows = fold(plan, cell, arithmetic, evaluator.width)
-            return evaluator.activations(rows), arithmetic
+                rows = fold(plan, evaluator.cell, arithmetic, evaluator.width)
+            return Activations(rows[:, :n], evaluator.head(rows)), arithmetic

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from symta.checker.operations import ARGMAX
 from symta.export.certified import Certified
 from symta.export.onnx_cells import Cell
 from symta.export.onnx_graph import (
@@ -19,7 +20,7 @@ from symta.export.onnx_graph import (
 from symta.interop.adopt_arrays import HASH
 from symta.interop.adopt_files import graph_digest
 from symta.interop.packed import describe, pack
-from symta.networks.weights import ARGMAX, HighOrderNetwork, Network
+from symta.networks.weights import HighOrderNetwork, Network
 from symta.prover.precision import PRECISIONS
 
 

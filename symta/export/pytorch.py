@@ -17,7 +17,7 @@ from symta.interop.adopt_axes import unnamed_units
 from symta.interop.adopt_files import DESCRIPTION, read_weights
 from symta.interop.packed import describe, pack
 from symta.limits import MAX_DENSE_WEIGHTS
-from symta.networks.dense import dense_formula_is_covered, dense_size, layout, to_arrays
+from symta.networks.dense import dense_size, layout, to_arrays
 from symta.networks.weights import FirstOrderNetwork, Network
 from symta.prover.precision import PRECISIONS
 
@@ -37,7 +37,7 @@ def to_torch(
 
 def certified_module(source: Certified, dense: bool | None = None) -> RecursiveNetwork:
     network = source.certificate.network
-    covered = dense_formula_is_covered(network)
+    covered = network.admits_dense_sums()
     dense = covered and dense_size(network) <= SMALL_DENSE if dense is None else dense
     module = module_of(network, source.dtype, dense=dense, about={HASH: source.sha256})
     if dense and not covered:

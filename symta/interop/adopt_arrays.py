@@ -7,9 +7,9 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
+from symta.checker.operations import ARGMAX
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_DENSE_WEIGHTS, MAX_STATES, MAX_WEIGHT
-from symta.networks.weights import ARGMAX
 from symta.text import listed
 
 SIGMOIDS = tuple(name for name, g in ACTIVATIONS.items() if g.range == (0.0, 1.0))

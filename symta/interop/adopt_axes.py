@@ -1,9 +1,9 @@
 """Match the names on a network's axes with an automaton's."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from symta.arrays import Indices
 from symta.automata.machine import UNDEFINED, Automaton
@@ -11,7 +11,7 @@ from symta.automata.names import fresh_name
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
 from symta.errors import InputError
-from symta.networks.weights import HighOrderNetwork, Network
+from symta.networks.weights import HighOrderNetwork, PaperNetwork
 from symta.structures.symbol import START, Symbol
 from symta.text import listed
 
@@ -67,7 +67,7 @@ def unnamed_units(count: int, automaton: Automaton) -> tuple[str, ...]:
     return tuple(fresh_name(f"unit{k}", taken) for k in range(count))
 
 
-def aligned(network: Network, automaton: Automaton) -> Network:
+def aligned(network: PaperNetwork, automaton: Automaton) -> PaperNetwork:
     """The same network, with its symbols, outputs and units in the automaton's order."""
     symbols = symbol_order(network.symbols, automaton)
     outputs = places("outputs", network.outputs, automaton.outputs)
@@ -79,7 +79,7 @@ def aligned(network: Network, automaton: Automaton) -> Network:
         moved = np.argsort(units)
         return replace(
             network,
-            biases={rank: bias[units] for rank, bias in network.biases.items()},
+            ranked_biases=tuple((rank, bias[units]) for rank, bias in network.ranked_biases),
             weights=tuple(
                 replace(w, default=w.default[units], tuples=moved[w.tuples], units=moved[w.units])
                 for w in (network.weights[symbol] for symbol in symbols)
@@ -90,10 +90,10 @@ def aligned(network: Network, automaton: Automaton) -> Network:
         network,
         pool_of=network.pool_of[units],
         label_weights=network.label_weights[symbols][:, units],
-        weights={
-            rank: replace(w, biases=w.biases[:, units], units=moved[w.units])
-            for rank, w in network.weights.items()
-        },
+        ranked_weights=tuple(
+            replace(w, biases=w.biases[:, units], units=moved[w.units])
+            for w in network.ranked_weights
+        ),
         output_weights=network.output_weights[outputs][:, units],
         output_biases=network.output_biases[outputs],
     )

@@ -9,17 +9,13 @@ from symta.arrays import Flags, Floats, Indices, all_tuples
 from symta.automata.machine import Automaton
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
+from symta.checker.architectures import SumWeights
+from symta.checker.operations import ProductWeights
 from symta.errors import InputError
 from symta.interop.adopt_arrays import READOUTS, SIGMOIDS, NamedArrays
 from symta.interop.adopt_axes import places, symbol_columns, unit_order, unnamed_units
 from symta.networks.dense import Shapes, layout, ranks_of
-from symta.networks.weights import (
-    FirstOrderNetwork,
-    HighOrderNetwork,
-    Network,
-    ProductWeights,
-    SumWeights,
-)
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network
 
 
 def from_arrays(
@@ -93,7 +89,12 @@ def _high_order(
         weights.append(_exceptions(matrix.T, default, tuples[m]))
     biases = {m: np.append(arrays[f"b{m}"], arrays[f"c{m}"])[layer] for m in ranks}
     return HighOrderNetwork(
-        automaton.symbols, states, automaton.outputs, activation, biases, tuple(weights)
+        activation,
+        states,
+        tuple(biases.items()),
+        tuple(weights),
+        automaton.symbols,
+        automaton.outputs,
     )
 
 
@@ -130,7 +131,7 @@ def _exceptions(matrix: Floats, default: Floats, tuples: Indices) -> ProductWeig
         listed[:] = True
     used = listed.any(axis=1)
     rows, units = np.nonzero(listed[used])
-    return ProductWeights(default, tuples[used], rows, units, matrix[listed])
+    return ProductWeights.of(default, tuples[used], rows, units, matrix[listed])
 
 
 def _first_order(
@@ -150,21 +151,21 @@ def _first_order(
         pooled = matrix[..., leaders]
         biases = np.atleast_2d(arrays[f"b{m}"])[:, units]
         positions, readers, pools = np.nonzero(pooled)
-        weights[m] = SumWeights(biases, positions, readers, pools, pooled[pooled != 0])
+        weights[m] = SumWeights(m, biases, positions, readers, pools, pooled[pooled != 0])
     labels = [
         arrays[f"U{s.rank}"][units, k] for s, k in zip(automaton.symbols, columns, strict=True)
     ]
     return FirstOrderNetwork(
-        automaton.symbols,
-        states,
-        automaton.outputs,
         activation,
         readout,
+        states,
         pool_of,
         np.array(labels),
-        weights,
+        tuple(weights.values()),
         arrays["V"][outputs][:, units],
         arrays["c"][outputs],
+        automaton.symbols,
+        automaton.outputs,
     )
 
 

@@ -9,10 +9,12 @@ import numpy as np
 
 from symta.arrays import Floats, Indices
 from symta.automata.machine import ACCEPTOR_OUTPUTS, Automaton
+from symta.checker.architectures import SumWeights
+from symta.checker.operations import ARGMAX
 from symta.errors import InputError
 from symta.interop.adopt_arrays import NamedArrays, as_array
 from symta.interop.adopt_axes import places, unnamed_units
-from symta.networks.weights import ARGMAX, FirstOrderNetwork, SumWeights
+from symta.networks.weights import FirstOrderNetwork
 
 _READ = "only one tanh torch.nn.RNN layer and one torch.nn.Linear read-out can be read"
 _INITIAL_STATE = re.compile(r"(.*\.)?(h_?0|hx|hidden_?0?|init(ial)?_?(h|hidden|state))")
@@ -92,19 +94,19 @@ def from_rnn(
     labels = np.zeros((len(automaton.symbols), n))  # The start leaf gives tanh(0) = 0.
     labels[[symbol.rank == 1 for symbol in automaton.symbols]] = inputs.T[order]
     units, pools = np.indices((n, n)).reshape(2, -1)
-    weights = {0: SumWeights(np.zeros((1, n)), units[:0], units[:0], units[:0], np.zeros(0))}
-    weights[1] = SumWeights(biases, 0 * units, units, pools, recurrent.ravel())
+    leaf = SumWeights(0, np.zeros((1, n)), units[:0], units[:0], units[:0], np.zeros(0))
+    step = SumWeights(1, biases, 0 * units, units, pools, recurrent.ravel())
     return FirstOrderNetwork(
-        automaton.symbols,
-        unnamed_units(n, automaton),
-        automaton.outputs,
         "signed-tanh",
         readout,
+        unnamed_units(n, automaton),
         np.arange(n),
         labels,
-        weights,
+        (leaf, step),
         signs[:, None] * logits[rows],
         signs * offsets[rows],
+        automaton.symbols,
+        automaton.outputs,
     )
 
 

@@ -10,21 +10,17 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Indices, row_keys
+from symta.checker.architectures import SumWeights
+from symta.checker.operations import ProductWeights
 from symta.errors import InputError
 from symta.interop.adopt_arrays import READOUTS, SIGMOIDS, NamedArrays
 from symta.limits import MAX_DENSE_WEIGHTS, MAX_RANK
 from symta.networks.dense import ranks_of
-from symta.networks.weights import (
-    FirstOrderNetwork,
-    HighOrderNetwork,
-    Network,
-    ProductWeights,
-    SumWeights,
-)
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, PaperNetwork
 from symta.structures.symbol import Symbol
 
 
-def describe(network: Network) -> dict[str, Any]:
+def describe(network: PaperNetwork) -> dict[str, Any]:
     """What a network is apart from its weights, in plain lists and strings."""
     return {
         "symbols": [symbol.name for symbol in network.symbols],
@@ -40,7 +36,7 @@ def described_symbols(arrays: NamedArrays) -> tuple[Symbol, ...]:
     return tuple(map(Symbol, names, arrays.indices("ranks", len(names), MAX_RANK + 1).tolist()))
 
 
-def pack(network: Network) -> dict[str, np.ndarray]:
+def pack(network: PaperNetwork) -> dict[str, np.ndarray]:
     """Weights are the arrays of floats; the arrays of integers place them."""
     ranks = ranks_of(network.symbols)
     if isinstance(network, HighOrderNetwork):
@@ -64,10 +60,10 @@ def pack(network: Network) -> dict[str, np.ndarray]:
 
 def unpack(
     arrays: NamedArrays, activation: str | None = None, readout: str | None = None
-) -> Network:
+) -> PaperNetwork:
     """The inverse of `describe` and `pack`. Nothing about the arrays is taken on trust."""
     axes = described_symbols(arrays), arrays.names("states"), arrays.names("outputs")
-    network: Network
+    network: PaperNetwork
     if "readout" in arrays or readout is not None:
         activation = arrays.choice("activation", ACTIVATIONS, activation)
         network = _first_order(
@@ -92,7 +88,7 @@ def _high_order(
     activation: str,
 ) -> HighOrderNetwork:
     width, ranks = len(states) + len(outputs), ranks_of(symbols)
-    biases = dict(zip(ranks, arrays.weights("biases", len(ranks), width), strict=True))
+    biases = tuple(zip(ranks, arrays.weights("biases", len(ranks), width), strict=True))
     defaults = arrays.weights("defaults", len(symbols), width)
     listed, counts = (
         _counts(arrays, f"{part}_counts", len(symbols)) for part in ("tuple", "entry")
@@ -104,7 +100,7 @@ def _high_order(
     units = arrays.indices("entry_units", len(values), width)
     entries = zip(*(_cut(array, counts) for array in (rows, units, values)), strict=True)
     weights = tuple(
-        ProductWeights(default, flat.reshape(count, symbol.rank), *entry)
+        ProductWeights.of(default, flat.reshape(count, symbol.rank), *entry)
         for symbol, default, flat, count, entry in zip(
             symbols, defaults, tuples, listed, entries, strict=True
         )
@@ -112,7 +108,7 @@ def _high_order(
     for w in weights:
         _refuse_repeats("tuples", w.tuples)
         _refuse_repeats("entry_units", np.column_stack([w.rows, w.units]))
-    return HighOrderNetwork(symbols, states, outputs, activation, biases, weights)
+    return HighOrderNetwork(activation, states, biases, weights, symbols, outputs)
 
 
 def _first_order(
@@ -134,20 +130,20 @@ def _first_order(
         arrays.indices("entry_pools", len(values), int(pool_of.max(initial=-1)) + 1),
         values,
     )
-    sums = list(map(SumWeights, biases, *(_cut(array, counts) for array in entries)))
+    sums = tuple(map(SumWeights, ranks, biases, *(_cut(array, counts) for array in entries)))
     for w in sums:
         _refuse_repeats("entry_units", np.column_stack([w.positions, w.units, w.pools]))
     return FirstOrderNetwork(
-        symbols,
-        states,
-        outputs,
         activation,
         readout,
+        states,
         pool_of,
         arrays.weights("label_weights", len(symbols), n),
-        dict(zip(ranks, sums, strict=True)),
+        sums,
         arrays.weights("output_weights", len(outputs), n),
         arrays.weights("output_biases", len(outputs)),
+        symbols,
+        outputs,
     )
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from symta.arrays import Floats
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, PaperNetwork
 from symta.structures.symbol import Symbol
 
 Shapes = dict[str, tuple[int, ...]]
@@ -34,23 +34,16 @@ def layout(symbols: Sequence[Symbol], states: int, outputs: int, *, first_order:
     return shapes | ({"V": (outputs, n), "c": (outputs,)} if first_order else {})
 
 
-def layout_of(network: Network) -> Shapes:
+def layout_of(network: PaperNetwork) -> Shapes:
     sizes = len(network.states), len(network.outputs)
     return layout(network.symbols, *sizes, first_order=isinstance(network, FirstOrderNetwork))
 
 
-def dense_size(network: Network) -> int:
+def dense_size(network: PaperNetwork) -> int:
     return sum(map(math.prod, layout_of(network).values()))
 
 
-def dense_formula_is_covered(network: Network) -> bool:
-    """Whether a floating-point claim admits a sum over every tuple (soundness.md, section 3)."""
-    return not isinstance(network, HighOrderNetwork) or all(
-        weights.admits_dense_sum(len(network.states)) for weights in network.weights
-    )
-
-
-def to_arrays(network: Network) -> dict[str, Floats]:
+def to_arrays(network: PaperNetwork) -> dict[str, Floats]:
     """Every weight, exactly. The column of a name that lacks the array's rank is zero."""
     arrays = {name: np.zeros(shape) for name, shape in layout_of(network).items()}
     n, columns = len(network.states), columns_of(network.symbols)

@@ -41,7 +41,7 @@ def worth_relaying(level: Indices, width: int) -> bool:
     return depth >= 16 * _SHORTEST and len(level) * (width + 32) < 1024 * depth
 
 
-def rough_vectors(dag: Dag, cell: Cell, width: int, middle: float) -> tuple[Floats, Indices] | None:
+def rough_vectors(dag: Dag, cell: Cell, width: int) -> tuple[Floats, Indices] | None:
     """A vector for each pattern of high units, and each node's pattern, from the rounded network.
 
     None if the patterns are too many to be the states of an automaton.
@@ -54,7 +54,7 @@ def rough_vectors(dag: Dag, cell: Cell, width: int, middle: float) -> tuple[Floa
         if next(moves, None) is None or len(vectors) * width > 2**24:
             raise _TooManyPatterns
         vector = cell(label, one, [vectors[k] for k in below])
-        found = patterns.setdefault((vector > middle).tobytes(), len(vectors))
+        found = patterns.setdefault((vector > 0.5).tobytes(), len(vectors))
         if found == len(vectors):
             vectors.append(vector)
         return found
@@ -130,11 +130,11 @@ def _borne_out(guess: Value, found: Floats | Interval) -> bool:
 
 
 def _next_guess(guess: Value, found: Floats | Interval) -> Value:
-    """Intervals that only creep are overtaken, within the range of the activations."""
+    """Intervals that only creep are overtaken, within the unit interval if they lie in it."""
     if not isinstance(found, Interval):
         return found
     pad = _INFLATION * (found.hi - found.lo)
     if np.any((guess.lo - found.lo > pad) | (found.hi - guess.hi > pad)):
         return found
-    least = np.where(found.lo < 0, -1.0, 0.0)
-    return Interval(np.maximum(found.lo - pad, least), np.minimum(found.hi + pad, 1.0))
+    least, most = np.where(found.lo < 0, -np.inf, 0.0), np.where(found.hi > 1, np.inf, 1.0)
+    return Interval(np.maximum(found.lo - pad, least), np.minimum(found.hi + pad, most))

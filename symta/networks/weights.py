@@ -1,161 +1,121 @@
-"""The two architectures as plain data. Every weight is an exact binary64 number."""
+"""A network: one of the checker's records, with names for its symbols and outputs.
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+Every weight is an exact binary64 number.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
-import numpy as np
+from msgspec.structs import astuple, replace
 
-from symta.arrays import Floats, Indices, all_tuples
+from symta.arrays import Floats
+from symta.checker import schema
+from symta.checker.architectures import FirstOrder, HighOrder
+from symta.checker.arithmetics import Arithmetic
+from symta.checker.operations import ARGMAX, Graph
 from symta.structures.symbol import Symbol
 
-ARGMAX = "argmax"  # A read-out that applies no activation: the largest output wins.
 WeightMap = Callable[[Floats], Floats]
 
 
-@dataclass(frozen=True, eq=False)
-class ProductWeights:
-    """One symbol's weights in eqs. 4 and 6, as a default for each unit plus exceptions.
+@dataclass(frozen=True)
+class Provenance:
+    """What is known of the user's model that a network was read from."""
 
-    Unit `units[e]` gives the product indexed by `tuples[rows[e]]` the weight `values[e]`. Any
-    other product has that unit's `default` weight. No tuple and no (row, unit) occurs twice.
-    """
+    assumed: tuple[str, ...] = ()  # Sentences: all that was taken for granted.
+    dtype: Arithmetic | None = None  # The type in which the model computes.
+    empty_word: bool = True  # Whether the model can run the empty word.
+    symbols: tuple[str, ...] = ()  # The letters, by the model's input number.
+    outputs: tuple[str, ...] = ()  # The outputs, by the model's class number.
 
-    default: Floats  # Shape (n_X + n_Y,).
-    tuples: Indices  # Shape (count, rank).
-    rows: Indices
-    units: Indices
-    values: Floats
 
-    @classmethod
-    def from_matrix(cls, matrix: Floats, states: int, rank: int) -> "ProductWeights":
-        """From shape (states**rank, units), with the tuples in lexicographic order."""
-        rows, units = np.indices(matrix.shape).reshape(2, -1)
-        return cls(np.zeros(matrix.shape[1]), all_tuples(states, rank), rows, units, matrix.ravel())
-
-    def matrix(self, states: int) -> Floats:
-        """Every weight, in the layout of `from_matrix`."""
-        rank = self.tuples.shape[1]
-        matrix = np.tile(self.default, (states**rank, 1))
-        flat = self.tuples @ states ** np.arange(rank - 1, -1, -1, dtype=np.int64)
-        matrix[flat[self.rows], self.units] = self.values
-        return matrix
-
-    def admits_dense_sum(self, states: int) -> bool:
-        """Whether a floating-point claim covers summing every tuple (soundness.md, section 3)."""
-        rank = self.tuples.shape[1]
-        return rank <= 1 or states**rank <= max(2**14, 4 * len(self.tuples))
+class HighOrderNetwork(HighOrder, frozen=True):
+    symbols: tuple[Symbol, ...]
+    outputs: tuple[str, ...]
+    provenance: Provenance = Provenance()
 
     @cached_property
-    def extremes(self) -> tuple[Floats, Floats]:
-        """The least and the greatest of each unit's default and exceptions."""
-        least, greatest = self.default.copy(), self.default.copy()
-        np.minimum.at(least, self.units, self.values)
-        np.maximum.at(greatest, self.units, self.values)
-        return least, greatest
+    def graph(self) -> Graph:
+        return self.graph_over([symbol.rank for symbol in self.symbols])
 
-
-@dataclass(frozen=True, eq=False)
-class HighOrderNetwork:
-    """The high-order Mealy network (eqs. 4-6).
-
-    State and output units read the same products, so they form one layer, states first.
-    """
-
-    symbols: tuple[Symbol, ...]
-    states: tuple[str, ...]
-    outputs: tuple[str, ...]
-    activation: str
-    biases: Mapping[int, Floats]  # By rank; shape (n_X + n_Y,).
-    weights: tuple[ProductWeights, ...]  # One for each symbol.
-
-    def arrays(self) -> list[Floats]:
-        return [*self.biases.values(), *(a for w in self.weights for a in (w.default, w.values))]
-
-    def mapped(self, change: WeightMap) -> "HighOrderNetwork":
+    def mapped(self, change: WeightMap) -> Self:
         """The same network with `change` applied to every weight and bias."""
         return replace(
             self,
-            biases={rank: change(bias) for rank, bias in self.biases.items()},
+            ranked_biases=tuple((rank, change(bias)) for rank, bias in self.ranked_biases),
             weights=tuple(
                 replace(w, default=change(w.default), values=change(w.values)) for w in self.weights
             ),
         )
 
 
-@dataclass(frozen=True, eq=False)
-class SumWeights:
-    """One rank's weights in eq. 7.
-
-    Unit `units[e]` gives the weight `values[e]` to each unit in pool `pools[e]` of the child at
-    `positions[e]`. Every other weight is zero. No (position, unit, pool) occurs twice.
-    """
-
-    biases: Floats  # Shape (count, n_X), summed: torch.nn.RNN keeps two.
-    positions: Indices
-    units: Indices
-    pools: Indices
-    values: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class FirstOrderNetwork:
-    """The first-order Moore network (eqs. 7-8).
-
-    Units that every parent weighs alike share a pool. Split states with one target do, which
-    keeps the storage linear in the rules. In a dense network each unit is its own pool.
-    """
-
+class FirstOrderNetwork(FirstOrder, frozen=True):
     symbols: tuple[Symbol, ...]
-    states: tuple[str, ...]
     outputs: tuple[str, ...]
-    activation: str
-    readout: str  # The output units' activation, or ARGMAX.
-    pool_of: Indices  # Shape (n_X,).
-    label_weights: Floats  # Shape (symbols, n_X).
-    weights: Mapping[int, SumWeights]  # By rank.
-    output_weights: Floats  # Shape (n_Y, n_X).
-    output_biases: Floats
+    provenance: Provenance = Provenance()
 
     @cached_property
-    def pool_count(self) -> int:
-        return int(self.pool_of.max(initial=-1)) + 1
+    def graph(self) -> Graph:
+        return self.graph_over([symbol.rank for symbol in self.symbols])
 
-    def arrays(self) -> list[Floats]:
-        by_rank = (a for w in self.weights.values() for a in (w.biases, w.values))
-        return [self.label_weights, self.output_weights, self.output_biases, *by_rank]
-
-    def mapped(self, change: WeightMap) -> "FirstOrderNetwork":
-        """The same network with `change` applied to every weight and bias."""
+    def mapped(self, change: WeightMap) -> Self:
         return replace(
             self,
             label_weights=change(self.label_weights),
-            weights={
-                rank: replace(w, biases=change(w.biases), values=change(w.values))
-                for rank, w in self.weights.items()
-            },
+            ranked_weights=tuple(
+                replace(w, biases=change(w.biases), values=change(w.values))
+                for w in self.ranked_weights
+            ),
             output_weights=change(self.output_weights),
             output_biases=change(self.output_biases),
         )
 
 
-Network = HighOrderNetwork | FirstOrderNetwork
+class GraphNetwork(Graph, frozen=True):
+    symbols: tuple[Symbol, ...]
+    outputs: tuple[str, ...]
+    provenance: Provenance = Provenance()
+
+    @property
+    def graph(self) -> Graph:
+        return self
+
+    def mapped(self, change: WeightMap) -> Self:
+        return replace(self, weights={name: change(w) for name, w in self.weights.items()})
+
+
+PaperNetwork = HighOrderNetwork | FirstOrderNetwork
+Network = PaperNetwork | GraphNetwork
+
+_NAMED = {HighOrder: HighOrderNetwork, FirstOrder: FirstOrderNetwork, Graph: GraphNetwork}
+
+
+def named(
+    record: schema.Network,
+    symbols: tuple[Symbol, ...],
+    outputs: tuple[str, ...],
+    provenance: Provenance,
+) -> Network:
+    return _NAMED[type(record)](*astuple(record), symbols, outputs, provenance)
+
+
+def bare(network: Network) -> schema.Network:
+    """The inverse of `named`."""
+    (record,) = type(network).__bases__
+    return record(*astuple(network)[: len(record.__struct_fields__)])  # type: ignore[attr-defined]
 
 
 def max_weight(network: Network) -> float:
     """The largest absolute weight or bias."""
-    return max((float(np.abs(a).max(initial=0.0)) for a in network.arrays()), default=0.0)
+    return max((float(abs(a).max(initial=0.0)) for a in network.arrays()), default=0.0)
 
 
 def largest_link(network: Network) -> float:
     """The largest absolute weight that is not a bias. In a built network it is the gain H."""
-    if isinstance(network, HighOrderNetwork):
-        links = [a for w in network.weights for a in (w.default, w.values)]
-    else:
-        links = [network.label_weights, network.output_weights]
-        links += [w.values for w in network.weights.values()]
-    return max((float(np.abs(a).max(initial=0.0)) for a in links), default=0.0)
+    return max((float(abs(a).max(initial=0.0)) for a in network.links()), default=0.0)
 
 
 def by_argmax(network: Network) -> bool:
-    return isinstance(network, FirstOrderNetwork) and network.readout == ARGMAX
+    return network.readout == ARGMAX

@@ -6,15 +6,8 @@ from math import inf, nextafter
 
 import numpy as np
 
-from symta.certificates.model import (
-    Boxes,
-    Certificate,
-    Conditions,
-    Origin,
-    Problem,
-    Proof,
-    Refutation,
-)
+from symta.certificates.model import Certificate, Origin, Problem
+from symta.checker.schema import Boxes, Conditions, Proof, Refutation
 from symta.prover.one_hot.bounds.bands import band_bounds
 from symta.prover.one_hot.bounds.ellipsoids import takes_ellipsoids
 from symta.prover.one_hot.claims import goal_for, most_robust, proved
@@ -55,7 +48,7 @@ class _RestartingSearch(BoxSearch):
         if (closure := super().close(gain, goal, near)) or near:
             return closure
         empty = np.zeros((0, len(self.problem.network.states)))
-        none = Boxes(np.zeros(0, dtype=np.int64), empty, empty, np.zeros((0, 2)))
+        none = Boxes.of(np.zeros(0, dtype=np.int64), empty, empty, np.zeros((0, 2)))
         return super().close(gain, goal, Closure(gain, 0.0, none))
 
 
@@ -138,10 +131,10 @@ def _with_small_radii(problem: Problem, proof: Proof) -> Proof:
     for radius in (nextafter(10.0**-k, inf) for k in range(5, 11)):
         wider = Conditions("real", radius, radius)
         claims = [
-            replace(claim, conditions=wider) if claim.conditions == Conditions() else claim
+            wider.claim(claim.eps) if claim.conditions == Conditions() else claim
             for claim in proof.claims
         ]
-        if holds(problem, candidate := replace(proof, claims=tuple(claims))):
+        if holds(problem, candidate := Proof(tuple(claims), proof.margin, proof.invariant)):
             return candidate
     return proof
 

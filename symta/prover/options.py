@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, get_args
 
-from symta.certificates.model import Conditions, Scope
-from symta.checker.schema import Arithmetic
+from symta.checker.arithmetics import Arithmetic
+from symta.checker.schema import Conditions, Scope
 from symta.errors import InputError
 from symta.limits import LEAST_EPS, MAX_WEIGHT
 from symta.prover.choices import DTYPES, ENCODINGS, SCALINGS, SIGMOIDS

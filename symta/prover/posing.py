@@ -3,11 +3,13 @@
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
-from symta.certificates.model import Problem, Scope
+from symta.certificates.model import Problem
+from symta.checker.operations import ARGMAX
+from symta.checker.schema import Scope
 from symta.encodings.threshold import with_explicit_sink
 from symta.errors import InputError
 from symta.limits import MAX_FIRST_ORDER_UNITS
-from symta.networks.weights import ARGMAX, FirstOrderNetwork, Network
+from symta.networks.weights import FirstOrderNetwork, Network
 from symta.prover.one_hot.bounds.tuples import states_of
 from symta.prover.refute.beam import Beam
 from symta.prover.refute.vectors import Stepper

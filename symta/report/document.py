@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from symta.automata.runs import Moves
-from symta.certificates import statement
-from symta.certificates.model import Bands, Boxes, Certificate, Ellipsoids
-from symta.certificates.storage import digest
+from symta.certificates.model import Certificate
+from symta.checker import statement
+from symta.checker.schema import Bands, Boxes, Ellipsoids
 from symta.networks.weights import HighOrderNetwork, by_argmax
 from symta.prover.one_hot.obligations import survey
 from symta.report import numbers
@@ -28,7 +28,7 @@ FRAGMENTS = ("theorem", *EXHIBITS)
 
 def report_tex(certificate: Certificate, file_hash: str | None = None) -> str:
     """The report's source. It repeats the certificate's verdict; `write_report` checks it first."""
-    return _document(_contents(certificate, file_hash or digest(certificate)))
+    return _document(_contents(certificate, file_hash or certificate.sha256))
 
 
 def report_sources(certificate: Certificate, file_hash: str) -> tuple[str, dict[str, str]]:
@@ -81,8 +81,8 @@ def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:
         "labels": labels,
         "high_order": isinstance(certificate.network, HighOrderNetwork),
         "argmax": by_argmax(problem.network),
-        "statements": list(map(numbers.sentence, statement.claimed(certificate))),
-        "trusted": list(map(numbers.sentence, statement.trusted(certificate))),
+        "statements": list(map(numbers.sentence, statement.claimed(certificate.record))),
+        "trusted": list(map(numbers.sentence, statement.trusted(certificate.record))),
         "special_states": [] if drawn else special_states(automaton),
         "proof": proof,
         "bands": invariant if isinstance(invariant, Bands) else None,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from symta.certificates.model import Nodes
+from symta.checker.schema import Nodes
 from symta.report.latex import abridged, name
 from symta.report.numbers import whole
 

@@ -3,7 +3,7 @@
 from html import escape
 
 from symta.certificates.model import Certificate
-from symta.certificates.statement import claimed, rounded_up, tolerance
+from symta.checker.statement import claimed, rounded_up, tolerance
 from symta.report.inputs import PLAIN, show
 from symta.report.latex import abridged
 
@@ -12,9 +12,11 @@ LONGEST_TEXT = 600
 
 
 def certificate_html(certificate: Certificate) -> str:
-    """The verdict, the claims and the main figures, as the certificate states them."""
+    """The verdict, the claims and the main figures, once the checker has confirmed them."""
+    if not certificate.checked.valid:
+        return f"<b>does not check</b>: {_text(str(certificate.checked.reason))}"
     verdict, automaton = certificate.verdict, certificate.automaton
-    claims = "".join(f"<li>{_text(sentence)}</li>" for sentence in claimed(certificate))
+    claims = "".join(f"<li>{_text(sentence)}</li>" for sentence in claimed(certificate.record))
     cell = 'style="text-align:left"'
     rows = "".join(
         f"<tr><th {cell}>{heading}</th><td {cell}>{_text(text)}</td></tr>"

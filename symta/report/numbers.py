@@ -3,7 +3,7 @@
 import re
 from decimal import Context, Decimal
 
-from symta.certificates.statement import rounded_down, rounded_up, tolerance
+from symta.checker.statement import rounded_down, rounded_up, tolerance
 from symta.report.latex import Tex, escape
 
 ABSENT = Tex("--")

@@ -8,7 +8,8 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.automata.machine import UNDEFINED
-from symta.certificates.model import Boxes, Problem
+from symta.certificates.model import Problem
+from symta.checker.schema import Boxes
 from symta.networks.weights import by_argmax
 from symta.prover.one_hot.obligations import Obligation
 from symta.report.exhibits import Row, Table, heads

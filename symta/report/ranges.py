@@ -7,7 +7,8 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS, Activation
 from symta.arrays import Flags
-from symta.certificates.model import Bands, Boxes, Problem, Proof
+from symta.certificates.model import Problem
+from symta.checker.schema import Bands, Boxes, Proof
 from symta.networks.weights import FirstOrderNetwork, by_argmax
 from symta.prover.one_hot.bounds.images import readout_margins
 from symta.prover.one_hot.bounds.regions import floors_of, ranges_of

@@ -1,28 +1,15 @@
 """Check a certificate, and write its report to a folder."""
 
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 
-from symta.certificates.model import Certificate, Verdict
-from symta.certificates.storage import with_bytes
-from symta.checker.verify import check
-from symta.errors import SymtaError
+from symta.certificates.checking import confirmed
+from symta.certificates.model import Certificate
+from symta.checker.schema import Verdict
 from symta.files import StrPath
 from symta.ownership import PDF, TEX, claimed, require_replaceable, write_output
 from symta.report.document import FRAGMENTS, report_sources
 from symta.report.pdf import build_pdf
-
-
-class DoesNotCheck(SymtaError):
-    """The checker does not confirm the certificate's verdict, so it gets no report."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
-
-    def __str__(self) -> str:
-        return f"the certificate does not check, so no report is written: {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -64,7 +51,5 @@ def checked_sources(certificate: Certificate | StrPath) -> tuple[str, dict[str, 
 
 
 def _checked(certificate: Certificate | StrPath) -> tuple[Certificate, str]:
-    certificate, data = with_bytes(certificate)
-    if not (result := check(data)).valid:
-        raise DoesNotCheck(str(result.reason))
-    return certificate, sha256(data).hexdigest()
+    certificate = confirmed(certificate)
+    return certificate, certificate.sha256

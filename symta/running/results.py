@@ -8,7 +8,8 @@ from symta.arithmetic.activations import activation_named
 from symta.arithmetic.intervals import Interval
 from symta.arithmetic.protocol import Value
 from symta.automata.machine import ACCEPTOR_OUTPUTS
-from symta.networks.weights import ARGMAX, HighOrderNetwork, Network
+from symta.checker.operations import ARGMAX
+from symta.networks.weights import Network
 
 
 class Unsettled(Enum):
@@ -43,7 +44,7 @@ def results(network: Network, outputs: Value, *, acceptor: bool) -> list[Result]
     """An acceptor accepts only if `accept` is high: on undefined inputs both outputs are low."""
     if not network.outputs:
         return [None] * len(outputs)
-    readout = network.activation if isinstance(network, HighOrderNetwork) else network.readout
+    readout = network.readout
     names: list[Result] = [*network.outputs]
     nothing: Result = None
     if readout == ARGMAX:

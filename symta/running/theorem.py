@@ -9,7 +9,8 @@ from symta.arrays import Indices
 from symta.automata.machine import ACCEPTOR_OUTPUTS, UNDEFINED
 from symta.automata.runs import Moves
 from symta.certificates.checking import check
-from symta.certificates.model import Bands, Certificate
+from symta.certificates.model import Certificate
+from symta.checker.schema import Bands
 from symta.networks.weights import by_argmax
 from symta.running.results import Result, Unsettled
 from symta.structures.dag import Dag

@@ -3,8 +3,8 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from symta.certificates import statement
 from symta.certificates.storage import decode
+from symta.checker import statement
 from symta.cli import main
 from tests.checker import samples
 from tests.checker.samples import sample
@@ -24,10 +24,10 @@ def run(tmp_path):
     ("name", "status", "phrases"),
     [
         ("bands", 0, ["proved:", "every tree and DAG", "within 0.01478", "to the gain 0.5", "Arb"]),
-        ("partial bands", 0, ["In float32 and float64", "2^-21"]),
-        ("dense boxes", 0, ["that has an output, every output unit"]),
+        ("partial bands", 0, ["In float64 or float32", "2^-21"]),
+        ("dense boxes", 0, ["has an output, each output unit"]),
         ("argmax", 0, ["every word", "the one largest"]),
-        ("refuted", 1, ["refuted: the counterexample is confirmed", "off by 1/2 or more"]),
+        ("refuted", 1, ["refuted: the counterexample is confirmed", "its value by 1/2 or more"]),
         ("undecided", 3, ["undecided:"]),
     ],
 )
@@ -46,7 +46,7 @@ def test_the_scheme_is_stated_as_the_theorem_has_it(run, rank, sparse):
     certificate = samples.high_order(machine, 30.0)
     certificate = samples.proved(certificate, samples.bands(certificate, 9.0), arithmetic="float16")
     trusted = json.loads(run(certificate, "--json").stdout)["trusted"]
-    assert trusted == statement.trusted(decode(json.dumps(certificate).encode()))
+    assert trusted == statement.trusted(decode(json.dumps(certificate).encode()).record)
     assert "in full float32" in trusted[-1] and "within 2^-21" in trusted[-1]
     assert ("not over every tuple" in trusted[-1]) == sparse
 

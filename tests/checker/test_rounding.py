@@ -7,16 +7,17 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from symta.checker import refutation
+from symta.checker.arithmetics import ROUNDING
 from symta.checker.exact import ONE, activations, times
 from symta.checker.one_hot.blocks import blocks_of, cut, tuples
 from symta.checker.one_hot.layers import SHORT, Grid, ProductLayer, SumLayer, columns
 from symta.checker.one_hot.regions import Regions
-from symta.checker.one_hot.slack import ROUNDING, Slack, _up, admits_dense
+from symta.checker.one_hot.root import root_of_one_hot
+from symta.checker.one_hot.slack import Slack, _up
+from symta.checker.operations import ProductWeights
 from symta.checker.reading import read
 from symta.checker.schema import Claim
 from symta.checker.setting import Rejected, Setting
-from symta.prover.precision import PRECISIONS
 from tests.checker import samples
 from tests.checker.oracle import Model
 from tests.checker.samples import automaton, sample
@@ -47,24 +48,11 @@ def test_activations_lie_between_their_ends():
     assert (low < [Fraction(5 * ONE, 6), Fraction(ONE, 6)]).all() and (high == low + 1).all()
 
 
-def test_the_prover_and_the_checker_have_one_table_of_arithmetics():
-    for name, (*parameters, largest) in ROUNDING.items():
-        p = PRECISIONS[name]
-        assert parameters == [
-            p.rounding,
-            p.accumulation,
-            p.storage,
-            p.activation_error,
-            p.underflow,
-        ]
-        assert (largest or np.inf) == p.largest
-
-
 @pytest.mark.parametrize(
     "claim", [Claim("real", 0.4, 0.01, 0.003), *(Claim(name, 0.4, 0, 0) for name in ROUNDING)]
 )
 def test_offsets_are_just_below_those_of_the_lemma(claim):
-    (u, u_a, u_s, delta, eta, _), t = ROUNDING[claim.arithmetic], Fraction(8, 7)
+    (u, u_a, u_s, delta, eta), t = map(Fraction, ROUNDING[claim.arithmetic][3:8]), Fraction(8, 7)
 
     def assert_offset(offset, n, b, m, k, A, B, W, D, F):
         reach = t * (1 + u_s) + n * (delta + Fraction(claim.activation_radius))
@@ -135,7 +123,10 @@ def test_a_sum_can_be_too_long():
 
 def test_which_dense_sums_are_admitted():
     cases = [(10**6, 1, 0), (128, 2, 0), (129, 2, 0), (200, 2, 10**4), (200, 2, 10**4 - 1)]
-    assert [admits_dense(*case) for case in cases] == [True, True, False, True, False]
+    assert [
+        ProductWeights(None, listed, np.empty((0, m)), None, None, None).admits_dense_sum(n)
+        for n, m, listed in cases
+    ] == [True, True, False, True, False]
 
 
 @pytest.mark.parametrize("name", ["boxes", "argmax"])
@@ -202,6 +193,6 @@ def test_a_refutation_encloses_at_any_precision(first_order, bits):
     setting, model = opened(certificate)[0], Model(certificate)
     for nodes, *_ in model.inputs(6)[:8]:
         numbered = [(int(name[1:]), children) for name, children in nodes]
-        low, high = refutation._root(setting, numbered, Fraction(2, 3), bits, None)
+        low, high = root_of_one_hot(setting, numbered, Fraction(2, 3), bits, None)
         z = model.run(nodes, 2 / 3)[2] * 2**bits
         assert ((low <= z) & (z <= high) & (high - low < 200)).all()

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from symta import limits
 from symta.checker import reading, refutation, setting
-from symta.checker.reading import Malformed, read
+from symta.checker.reading import read
+from symta.checker.records import Malformed
 from symta.checker.verify import check
 from tests.checker import samples
 from tests.checker.oracle import checked
@@ -49,7 +50,7 @@ def test_the_samples_are_valid(name):
 
 MALFORMED = [
     ("bands", {"format": "other"}, "format"),
-    ("bands", {"version": 2, "novelty": 1}, "version 2 needs a newer symta"),
+    ("bands", {"version": 3, "novelty": 1}, "version 3 needs a newer symta"),
     ("bands", {"novelty": 1}, "unknown field"),
     ("bands", {"gain": float("nan")}, "malformed"),
     ("bands", {"gain": 10**400}, "out of range"),
@@ -68,7 +69,7 @@ MALFORMED = [
     ("bands", {"automaton.rules.3.children": shorter}, "children has"),
     ("bands", {"automaton.rules.3.children": repeated}, "children has an entry twice"),
     ("bands", {"automaton.rules.0.targets": [0, 1]}, "cannot have 2 rows at rank 0"),
-    ("bands", {"automaton.rules.3.children.0": 2**70}, "children has a number outside"),
+    ("bands", {"automaton.rules.3.children.0": 2**70}, "Expected `int` <="),
     ("bands", {"automaton.rules.0.targets.0": -1}, "targets has a number outside"),
     ("partial bands", {"automaton.rules.0.outputs.0": 3}, "outputs has a number outside"),
     ("bands", {"automaton.rules.3.children.0": 2}, "names the sink"),
@@ -79,7 +80,7 @@ MALFORMED = [
     ("bands", {"network.biases": shorter}, "lacks a rank in use"),
     ("bands", {"network.biases": lambda b: b + b[:1]}, "biases has an entry twice"),
     ("bands", {"network.biases.0.1": shorter}, "biases has 4 entries, not 5"),
-    ("bands", {"network.biases.0.1.0": -(2.0**41)}, ">= -1099511627776"),
+    ("bands", {"network.biases.0.1.0": -(2.0**41)}, "past 2^40"),
     ("bands", {"network.weights": shorter}, "network.weights has 3 entries"),
     ("bands", {"network.weights.0.default": shorter}, "default has 4 entries"),
     ("bands", {"network.weights.0.count": 10**18}, "cannot have"),
@@ -96,13 +97,13 @@ MALFORMED = [
     ("argmax", {"network.readout": "signed-tanh"}, "unknown read-out"),
     ("argmax", {"network.pool_of.0": 10**12}, "pool_of has a number outside"),
     ("argmax", {"network.label_weights": shorter}, "label_weights has 2 entries"),
-    ("argmax", {"network.label_weights.0": shorter}, "label_weights has 2 entries"),
+    ("argmax", {"network.label_weights.0": shorter}, "rows differ"),
     ("argmax", {"network.output_weights": shorter}, "output_weights has 1 entries"),
-    ("argmax", {"network.output_weights.0": shorter}, "output_weights has 2 entries"),
+    ("argmax", {"network.output_weights.0": shorter}, "rows differ"),
     ("argmax", {"network.output_biases": shorter}, "output_biases has 1 entries"),
     ("argmax", {"network.weights": shorter}, "lacks a rank in use"),
-    ("argmax", {"network.weights.1.biases.1": shorter}, "biases has 2 entries"),
-    ("argmax", {"network.weights.1.values.0": 1e300}, "<= 1099511627776"),
+    ("argmax", {"network.weights.1.biases.1": shorter}, "rows differ"),
+    ("argmax", {"network.weights.1.values.0": 1e300}, "past 2^40"),
     ("argmax", {"network.weights.1.positions.0": 1}, "positions has a number outside"),
     ("argmax", {"network.weights.1.units.0": 3}, "units has a number outside"),
     ("argmax", {"network.weights.1.pools.0": 3}, "pools has a number outside"),

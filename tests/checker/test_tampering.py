@@ -28,8 +28,8 @@ def test_what_is_still_accepted_is_true(name):
     assert len(outcomes) == 3
 
 
-def test_damaged_bytes_get_an_answer():
-    rng = random.Random(0)
+def test_damaged_bytes_are_accepted_only_if_still_true():
+    rng, outcomes = random.Random(0), set()
     files = [json.dumps(sample(name)).encode() for name in NAMES]
     pieces = [
         b"",
@@ -46,8 +46,12 @@ def test_damaged_bytes_get_an_answer():
     for _ in range(2000):
         data = rng.choice(files)
         at = rng.randrange(len(data))
-        result = check(data[:at] + rng.choice(pieces) + data[at + rng.choice([0, 1, 5, 10**6]) :])
-        assert result.valid or result.reason
+        damaged = data[:at] + rng.choice(pieces) + data[at + rng.choice([0, 1, 5, 10**6]) :]
+        result = check(damaged)
+        outcomes.add((result.valid, result.verdict is None))
+        if result.valid and damaged not in files:
+            assert_true(json.loads(damaged.decode(errors="surrogatepass")))
+    assert len(outcomes) == 3
 
 
 @pytest.mark.parametrize("data", [b"", b"[]", b"{}", b"\x80", b'{"about": {"x": ' + b"[" * 10**6])

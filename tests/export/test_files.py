@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 
@@ -18,6 +17,7 @@ from symta.export.certified import NotProved
 from symta.export.files import export_network
 from symta.export.inputs import onnx_feed
 from tests.export.runtimes import session
+from tests.values import replace
 
 torch = pytest.importorskip("torch")
 onnx = pytest.importorskip("onnx")

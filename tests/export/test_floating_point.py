@@ -1,6 +1,5 @@
 """What floating-point claims assume of each runtime (proofs/soundness.md, section 3), measured."""
 
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -18,6 +17,7 @@ from symta.prover.precision import PRECISIONS
 from symta.structures.dag import Dag
 from tests.arithmetic.oracle import activate
 from tests.export.runtimes import session
+from tests.values import replace
 
 torch = pytest.importorskip("torch")
 onnx = pytest.importorskip("onnx")

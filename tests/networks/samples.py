@@ -6,7 +6,9 @@ import math
 import numpy as np
 
 from symta.arrays import all_tuples
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, ProductWeights, SumWeights
+from symta.checker.architectures import SumWeights
+from symta.checker.operations import ProductWeights
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 from symta.structures.dag import Dag
 from symta.structures.symbol import Symbol
 
@@ -31,11 +33,13 @@ def random_high_order(rng, states, activation="logistic"):
         rows, columns = np.nonzero(rng.random((len(tuples), units)) < rng.choice([0.3, 1]))
         default = rng.choice(-palette, units) * rng.integers(2)
         weights.append(
-            ProductWeights(default, tuples, rows, columns, rng.choice(palette, len(rows)))
+            ProductWeights.of(default, tuples, rows, columns, rng.choice(palette, len(rows)))
         )
     biases = {rank: rng.choice(palette, units) for rank in range(4)}
     names = tuple(f"q{i}" for i in range(states))
-    return HighOrderNetwork(SYMBOLS, names, ("y", "n"), activation, biases, tuple(weights))
+    return HighOrderNetwork(
+        activation, names, tuple(biases.items()), tuple(weights), SYMBOLS, ("y", "n")
+    )
 
 
 def random_first_order(rng, states, activation="logistic", readout="logistic"):
@@ -44,11 +48,20 @@ def random_first_order(rng, states, activation="logistic", readout="logistic"):
     for rank in range(4):
         places = np.nonzero(rng.random((rank, states, pool_of.max() + 1)) < 0.7)
         values = rng.normal(size=len(places[0]))
-        weights[rank] = SumWeights(rng.normal(size=(2, states)), *places, values)
+        weights[rank] = SumWeights(rank, rng.normal(size=(2, states)), *places, values)
     names = tuple(f"q{i}" for i in range(states))
     labels, out = rng.normal(size=(len(SYMBOLS), states)), rng.normal(size=(2, states))
     return FirstOrderNetwork(
-        SYMBOLS, names, ("y", "n"), activation, readout, pool_of, labels, weights, out, out[:, 0]
+        activation,
+        readout,
+        names,
+        pool_of,
+        labels,
+        tuple(weights.values()),
+        out,
+        out[:, 0],
+        SYMBOLS,
+        ("y", "n"),
     )
 
 

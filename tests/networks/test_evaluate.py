@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from flint import arb, ctx
@@ -20,6 +18,7 @@ from symta.structures.reader import Reader
 from symta.structures.schedule import levels, schedule
 from tests.arithmetic.oracle import activate
 from tests.networks.samples import node_by_node, random_dag, random_first_order, random_high_order
+from tests.values import replace
 
 
 def sample(seed):
@@ -59,17 +58,6 @@ def test_every_arithmetic_agrees_with_the_equations(seed):
     assert max(float(ball.rad()) for ball in balls.items.flat) < 1e-30
 
 
-@pytest.mark.parametrize("seed", range(1, 6))
-def test_step_gives_the_pre_activations(seed):
-    network, dag = sample(seed)
-    states = evaluate(network, dag, every_node=True).states
-    evaluator = Evaluator(network)
-    for v, (_, below) in enumerate(dag.nodes()):
-        z = evaluator.step(dag.labels[v], [states[[child]] for child in below])
-        x = ACTIVATIONS[network.activation].value(z)
-        np.testing.assert_allclose(x[0, : len(network.states)], states[v], atol=1e-12)
-
-
 def long_word(network, length):
     letters = np.random.default_rng(0).choice(["0", "1"], length).tolist()
     (dag,) = Reader(network.symbols, True).values([letters])
@@ -82,6 +70,7 @@ def test_a_relayed_run_is_an_ordinary_run(gain):
     network = replace(threshold.mapped(lambda w: gain * w), activation="logistic")
     dag, evaluator = long_word(network, 5000), Evaluator(network)
     plain = fold(schedule(dag, np.arange(len(dag))), evaluator.cell, FLOAT64, evaluator.width)
+    plain = np.hstack(evaluator.activations(plain))
     np.testing.assert_allclose(everywhere(evaluator, dag), plain, atol=1e-12)
     box = everywhere(Evaluator(network, INTERVALS), dag)
     assert np.all((box.lo < plain) & (plain < box.hi))
@@ -94,7 +83,7 @@ def test_a_relay_follows_a_network_that_forgets_slowly(gain):
     network = replace(threshold.mapped(lambda w: gain * w), activation="logistic")
     dag, evaluator = long_word(network, 20_000), Evaluator(network)
     plain = fold(dag, evaluator.cell, FLOAT64, evaluator.width)
-    rough = rough_vectors(dag, evaluator.cell, evaluator.width, 0.5)
+    rough = rough_vectors(dag, evaluator.cell, evaluator.width)
     floats, box = (
         relay(dag, levels(dag), dag.roots, rough, Evaluator(network, kind).cell, kind)
         for kind in (FLOAT64, INTERVALS)
@@ -107,8 +96,10 @@ def test_a_relay_follows_a_network_that_forgets_slowly(gain):
 def test_a_lone_word_gives_the_last_row_of_the_fold(length):
     network = random_high_order(np.random.default_rng(length), 4)
     dag = Dag.from_nodes([("b", []), *(("g", [v]) for v in range(length))], network.symbols)
-    assert is_small_chain(network, dag)
-    assert not is_small_chain(network, Dag.from_nodes([("a", []), ("f", [0, 0])], network.symbols))
+    assert is_small_chain(network.graph, dag)
+    assert not is_small_chain(
+        network.graph, Dag.from_nodes([("a", []), ("f", [0, 0])], network.symbols)
+    )
     for arithmetic, tolerance in (FLOAT64, 1e-12), (FLOAT32, 1e-4):
         row = np.hstack(evaluate(network, dag, arithmetic))
         assert row.dtype == arithmetic.dtype

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -7,6 +5,7 @@ import symta
 from symta.prover.one_hot.obligations import _room, holds
 from tests.prover.handmade import disguised, leaky_memory, worst_errors
 from tests.random_automata import random_automaton, random_trees
+from tests.values import replace
 
 
 @pytest.mark.parametrize("encoding", ["biased", "first-order"])
@@ -41,7 +40,10 @@ def test_many_boxes_prove_a_gain_below_the_tight_one():
     assert certificate.verdict == "proved"
     proof = certificate.proofs[0]
     assert len(proof.invariant.labels) > 30
-    narrow = replace(proof.invariant, high=(proof.invariant.low + proof.invariant.high) / 2)
+    narrow = replace(
+        proof.invariant,
+        regions=tuple(replace(r, high=(r.low + r.high) / 2) for r in proof.invariant.regions),
+    )
     assert not holds(certificate.problem, replace(proof, invariant=narrow))
 
 

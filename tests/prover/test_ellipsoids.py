@@ -1,17 +1,17 @@
 """A network that contracts while it turns: no box holds its state, and an ellipsoid does."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import symta
-from symta.certificates.model import Claim, Conditions, Ellipsoids
 from symta.certificates.storage import decode, encode
+from symta.checker.schema import Conditions, Ellipsoids
 from symta.checker.verify import check
 from symta.prover.one_hot.obligations import holds
 from symta.report.document import report_tex
+from tests.values import replace
 
 ENDS_IN_B = symta.from_word_table(
     "no",
@@ -77,6 +77,10 @@ def test_every_real_vector_lies_in_the_region_that_the_targets_name(certificate)
 
 
 def altered(found):
+    def replace(found, **changes):
+        names = "labels", "centres", "shapes", "targets"
+        return found.of(**{name: getattr(found, name) for name in names} | changes)
+
     yield replace(found, shapes=found.shapes * 0.9)
     yield replace(found, shapes=-found.shapes)
     yield replace(found, shapes=found.shapes + 4 * np.eye(found.shapes.shape[1]))
@@ -87,7 +91,7 @@ def altered(found):
 
 def test_prover_and_checker_both_refuse_an_altered_proof(certificate):
     proof = certificate.proofs[0]
-    wider = Claim(Conditions("real", weight_radius=0.01), proof.claims[0].eps)
+    wider = Conditions("real", weight_radius=0.01).claim(proof.claims[0].eps)
     proofs = [replace(proof, invariant=found) for found in altered(proof.invariant)]
     for wrong in (
         *proofs,

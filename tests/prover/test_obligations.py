@@ -1,13 +1,12 @@
 """The prover's own rigorous test, apart from the checker."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 import symta
-from symta.certificates.model import Bands, Boxes, Claim, Conditions
+from symta.checker.schema import Bands, Boxes, Conditions
 from symta.prover.one_hot.obligations import holds
+from tests.values import replace
 
 CASES = {
     "boxes": ("red_black", {}),
@@ -40,10 +39,10 @@ def test_greater_claims_fail(proved):
     problem, proof = proved
     eps = proof.claims[0].eps
     for claim in (
-        Claim(Conditions(), 0.99 * eps),
-        Claim(Conditions(), 0.5),
-        Claim(Conditions("real", weight_radius=2.0), eps),
-        Claim(Conditions("real", activation_radius=0.2), eps),
+        Conditions().claim(0.99 * eps),
+        Conditions().claim(0.5),
+        Conditions("real", weight_radius=2.0).claim(eps),
+        Conditions("real", activation_radius=0.2).claim(eps),
     ):
         assert not holds(problem, replace(proof, claims=(claim,)))
     assert not holds(problem, replace(proof, margin=1.1 * proof.margin))
@@ -55,7 +54,6 @@ def test_an_invariant_that_leaves_out_reachable_vectors_fails(proved):
     if isinstance(found, Bands):
         smaller = replace(found, caps=found.caps - 30)
     else:
-        kept = found.labels != found.labels[-1]
-        parts = {name: getattr(found, name)[kept] for name in ("labels", "low", "high", "pairs")}
-        smaller = replace(found, **parts)
+        kept = tuple(region for region in found.regions if region.label != found.labels[-1])
+        smaller = replace(found, regions=kept)
     assert not holds(problem, replace(proof, invariant=smaller))

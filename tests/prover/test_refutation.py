@@ -1,5 +1,4 @@
 import itertools
-from dataclasses import replace
 
 import pytest
 
@@ -9,6 +8,7 @@ from symta.prover.refute.shrinking import root_margins, shrunk
 from symta.prover.refute.vectors import Stepper
 from tests.prover.handmade import leaky_memory, worst_errors
 from tests.random_automata import random_automaton, random_trees, word_nodes
+from tests.values import replace
 
 ENCODINGS = ("biased", "biasless", "first-order")
 

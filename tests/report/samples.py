@@ -1,27 +1,18 @@
 """Certificates of every shape, built without the search. The checker accepts each one."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from symta.automata.build import from_table, from_word_table
 from symta.automata.machine import Source
-from symta.certificates.model import (
-    Bands,
-    Boxes,
-    Certificate,
-    Claim,
-    Conditions,
-    Origin,
-    Proof,
-    Refutation,
-)
+from symta.certificates.model import Certificate, Origin
+from symta.checker.operations import ARGMAX
+from symta.checker.schema import Bands, Boxes, Conditions, Proof, Refutation
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import threshold_network
 from symta.examples import example
-from symta.networks.weights import ARGMAX
 from symta.prover.one_hot.bounds.tolerance import eps_for
 from tests.random_automata import word_nodes
+from tests.values import replace
 
 AWKWARD = [
     r"\input{x}",
@@ -43,7 +34,7 @@ def scaled(automaton, gain, encoding="biasless", activation="logistic"):
 
 
 def proof(problem, margin, invariant, arithmetics=("real", "float32")):
-    claims = (Claim(Conditions(a), eps_for(problem.network, margin, a)) for a in arithmetics)
+    claims = (Conditions(a).claim(eps_for(problem.network, margin, a)) for a in arithmetics)
     return Proof(tuple(claims), margin, invariant)
 
 
@@ -57,7 +48,7 @@ def banded(automaton, gain=24.0, margin=8.0, encoding="biasless", activation="lo
 def boxes_around(n, near, far):
     own = np.eye(n, dtype=bool)
     pairs = np.tile([-np.inf, np.inf], (n, 1))
-    return Boxes(np.arange(n), np.where(own, near, -far), np.where(own, far, -near), pairs)
+    return Boxes.of(np.arange(n), np.where(own, near, -far), np.where(own, far, -near), pairs)
 
 
 def bracketed():
@@ -68,14 +59,16 @@ def bracketed():
         problem,
         5.0,
         (proof(problem, 4.0, boxes_around(4, 4.25, 5.5)),),
-        Refutation(word_nodes("10" * 150), gain=0.75),
+        Refutation(0.5, 0.75, word_nodes("10" * 150)),
         Origin("biasless", "tight", curve=curve),
     )
 
 
 def refuted(automaton, nodes):
     origin = Origin("biasless", "tight", reason="a unit leaves the tolerance")
-    return Certificate("refuted", scaled(automaton, 0.5), 0.5, (), Refutation(nodes), origin)
+    return Certificate(
+        "refuted", scaled(automaton, 0.5), 0.5, (), Refutation(0.5, None, nodes), origin
+    )
 
 
 def doubling(depth):

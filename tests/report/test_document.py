@@ -1,15 +1,15 @@
 import json
 import re
-from dataclasses import replace
 from hashlib import sha256
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from symta.certificates.model import Claim, Conditions
 from symta.certificates.storage import encode, write_certificate
+from symta.checker.schema import Conditions
 from symta.cli import main
+from symta.errors import DoesNotCheck
 from symta.examples import example
 from symta.formats.load import load
 from symta.prover.driver import certify
@@ -17,10 +17,11 @@ from symta.report.comparison import compare
 from symta.report.document import report_tex
 from symta.report.notebook import certificate_html
 from symta.report.pdf import TexError, typeset
-from symta.report.writing import DoesNotCheck, checked_sources, write_report
+from symta.report.writing import checked_sources, write_report
 from tests.random_automata import varied_automaton
 from tests.report.samples import SAMPLES, banded, bracketed, scaled
 from tests.report.tex import CLASSES, engines, needs, paper, squeezed, text_of
+from tests.values import replace
 
 
 def falsified():
@@ -82,7 +83,7 @@ def test_a_large_automaton_stays_short(shared):
 
 def test_the_theorem_rounds_to_the_safe_side():
     certificate = banded(example("boolean"))
-    claim = Claim(Conditions("real", 1.23459e-5, 6.78999e-7), 0.123401)
+    claim = Conditions("real", 1.23459e-5, 6.78999e-7).claim(0.123401)
     proofs = (replace(certificate.proofs[0], claims=(claim,)),)
     theorem = checked_sources(replace(certificate, proofs=proofs))[1]["theorem"]
     for bound in ("{0.1235}", r"1.234{\times}10^{-5}", r"6.789{\times}10^{-7}"):

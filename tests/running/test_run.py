@@ -1,7 +1,6 @@
 import json
 import shutil
 import subprocess
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -18,6 +17,7 @@ from symta.running.runner import Runner
 from symta.running.theorem import Theorem
 from symta.structures.dag import Dag
 from tests.networks.samples import random_dag, random_first_order
+from tests.values import replace
 
 
 @pytest.fixture(scope="module")

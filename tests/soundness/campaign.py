@@ -3,18 +3,19 @@
 import json
 import random
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
 from symta.automata.operations import complete
-from symta.certificates.model import Certificate, Conditions, Refutation
+from symta.certificates.model import Certificate
 from symta.certificates.storage import encode
+from symta.checker.schema import Conditions, Refutation
 from symta.checker.verify import check
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import ENCODINGS, threshold_network
 from symta.errors import LimitError
-from symta.networks.weights import HighOrderNetwork, ProductWeights
+from symta.networks.products import listed_in_full
+from symta.networks.weights import HighOrderNetwork
 from symta.prover.choices import DTYPES, SIGMOIDS
 from symta.prover.one_hot.bounds.bands import band_bounds
 from symta.prover.one_hot.claims import goal_for, proved
@@ -26,6 +27,7 @@ from symta.prover.refute.refutation import confirmed
 from tests.checker.oracle import Model
 from tests.random_automata import KINDS, random_automaton, random_tree
 from tests.soundness.adversary import Adversary, Broken
+from tests.values import replace
 
 PROOFS, REFUTATIONS = 20, 30  # The cases in a family.
 MOST_CELLS, MOST_UNITS = 30_000, 16
@@ -81,7 +83,9 @@ def _refutations(problem, rng, noise, counts):
         if case % 5 == 0:
             size = rng.choice([0.01, 0.3, 2])
             weak = _perturbed(_scaled(problem, rng.uniform(0.3, 1)), noise, size)
-            record = json.loads(encode(Certificate("refuted", weak, None, (), Refutation(nodes))))
+            record = json.loads(
+                encode(Certificate("refuted", weak, None, (), Refutation(0.5, None, nodes)))
+            )
             model = Model(record)
         miss = float(model.miss(*model.run(nodes)))
         eps = min(miss * (1 + rng.choice([-1, 1]) * 10 ** rng.uniform(-7, -1)), 0.5)
@@ -173,7 +177,7 @@ def _varied(unit, rng):
     if isinstance(network, HighOrderNetwork):
         if rng.random() < 0.25 and n**unit.automaton.max_rank <= 32:
             pairs = zip(network.weights, network.symbols, strict=True)
-            dense = (ProductWeights.from_matrix(w.matrix(n), n, s.rank) for w, s in pairs)
+            dense = (listed_in_full(w.matrix(n), n, s.rank) for w, s in pairs)
             network = replace(network, weights=tuple(dense))
     else:
         readouts = [*SIGMOIDS, *["argmax"] * 4 * (unit.scope == "outputs")]
@@ -192,7 +196,9 @@ def _signed(network):
         moved = np.bincount(w.units, w.values / 2 * sizes[w.pools], n)
         weights[rank] = replace(w, biases=np.vstack([w.biases, moved]), values=w.values / 2)
     outputs = {"output_weights": V, "output_biases": network.output_biases + V.sum(axis=1)}
-    return replace(network, activation="signed-tanh", weights=weights, **outputs)
+    return replace(
+        network, activation="signed-tanh", ranked_weights=tuple(weights.values()), **outputs
+    )
 
 
 def _search(unit, name, rng):

@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 import symta
-from symta.certificates.model import Ellipsoids
 from symta.certificates.storage import decode, encode
+from symta.checker.schema import Ellipsoids
 from symta.checker.verify import check
 from symta.prover.one_hot.obligations import holds
 from tests.checker.tampering import altered
@@ -345,7 +345,7 @@ def test_the_box_around_an_ellipsoid_holds_it_exactly():
     rng = np.random.default_rng(0)
     centres = rng.normal(size=500) * 10.0 ** rng.choice([-300, -20, 0, 20, 300], 500)
     squares = rng.random(500) * 10.0 ** rng.choice([-320, -40, 0, 40, 308], 500)
-    found = Ellipsoids(np.zeros(500, int), centres[:, None], squares[:, None, None], ())
+    found = Ellipsoids.of(np.zeros(500, int), centres[:, None], squares[:, None, None], ())
     for numbers in zip(found.low[:, 0], centres, found.high[:, 0], squares, strict=True):
         low, centre, high, square = map(Fraction, numbers)
         assert low < centre < high

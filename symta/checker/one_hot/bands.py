@@ -11,7 +11,8 @@ import numpy as np
 from symta.checker import schema
 from symta.checker.exact import LONG, ONE, Array, above, activations, fixed, gathered, signed, times
 from symta.checker.one_hot.slack import Slack
-from symta.checker.setting import LONG_STEP, Products, Rejected, Setting, require
+from symta.checker.operations import ProductWeights
+from symta.checker.setting import LONG_STEP, Rejected, Setting, require
 
 
 class Children(NamedTuple):
@@ -38,7 +39,7 @@ def check_bands(setting: Setting, proof: schema.Proof, bands: schema.Bands) -> N
     check(setting, Slack(setting, proof.claims, 1 + s), Children(a, s, s0, (a, 1 + s), caps), goals)
 
 
-def lemma_3(w: Products, children: Children, least: Array) -> tuple[Array, Array]:
+def lemma_3(w: ProductWeights, children: Children, least: Array) -> tuple[Array, Array]:
     """Signed bounds on z - b with defined children, and with an undefined one.
 
     `least` is signed too: the least weight of the tuples of states in question.
@@ -58,7 +59,7 @@ def lemma_3(w: Products, children: Children, least: Array) -> tuple[Array, Array
     return np.maximum(by_ratio, by_total), undefined
 
 
-def least_weights(w: Products, sign: int, among: Array, count: Array | int) -> Array:
+def least_weights(w: ProductWeights, sign: int, among: Array, count: Array | int) -> Array:
     """Each unit's least weight, times `sign`, on a set of `count` tuples; 0 if the set is empty.
 
     `among` marks the listed entries that are in the set. Any other member has the default.
@@ -75,8 +76,8 @@ def _high_order(setting: Setting, slack: Slack, children: Children, goals: Array
     for symbol in setting.distinct_symbols:
         w, m = setting.products(symbol), setting.ranks[symbol]
         rules = setting.automaton.rules[symbol]
-        lit = [*rules.targets, *(n + y for y in rules.outputs if y >= 0)]
-        highs = np.bincount(np.array(lit, int), minlength=units).astype(object)
+        lit = np.append(rules.targets, n + rules.outputs[rules.outputs >= 0])
+        highs = np.bincount(lit, minlength=units).astype(object)
         if setting.automaton.sink >= 0:
             highs[setting.automaton.sink] += setting.unruled[symbol]
         if setting.sink_output >= 0:
@@ -106,8 +107,10 @@ def _first_order(setting: Setting, slack: Slack, children: Children, goals: Arra
         setting.spend(16 * LONG_STEP * m * n)
         wanted = np.zeros((m, n), int)  # Read only for the units of rules of this rank.
         for symbol in (symbol for symbol, rank in enumerate(setting.ranks) if rank == m):
-            wanted[:, slice(*setting.first_rule[symbol : symbol + 2])] = setting.children(symbol).T
-        _, p, i, pools, values = w
+            wanted[:, slice(*setting.first_rule[symbol : symbol + 2])] = setting.automaton.rules[
+                symbol
+            ].children.T
+        p, i, pools, values = w.positions, w.units, w.pools, w.values
         terms = fixed(-abs(values)) * pool_caps[pools]
         noise = gathered(np.add, 0, (2, n), ((values > 0).astype(int), i), terms) >> LONG
         match = target[pools] == wanted[p, i]

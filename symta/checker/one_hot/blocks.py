@@ -23,7 +23,7 @@ def blocks_of(regions: Regions, symbol: int) -> list[Block]:
     blocks = [[np.arange(len(regions.labels))[None]] * regions.setting.ranks[symbol]]
     if regions.boxes.closed_form:
         alike: dict[tuple[int, ...], list[Block]] = {}
-        for children in regions.setting.children(symbol).tolist():
+        for children in regions.setting.automaton.rules[symbol].children.tolist():
             choices = [regions.of(state) for state in children]
             alike.setdefault(tuple(map(len, choices)), []).append(choices)
         blocks = [list(map(np.stack, zip(*rules, strict=True))) for rules in alike.values()]

@@ -12,7 +12,8 @@ from symta.checker.one_hot.bands import Children, least_weights, lemma_3
 from symta.checker.one_hot.blocks import blocks_of, cut, sizes, tuples
 from symta.checker.one_hot.layers import Grid, ProductLayer, SumLayer, columns
 from symta.checker.one_hot.regions import Regions, groups
-from symta.checker.setting import LONG_STEP, Products, Rejected, Setting, require
+from symta.checker.operations import ProductWeights
+from symta.checker.setting import LONG_STEP, Rejected, Setting, require
 
 Where = Callable[[int], str]  # Describes an obligation, given its number.
 
@@ -64,7 +65,7 @@ def _first_order(setting: Setting, regions: Regions) -> None:
 
 def _read_out(setting: Setting, regions: Regions) -> None:
     """Each output unit is a signed row of `both`: its weights, then its offset."""
-    n, argmax = setting.n, setting.output_activation == "argmax"
+    n, argmax = setting.n, setting.network.readout == "argmax"
     both = np.dstack([signed(setting.readout[0]), regions.slack.readout()])
     for output, group in groups(setting.output_of[regions.labels]).items():
         if output >= 0 or setting.all_units:
@@ -109,7 +110,7 @@ class Goals:
                 where = partial(self._node, symbol, children, part)
                 self._meet(bounds, labels[part], outputs[part], where)
 
-    def closed_form(self, symbol: int, w: Products, children: Children) -> None:
+    def closed_form(self, symbol: int, w: ProductWeights, children: Children) -> None:
         """Lemma 3, for the tuples to which no rule applies."""
         setting, labels, m = self.setting, self.regions.labels, w.tuples.shape[1]
         sink, count = setting.automaton.sink, setting.unruled[symbol]

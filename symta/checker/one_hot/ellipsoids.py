@@ -51,7 +51,7 @@ def check_ellipsoids(setting: Setting, proof: schema.Proof, found: schema.Ellips
             middle, s = (offsets[0, :n] - offsets[1, :n]) / 2, -offsets[:, :n].sum(axis=0) / 2
             gram = W[:n].T @ W[:n]
             for k, child in enumerate(sets if rank else [leaf]):
-                node, target = setting.node(symbol, f"in region {k}"), found.targets[symbol][k]
+                node, target = setting.node(symbol, f"in region {k}"), int(found.targets[symbol][k])
                 require(labels[target] == reached[k][0], f"{node}: its region has another label")
                 d = middle + W[:n] @ child.x - _balls(regions[target].centre)
                 inside = _positive(shapes[target] - _image(W[:n], gram, child, d, s))
@@ -90,13 +90,13 @@ def _balls(exact: Any) -> Array:
     return np.asarray(np.frompyfunc(arb, 1, 1)(exact))
 
 
-def _symmetric(triangle: list[float], n: int) -> Array:
+def _symmetric(triangle: Array, n: int) -> Array:
     matrix, (rows, columns) = np.zeros((n, n)), np.tril_indices(n)
     matrix[rows, columns] = matrix[columns, rows] = triangle
     return _balls(matrix)
 
 
-def _linear(activation: str, centre: list[float], Q: Array) -> Linear:
+def _linear(activation: str, centre: Array, Q: Array) -> Linear:
     g, slope = CURVES[activation]
     c, r = _balls(centre), np.array([_root(q) for q in Q.diagonal()])
     nearest = [max((abs(cj) - rj).lower(), arb(0)) for cj, rj in zip(c, r, strict=True)]
@@ -122,7 +122,7 @@ def _right(
     if output < 0:
         return True
     others = np.arange(len(V)) != output
-    if setting.output_activation == "argmax":
+    if setting.network.readout == "argmax":
         rows, constants = V[output] - V[others], offsets[1, others] + offsets[0, output]
     else:
         rows, constants = np.where(others[:, None], -V, V), np.where(others, *offsets[::-1])

@@ -14,10 +14,12 @@ from typing import Any
 import numpy as np
 
 from symta.checker import schema
+from symta.checker.architectures import SumWeights
 from symta.checker.exact import LONG, Array, above, gathered, signed, times
 from symta.checker.one_hot.blocks import BLOCK, Block
 from symta.checker.one_hot.regions import Regions
-from symta.checker.setting import LONG_STEP, Products, Sums
+from symta.checker.operations import ProductWeights
+from symta.checker.setting import LONG_STEP
 
 SHORT = 30
 
@@ -99,7 +101,7 @@ def _by_sign(c: Array, ends: Array, block: Block) -> Array:
     return result.reshape(*c.shape, result.shape[1] * result.shape[2])
 
 
-def columns(w: Products) -> Array:
+def columns(w: ProductWeights) -> Array:
     """Each unit's column, numbered as they appear. Units that have only a default share one."""
     listed = np.bincount(w.units, minlength=len(w.default)).tolist()
     keys = [(unit if listed[unit] else -1, d) for unit, d in enumerate(w.default.tolist())]
@@ -110,7 +112,7 @@ def columns(w: Products) -> Array:
 class ProductLayer:
     """One symbol of a high-order network, bounded term by term, by the total, and in pairs."""
 
-    def __init__(self, w: Products, column_of: Array, grid: Grid) -> None:
+    def __init__(self, w: ProductWeights, column_of: Array, grid: Grid) -> None:
         self.grid, self.column_of, column = grid, column_of, column_of[w.units]
         d = self.default = grid.signed(w.default[np.unique(column_of, return_index=True)[1]])
         values, own = grid.signed(w.values), d[column]
@@ -159,7 +161,7 @@ class ProductLayer:
 class SumLayer:
     """One rank of a first-order network. Each unit is its own column, and the pair's is empty."""
 
-    def __init__(self, w: Sums, m: int, pool_of: Array, grid: Grid) -> None:
+    def __init__(self, w: SumWeights, m: int, pool_of: Array, grid: Grid) -> None:
         n, regions = grid.low.shape
         low, high = (gathered(np.add, 0, x.shape, pool_of, x) for x in (grid.low, grid.high))
         self.start, self.terms = np.zeros((n + 1, 2, 1), grid.dtype), []

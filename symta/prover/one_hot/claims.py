@@ -1,14 +1,14 @@
 """From an invariant that closed to proofs with claims: tolerances and robustness radii."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import inf, nextafter
 
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
-from symta.certificates.model import Bands, Claim, Conditions, Ellipsoids, Invariant, Problem, Proof
-from symta.certificates.statement import rounded_down
+from symta.certificates.model import Problem
+from symta.checker.schema import Bands, Conditions, Ellipsoids, Invariant, Proof
+from symta.checker.statement import rounded_down
 from symta.networks.weights import FirstOrderNetwork
 from symta.prover.one_hot.bounds.regions import floors_of, ranges_of
 from symta.prover.one_hot.bounds.slack import readout_load, state_load
@@ -39,9 +39,9 @@ def proved(problem: Problem, closure: Closure, goal: Goal, eps: float | None) ->
         spare = _radii(problem, closure.invariant, padding_for(margin) / 10)
         attempts.insert(0, [spare if each == Conditions() else each for each in goal.conditions])
     for conditions in attempts:
-        claims = [Claim(each, eps_for(network, margin, each.arithmetic)) for each in conditions]
+        claims = [each.claim(eps_for(network, margin, each.arithmetic)) for each in conditions]
         if eps is not None:
-            claims = [replace(claim, eps=max(claim.eps, eps)) for claim in claims]
+            claims = [claim.conditions.claim(max(claim.eps, eps)) for claim in claims]
         proof = Proof(tuple(claims), margin, closure.invariant)
         if holds(problem, proof):
             return proof

@@ -7,7 +7,8 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
-from symta.certificates.model import Bands, Boxes, Conditions, Ellipsoids, Invariant, Problem, Proof
+from symta.certificates.model import Problem
+from symta.checker.schema import Bands, Boxes, Conditions, Ellipsoids, Invariant, Proof
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 from symta.prover.one_hot.bounds import ellipsoids
 from symta.prover.one_hot.bounds.bands import band_bounds

@@ -6,7 +6,8 @@ from math import ceil
 import numpy as np
 
 from symta.automata.machine import Automaton
-from symta.certificates.model import Bands, Certificate, Origin, Problem, Proof
+from symta.certificates.model import Certificate, Origin, Problem
+from symta.checker.schema import Bands, Proof
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import threshold_network
 from symta.errors import LimitError

@@ -10,7 +10,8 @@ import numpy as np
 from symta.arithmetic.intervals import INTERVALS, Interval
 from symta.arithmetic.protocol import Value
 from symta.automata.machine import UNDEFINED
-from symta.certificates.model import Problem, Refutation
+from symta.certificates.model import Problem
+from symta.checker.schema import Refutation
 from symta.networks.evaluate import Activations, evaluate
 from symta.networks.weights import by_argmax
 from symta.prover.one_hot.bounds.tolerance import output_activation
@@ -77,7 +78,7 @@ def bracket(problem: Problem, gain: float, eps: float, progress: Progress) -> Re
         scale = stepper.gain = trial / gain
         rescaled = replace(problem, network=problem.network.mapped(partial(np.multiply, scale)))
         if refutation := confirmed(rescaled, shrunk(stepper, nodes, below), eps):
-            return replace(refutation, gain=trial)
+            return Refutation(refutation.eps, trial, refutation.nodes)
     return None
 
 
@@ -90,7 +91,7 @@ def confirmed(problem: Problem, nodes: Numbered, eps: float) -> Refutation | Non
         return None
     for enclosure in _enclosures(problem, dag):
         if _is_wrong(problem, enclosure, label, output, eps):
-            return Refutation(dag.nodes(), eps)
+            return Refutation(eps, None, dag.nodes())
     return None
 
 

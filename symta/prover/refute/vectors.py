@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
+from symta.arithmetic.floats import FLOAT64
 from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED
 from symta.automata.runs import Moves
 from symta.certificates.model import Problem
-from symta.networks.evaluate import Evaluator
+from symta.checker.operations import Products
+from symta.networks.products import ProductLayer
+from symta.networks.rules import Compiler, Function
 from symta.networks.weights import FirstOrderNetwork, Network, by_argmax
 
 Node = tuple[int, list[int]]  # A symbol's number, and the children.
@@ -37,8 +40,8 @@ class Stepper:
         """A column of gains gives each row of a batch its own."""
         self.problem, self.gain, self.units = problem, gain, len(problem.network.states)
         self.activate = ACTIVATIONS[problem.network.activation].value
-        self._evaluator = Evaluator(problem.network)
         self.moves = Moves(problem.automaton, problem.labelling)
+        self._unit_inputs = cache(partial(_unit_inputs, problem.network))
         self._dense = cache(partial(_dense_weights, problem.network))
 
     def parents(self, symbol: int, children: Indices, states: Indices, x: Floats) -> Parents:
@@ -59,7 +62,7 @@ class Stepper:
     def inputs(self, symbol: int, children: list[Floats]) -> Floats:
         """Dense weights go as they are: the evaluator would seek their structure in vain."""
         if not children or (dense := self._dense(symbol)) is None:
-            return self.gain * self._evaluator.step(symbol, children)
+            return self.gain * self._unit_inputs(symbol)([x.T for x in children]).T
         matrix, bias = dense
         z = children[0] @ matrix
         for x in children[1:]:
@@ -83,6 +86,15 @@ class Stepper:
         if self.problem.scope == "outputs":
             return np.where(outputs == UNDEFINED, np.inf, margins)
         return np.minimum(margins, _sided(z[:, : self.units], labels))
+
+
+def _unit_inputs(network: Network, symbol: int) -> Function:
+    """The symbol's cell, without the activation that ends it."""
+    *rest, last = network.graph.cells[symbol]
+    if not isinstance(last, Products):
+        return Compiler(network.graph, FLOAT64, merge=True)(tuple(rest))
+    layer = ProductLayer(last, FLOAT64, merge=True)
+    return lambda children: layer.inputs(children)[layer.spread]
 
 
 def _dense_weights(network: Network, symbol: int) -> tuple[Floats, Floats] | None:

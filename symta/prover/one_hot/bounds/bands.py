@@ -9,8 +9,10 @@ from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.numbering import numbered_rules
-from symta.certificates.model import Bands, Conditions, Problem
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, SumWeights
+from symta.certificates.model import Problem
+from symta.checker.architectures import SumWeights
+from symta.checker.schema import Bands, Conditions
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 from symta.prover.one_hot.bounds.closed_form import Children, ClosedForm
 from symta.prover.one_hot.bounds.slack import by_symbol, readout_load, state_load
 

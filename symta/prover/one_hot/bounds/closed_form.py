@@ -6,7 +6,8 @@ import numpy as np
 
 from symta.arrays import Flags, Floats, Indices
 from symta.automata.machine import UNDEFINED, Automaton
-from symta.networks.weights import HighOrderNetwork, ProductWeights
+from symta.checker.operations import ProductWeights
+from symta.networks.weights import HighOrderNetwork
 from symta.prover.one_hot.bounds.slack import by_symbol
 
 Range = tuple[Floats, Floats]

@@ -18,7 +18,8 @@ import numpy as np
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED
-from symta.certificates.model import Conditions, Problem
+from symta.certificates.model import Problem
+from symta.checker.schema import Conditions
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, by_argmax
 from symta.prover.one_hot.bounds.images import symbol_biases
 from symta.prover.one_hot.bounds.slack import readout_load, state_load

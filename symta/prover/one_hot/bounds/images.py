@@ -11,8 +11,10 @@ import numpy as np
 
 from symta.arrays import Flags, Floats, Indices
 from symta.automata.machine import UNDEFINED, Automaton
-from symta.certificates.model import Conditions, Problem
-from symta.networks.weights import ARGMAX, FirstOrderNetwork, HighOrderNetwork, Network
+from symta.certificates.model import Problem
+from symta.checker.operations import ARGMAX
+from symta.checker.schema import Conditions
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network
 from symta.prover.one_hot.bounds.closed_form import ClosedForm
 from symta.prover.one_hot.bounds.layers import ProductLayer, SumLayer, signed_weights
 from symta.prover.one_hot.bounds.regions import Ranges, has_pair, side_margins

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from symta.arrays import Flags, Floats, Indices
-from symta.networks.weights import FirstOrderNetwork, ProductWeights
+from symta.checker.operations import ProductWeights
+from symta.networks.weights import FirstOrderNetwork
 from symta.prover.one_hot.bounds.contraction import contraction, matrix_of
 from symta.prover.one_hot.bounds.regions import Ranges
 

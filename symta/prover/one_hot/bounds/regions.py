@@ -13,7 +13,7 @@ import numpy as np
 from symta.arithmetic.activations import Activation
 from symta.arrays import Flags, Floats, Indices
 from symta.automata.machine import UNDEFINED
-from symta.certificates.model import NO_PARTNER, Boxes
+from symta.checker.schema import NO_PARTNER, Boxes
 from symta.prover.one_hot.bounds.closed_form import Children
 
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from symta.arrays import Floats
-from symta.certificates.model import Conditions
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network, SumWeights
+from symta.checker.architectures import SumWeights
+from symta.checker.schema import Conditions
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network
 from symta.prover.precision import PRECISIONS
 
 # Every bound in this package is a sum of products of nonnegative enclosures with weights, whose

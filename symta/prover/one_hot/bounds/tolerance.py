@@ -3,8 +3,9 @@
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS, Activation
+from symta.checker.operations import ARGMAX
 from symta.limits import LEAST_EPS
-from symta.networks.weights import ARGMAX, HighOrderNetwork, Network
+from symta.networks.weights import HighOrderNetwork, Network
 from symta.prover.precision import PRECISIONS
 
 ROOM = 2.0**-29  # Relative; it covers the two additions here, and the checker's rounding.

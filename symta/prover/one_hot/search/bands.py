@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from symta.certificates.model import Bands, Problem
+from symta.certificates.model import Problem
+from symta.checker.schema import Bands
 from symta.prover.one_hot.bounds.bands import BandBounds, BandImage
 from symta.prover.one_hot.search.closure import (
     SATURATED,

@@ -9,7 +9,8 @@ from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED
 from symta.automata.operations import reachable
-from symta.certificates.model import Boxes, Problem
+from symta.certificates.model import Problem
+from symta.checker.schema import Boxes
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 from symta.prover.one_hot.bounds.images import (
     Enumerated,
@@ -180,7 +181,7 @@ class BoxSearch:
     def _boxes(self, floors: Floats) -> Boxes:
         present = ~(floors == np.inf).all(axis=(1, 2))
         low, high, layout = floors[present, 0], -floors[present, 1], self.layout
-        return Boxes(
+        return Boxes.of(
             self._labels[present],
             low[:, :-1],
             high[:, :-1],

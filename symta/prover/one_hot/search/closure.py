@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from symta.arrays import Floats
-from symta.certificates.model import Conditions, Invariant
+from symta.checker.schema import Conditions, Invariant
 
 SATURATED = 2.0**50  # An input beyond any that a network can reach.
 PADDING = 2.0**-8  # In z. It ends the iteration, and costs about a thousandth of the gain.

@@ -13,7 +13,8 @@ import numpy as np
 
 from symta.arrays import Indices
 from symta.automata.machine import UNDEFINED
-from symta.certificates.model import Boxes, Problem
+from symta.certificates.model import Problem
+from symta.checker.schema import Boxes
 from symta.prover.one_hot.search.closure import Closure, Goal, closure_within
 from symta.prover.one_hot.search.landmarks import Landmarks
 from symta.prover.one_hot.search.widening import Blame, Pass, blame, pass_cells, passes
@@ -126,4 +127,4 @@ def _is_right(last: Pass, goal: Goal) -> bool:
 def _boxes(last: Pass) -> Boxes:
     low, high = last.floors[:, 0], -last.floors[:, 1]
     pairs = np.column_stack([low[:, -1], high[:, -1]])
-    return Boxes(last.ranges.labels, low[:, :-1], high[:, :-1], pairs)
+    return Boxes.of(last.ranges.labels, low[:, :-1], high[:, :-1], pairs)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from symta.arrays import Floats, Indices
-from symta.certificates.model import Conditions, Ellipsoids, Problem
+from symta.certificates.model import Problem
+from symta.checker.schema import Conditions, Ellipsoids
 from symta.networks.weights import HighOrderNetwork
 from symta.prover.one_hot.bounds.ellipsoids import LEAF, Letters, linear
 from symta.prover.one_hot.bounds.tuples import alike_symbols
@@ -91,4 +92,4 @@ class EllipsoidSearch:
             targets |= dict.fromkeys(members, landmarks.targets[by_child])
         edges, origins = landmarks.edges, landmarks.origins
         by_symbol = tuple(targets[k] for k in sorted(targets))
-        return Ellipsoids(edges.labels[origins], edges.z[origins], shapes, by_symbol)
+        return Ellipsoids.of(edges.labels[origins], edges.z[origins], shapes, by_symbol)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from symta.certificates.model import Boxes, Invariant, Problem
+from symta.certificates.model import Problem
+from symta.checker.schema import Boxes, Invariant
 from symta.limits import MAX_WEIGHT
 from symta.networks.weights import max_weight
 from symta.prover.one_hot.bounds.bands import band_bounds

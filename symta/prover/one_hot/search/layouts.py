@@ -10,7 +10,8 @@ import numpy as np
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.automata.machine import UNDEFINED
 from symta.automata.numbering import numbered_rules
-from symta.certificates.model import NO_PARTNER, Boxes, Problem
+from symta.certificates.model import Problem
+from symta.checker.schema import NO_PARTNER, Boxes
 from symta.networks.weights import HighOrderNetwork
 from symta.prover.one_hot.bounds.regions import floors_of, ranges_of
 from symta.prover.one_hot.bounds.tuples import alike_symbols

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from symta.certificates.model import Boxes
+from symta.checker.schema import Boxes
 from symta.encodings.shapes import Balanced, Family, Inhibited, Shape
 from symta.networks.weights import FirstOrderNetwork, max_weight
 from symta.prover.one_hot.search.boxes import BoxSearch

@@ -7,7 +7,8 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
-from symta.certificates.model import NO_PARTNER, Problem
+from symta.certificates.model import Problem
+from symta.checker.schema import NO_PARTNER
 from symta.networks.weights import FirstOrderNetwork
 from symta.prover.one_hot.bounds.images import SIDES, Enumerated, output_margins, readout_margins
 from symta.prover.one_hot.bounds.regions import Ranges, ranges_of, side_margins

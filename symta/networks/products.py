@@ -1,4 +1,4 @@
-"""One symbol of the high-order network (eqs. 4-6), in any arithmetic.
+"""The operation `products` (eqs. 4-6), in any arithmetic.
 
 A unit's input is b + default * T + sum_r (w_r - default) * P_r, where P_r is the product that
 tuple r selects and T, the sum of all products, is the product of the children's totals.
@@ -13,27 +13,31 @@ import numpy as np
 
 from symta.arithmetic.floats import FloatArithmetic
 from symta.arithmetic.protocol import Arithmetic, Enclosing, Value
-from symta.arrays import Floats, Indices, row_keys
+from symta.arrays import Floats, Indices, all_tuples, row_keys
+from symta.checker.operations import Products, ProductWeights
 from symta.networks.circuit import Circuit, equal_sets
-from symta.networks.weights import HighOrderNetwork, ProductWeights
 
 _BLOCK_NUMBERS = 2**17  # What one layer's products may hold, so that they stay in the cache.
 _DENSE_PRODUCTS = 128  # Up to this over the rank squared, one matrix product beats any factoring.
 
 
-class ProductCell:
+def listed_in_full(matrix: Floats, states: int, rank: int) -> ProductWeights:
+    """The inverse of `ProductWeights.matrix`."""
+    rows, units = np.indices(matrix.shape).reshape(2, -1)
+    default, tuples = np.zeros(matrix.shape[1]), all_tuples(states, rank)
+    return ProductWeights.of(default, tuples, rows, units, matrix.ravel())
+
+
+class ProductLayer:
     """Computes each distinct input once: unit u takes row `spread[u]` of `inputs`."""
 
-    def __init__(
-        self, network: HighOrderNetwork, symbol: int, arithmetic: Arithmetic, *, merge: bool
-    ) -> None:
-        weights = network.weights[symbol]
-        states, rank = len(network.states), network.symbols[symbol].rank
-        self._bias = network.biases[rank]
+    def __init__(self, operation: Products, arithmetic: Arithmetic, *, merge: bool) -> None:
+        weights, states, rank = operation.weights, operation.states, len(operation.inputs)
+        self._states, self._function, self._bias = states, operation.function, operation.biases
         hardware = isinstance(getattr(arithmetic, "points", arithmetic), FloatArithmetic)
         if merge and hardware and rank and 0 < states**rank <= _DENSE_PRODUCTS // rank**2:
             matrix = weights.matrix(states)
-            weights = ProductWeights.from_matrix(matrix, states, rank)
+            weights = listed_in_full(matrix, states, rank)
             self.spread, self._entries, groups = _dense(matrix, self._bias)
         elif merge:
             self.spread, self._entries, groups = _merged(weights, self._bias)
@@ -50,6 +54,14 @@ class ProductCell:
         )
         self._block = max(16, _BLOCK_NUMBERS // self._circuit.widest)
         self._encloses = merge and isinstance(arithmetic, Enclosing)
+        self._active = int(self.spread[:states].max(initial=-1)) + 1
+        self._rows = np.append(self.spread[:states], self._active + self.spread[states:])
+
+    def __call__(self, children: Sequence[Value]) -> Value:
+        """The state units, then the logits."""
+        z = self.inputs([child[: self._states] for child in children])
+        x = self._arithmetic.activate(self._function, z[: self._active])
+        return self._arithmetic.concatenate([x, z])[self._rows]
 
     def inputs(self, children: Sequence[Value]) -> Value:
         """From children, each (states, batch), to (distinct units, batch)."""
@@ -145,7 +157,7 @@ def _merged(weights: ProductWeights, bias: Floats) -> tuple[Indices, Indices, In
 
 
 def _dense(matrix: Floats, bias: Floats) -> tuple[Indices, Indices, Indices]:
-    """As `_merged`, for `ProductWeights.from_matrix`, with each tuple in a group of its own."""
+    """As `_merged`, for `listed_in_full`, with each tuple in a group of its own."""
     first: dict[bytes, int] = {}
     columns = enumerate(np.vstack([matrix, bias]).T)
     leaders, spread = np.unique(
