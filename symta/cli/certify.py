@@ -6,18 +6,16 @@ from collections import Counter
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from symta.cli.arguments import Reading, read_automaton, reading_options
 from symta.cli.console import STATUS, json_option, note, progress, say, say_json
+from symta.cli.models import as_keywords, model_options
 from symta.ownership import CERTIFICATE, EARLIER, PDF, TEX, claimed
 from symta.pipeline.folder import set_aside, with_earlier, write_files
-from symta.prover.choices import DTYPES, ENCODINGS, SCALINGS, SIGMOIDS
-
-if TYPE_CHECKING:
-    from symta.certificates.model import Certificate
+from symta.prover.choices import CELLS, ENCODINGS, SCALINGS, SIGMOIDS
 
 choice = partial(click.option, show_default=True)
 
@@ -42,18 +40,15 @@ choice = partial(click.option, show_default=True)
 @click.option("--activation", type=click.Choice(SIGMOIDS), help="[default: logistic]")
 @click.option("--gain", type=float, metavar="H", help="Judge the network at this gain.")
 @click.option("--eps", type=float, metavar="E", help="The tolerance to prove, below 1/2.")
-@click.option("--weights", metavar="FILE", help="Judge your own network (.npz, .pt or .onnx).")
+@click.option("--weights", metavar="FILE", help="Judge your own network.")
 @click.option(
     "--claim",
     type=click.Choice(["all-units", "outputs"]),
     help="With --weights: the units to prove.  [default: all, if they are one-hot]",
 )
-@choice(
-    "--dtype",
-    type=click.Choice(DTYPES),
-    default="float32",
-    help="The arithmetic to cover besides the reals; each covers the finer ones too.",
-)
+@model_options
+@click.option("--cell", type=click.Choice(CELLS), help="Build a stock PyTorch layer.")
+@click.option("--spare", type=int, default=0, metavar="N", help="With --cell: units to spare.")
 @click.option("--radius", type=float, default=0.0, metavar="R", help="Set both radii below.")
 @click.option("--weight-radius", type=float, metavar="R", help="Let each weight move by R.")
 @click.option("--activation-radius", type=float, metavar="R", help="Let each activation move by R.")
@@ -83,6 +78,7 @@ def command(
     AUTOMATON is a file, - for standard input, example:NAME or regex:PATTERN. Several automata,
     or a folder of them, get a folder each and a summary.
     """
+    options = as_keywords(options)
     for name in ("weight_radius", "activation_radius"):
         options[name] = radius if options[name] is None else options[name]
     if len(automata) == 1 and not os.path.isdir(automata[0]):
@@ -96,11 +92,12 @@ def command(
 def _one(
     argument: str, folder: Path, reading: Reading, options: dict[str, Any], pdf: bool, as_json: bool
 ) -> int:
+    from symta.cli.account import account
     from symta.pipeline.results import results_of, with_pdf
     from symta.prover.driver import certify
     from symta.prover.options import Options
 
-    Options(**options)
+    Options.of(**options)
     if options["weights"]:
         open(options["weights"], "rb").close()
     try:
@@ -130,29 +127,8 @@ def _one(
     if as_json:
         say_json({**results.summary, "files": paths})
     else:
-        say("\n".join([*_account(certificate), f"Wrote {', '.join(paths)}."]))
+        say("\n".join([*account(certificate), f"Wrote {', '.join(paths)}."]))
     return STATUS[certificate.verdict]
-
-
-def _account(certificate: "Certificate") -> list[str]:
-    from symta.checker import statement
-    from symta.report.inputs import PLAIN, show
-
-    automaton, origin = certificate.automaton, certificate.origin
-    network = f"{len(certificate.network.states)} state units, rank {automaton.max_rank}"
-    if certificate.gain is not None:
-        network += f", {origin.encoding}, {origin.scaling}, gain {certificate.gain!r}"
-    lines = [
-        f"{certificate.verdict}: {automaton.name!r} ({network})",
-        f"The largest weight is {certificate.max_weight:.5g}; "
-        f"the paper's best bound (eq. 43) is {origin.paper_gain:.5g}.",
-        *statement.claimed(certificate.record),
-    ]
-    if certificate.counterexample is not None:
-        shown = show(certificate.counterexample, automaton.words, PLAIN)
-        rest = f" (in full in {CERTIFICATE})" if shown.abridged else ""
-        lines.append(f"Counterexample{rest}: {shown.text}")
-    return lines + ([f"Reason: {origin.reason}."] if origin.reason else [])
 
 
 def _many(

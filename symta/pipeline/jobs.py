@@ -67,7 +67,9 @@ def settings_of(reading: dict[str, Any], options: dict[str, Any], pdf: bool) -> 
     given = {
         name: value for name, value in reading.items() if value is not None and name != "budget"
     }
-    settings = {**given, **vars(Options(**options)), "pdf": pdf, "version": version("symta")}
+    chosen = vars(Options.of(**options))
+    settings = {**given, "weights": chosen["weights"], "pdf": pdf, "version": version("symta")}
+    settings["options"] = chosen | {"weights": None}
     for name in ("weights", "symbols", "output_symbols"):
         if isinstance(path := settings.get(name), str | os.PathLike):
             settings[name] = sha256(read_bytes(path, MAX_WEIGHT_FILE_BYTES)).hexdigest()

@@ -1,36 +1,62 @@
 """From an automaton to a certificate that the independent checker has confirmed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from symta.automata.machine import Automaton
-from symta.certificates.checking import check
 from symta.certificates.model import Certificate
-from symta.formats.load import load
+from symta.checker.arithmetics import Arithmetic
+from symta.checker.schema import Scope
+from symta.formats.load import AutomatonLike, load
 from symta.prover.judge import judge
 from symta.prover.one_hot.search.gain import Progress
 from symta.prover.one_hot.strategies import build
 from symta.prover.options import Options
-from symta.prover.refute.refutation import bracket
+from symta.prover.refute.refutation import bracket as refuted_below
 from symta.theory.gains import least_gain
 
 
-def certify(automaton: Any, *, progress: Progress | None = None, **options: Any) -> Certificate:
+def certify(
+    automaton: AutomatonLike,
+    *,
+    encoding: str = Options.encoding,
+    scaling: str = Options.scaling,
+    activation: str | None = None,
+    gain: float | None = None,
+    eps: float | None = None,
+    dtype: Arithmetic | None = None,
+    weight_radius: float = 0.0,
+    activation_radius: float = 0.0,
+    bracket: bool = False,
+    cell: str | None = None,
+    spare: int = 0,
+    weights: Any = None,
+    claim: Scope | None = None,
+    symbols: Sequence[str] | None = None,
+    outputs: Sequence[str] | None = None,
+    nonlinearity: str | None = None,
+    empty_word: bool = False,
+    effort: float = 1.0,
+    progress: Progress | None = None,
+) -> Certificate:
     """Build a network for the automaton, or take the given `weights`, and prove or refute it.
 
-    `automaton` is anything that `load` takes, and the keywords are the fields of `Options`.
-    `progress` is called with a short description of each step.
+    docs/certify.md describes the keywords. `progress` is called with a few words on each step.
 
-    Guarantee: a verdict of proved or refuted has passed both the prover's rigorous test and the
-        independent checker, on the very weights in the certificate.
+    Guarantee: the independent checker has confirmed the verdict, on the very weights in the
+        certificate.
     """
-    chosen, machine, progress = Options(**options), load(automaton), progress or _silent
+    keywords = {k: value for k, value in locals().items() if k not in ("automaton", "progress")}
+    chosen, machine, progress = Options.of(**keywords), load(automaton), progress or _silent
     if chosen.weights is None:
         certificate = build(machine, chosen, progress)
     else:
         certificate = _judge_weights(machine, chosen, progress)
     if chosen.bracket and certificate.verdict == "proved" and certificate.gain is not None:
-        refutation = bracket(certificate.problem, certificate.gain, chosen.eps or 0.5, progress)
+        refutation = refuted_below(
+            certificate.problem, certificate.gain, chosen.eps or 0.5, progress
+        )
         certificate = replace(certificate, refutation=refutation)
     origin = replace(certificate.origin, paper_gain=paper_gain(machine))
     progress("checking the certificate")
@@ -52,7 +78,7 @@ def _judge_weights(automaton: Automaton, options: Options, progress: Progress) -
 
 
 def _checked(certificate: Certificate) -> Certificate:
-    result = check(certificate)
+    result = certificate.checked
     if result.valid:
         return certificate
     reason = f"the independent checker did not confirm the prover's result: {result.reason}"
