@@ -1,8 +1,11 @@
 """Users' text, made safe and short enough to show."""
 
+import re
 from collections.abc import Callable, Collection
 from itertools import islice
 from typing import Any
+
+CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f]")  # Those that are no kind of space.
 
 
 def spelled_out(text: str) -> str:

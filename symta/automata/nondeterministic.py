@@ -12,25 +12,30 @@ from symta.structures.symbol import START
 
 
 def tree_nfa(
-    rules: Iterable[tuple[str, Iterable[Hashable], Hashable]],
+    rules: Iterable[tuple[str | None, Iterable[Hashable], Hashable]],
     *,
     accepting: Iterable[Hashable],
     name: str = "automaton",
     states: Iterable[Hashable] = (),
     symbols: Alphabet = (),
 ) -> Nondeterministic:
-    """A tree acceptor from rules `(symbol, child_states, target)`.
+    """A tree acceptor from rules `(symbol, child_states, target)`; None is an empty move.
 
     `states` and `symbols` come first in the order; whatever else is mentioned follows them.
     """
     state, symbol = Numbering(states), Numbering(ranked_alphabet(symbols))
     numbered: dict[Rule, None] = {}
+    empty: dict[tuple[int, int], None] = {}
     for label, below, target in rules:
         children = tuple([state[child] for child in below])
-        numbered[symbol[str(label), len(children)], children, state[target]] = None
+        if label is not None:
+            numbered[symbol[str(label), len(children)], children, state[target]] = None
+        elif children[0] != state[target]:
+            empty[children[0], state[target]] = None
     final = frozenset([state[q] for q in accepting])
     alphabet = ranked_alphabet(list(symbol))  # type: ignore[arg-type]
-    return Nondeterministic(name, distinct_names(state), alphabet, tuple(numbered), final)
+    names = distinct_names(state)
+    return Nondeterministic(name, names, alphabet, (*numbered,), final, empty_moves=(*empty,))
 
 
 def word_nfa(
@@ -43,15 +48,10 @@ def word_nfa(
     letters: Iterable[str] = (),
 ) -> Nondeterministic:
     """A word acceptor from moves `(source, letter, target)`; the letter None is an empty move."""
-    starts, moves = list(starts), list(transitions)
-    state = Numbering([*states, *starts, *(q for p, _, r in moves for q in (p, r))])
-    rules: list[tuple[str, Iterable[Hashable], Hashable]] = [(START.name, (), q) for q in starts]
-    rules += [(letter, (p,), q) for p, letter, q in moves if letter is not None]
-    nfa = tree_nfa(
-        rules, accepting=accepting, name=name, states=state, symbols=word_symbols(letters)
-    )
-    empty = {(state[p], state[q]): None for p, letter, q in moves if letter is None and p != q}
-    return replace(nfa, words=True, empty_moves=tuple(empty))
+    rules = [*((START.name, (), q) for q in starts), *((a, (p,), q) for p, a, q in transitions)]
+    symbols = word_symbols(letters)
+    nfa = tree_nfa(rules, accepting=accepting, name=name, states=states, symbols=symbols)
+    return replace(nfa, words=True)
 
 
 def resolve(

@@ -25,6 +25,7 @@ class Reading(NamedTuple):
     lists: bool | None = None
     slash: str | None = None
     epsilon: str | None = None
+    start: str | None = None
     symbols: str | None = None
     output_symbols: str | None = None
     alphabet: tuple[str, ...] | None = None
@@ -53,13 +54,14 @@ _OPTIONS = (
         type=click.Choice(["acceptor", "mealy", "moore"]),
         help="What a DOT or AT&T file holds, where it could be either.",
     ),
-    click.option("--lists/--no-lists", default=None, help='Whether a label "a,b" is two letters.'),
+    click.option("--lists/--no-lists", default=None, help='Whether "a,b" or "a-z" is a list.'),
     click.option(
         "--slash",
         type=click.Choice(["first", "last"]),
         help='Which slash of a label "a/b/c" ends the input.',
     ),
     click.option("--epsilon", metavar="LABEL", help='The label that reads nothing, or "none".'),
+    click.option("--start", metavar="STATE", help="The start state of a DOT or AT&T file."),
     click.option("--symbols", type=_TABLE, help="The symbol table of an AT&T file."),
     click.option("--output-symbols", type=_TABLE, help="Its table of outputs, if that differs."),
     click.option(

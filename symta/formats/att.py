@@ -1,26 +1,26 @@
 """AT&T text, as OpenFst, Pynini, foma and HFST print it and MLRegTest ships it.
 
 A line is an arc, `source target input [output] [weight]`, or a final state, `state [weight]`.
-The first line's state is the start.
+The start is the first line's state to OpenFst, and state 0 to foma, HFST and pyfoma.
 """
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from symta.automata.machine import Automaton, Kind
-from symta.automata.nondeterministic import Nondeterministic
+from symta.automata.machine import Kind
 from symta.errors import InputError
-from symta.files import StrPath, decode, read_bytes
-from symta.formats.hints import NO_HINTS, Hints
-from symta.formats.words import Move, WordMachine, is_complete, unsupported
+from symta.files import StrPath, read_bytes
+from symta.formats.hints import Hints
+from symta.formats.labels import text_of
+from symta.formats.stated import Machine, Rule, Stated, is_complete, two_ways, unsupported
 from symta.limits import MAX_AUTOMATON_BYTES
 
 _FIRST_LINE = re.compile(
-    r"(?:\s++|(?:#|//)[^\n]*+)*+\d+(?:[ \t]+\d+[ \t]+.+|[ \t]+(?:[-\d.]+|Infinity))?[ \t]*\r?$",
+    r"(?:\s++|(?:#|//)[^\n]*+)*+\d+(?:[ \t]+\d+[ \t]+.+|[ \t]+(?:[-\d.]+|Infinity))?[ \t]*$",
     re.M,
 )
-_FIELD = re.compile(r"[^ \t\r]+")
+_FIELD = re.compile(r"[^ \t]+")
 _NUMBER = re.compile(r"[-+]?((\d++\.?\d*+|\.\d++)(e[-+]?\d+)?|inf|infinity)", re.I)
 _EPSILON = re.compile(r"<eps>|<epsilon>|@0@|@_EPSILON_SYMBOL_@|ε", re.I)
 _EPSILON_WORDS = ("eps", "epsilon")
@@ -39,16 +39,14 @@ def recognises(text: str) -> bool:
     return bool(_FIRST_LINE.match(text))
 
 
-def read(
-    text: str, path: StrPath | None = None, hints: Hints = NO_HINTS
-) -> Automaton | Nondeterministic:
-    return _Reader(text, path, hints).read()
+def read(text: str, hints: Hints) -> Machine:
+    return _Reader(text, hints).read()
 
 
 def _rows(text: str) -> Iterator[_Row]:
     for number, line in enumerate(text.split("\n"), 1):
         fields = _FIELD.findall(line)
-        if "\t \t" in line and (cells := line.rstrip("\r").split("\t"))[2:3] == [" "]:
+        if "\t \t" in line and (cells := line.split("\t"))[2:3] == [" "]:
             fields = cells  # foma writes the letter "space" as it is.
         if fields:
             yield _Row(fields, number)
@@ -61,7 +59,7 @@ def _number(field: str) -> str:
 
 def _read_table(path: StrPath) -> Table:
     names: Table = {}
-    for fields, line in _rows(decode(read_bytes(path, MAX_AUTOMATON_BYTES), path)):
+    for fields, line in _rows(text_of(read_bytes(path, MAX_AUTOMATON_BYTES), path)):
         if len(fields) != 2 or not fields[1].isdecimal():
             if fields[0].startswith(("#", "//")):
                 continue
@@ -81,36 +79,34 @@ def _likely_epsilon(names: Table, table: Table | None) -> str | None:
 
 
 class _Reader:
-    def __init__(self, text: str, path: StrPath | None, hints: Hints) -> None:
-        self.path, self.hints = path, hints
+    def __init__(self, text: str, hints: Hints) -> None:
+        self.hints = hints
         self.notes: list[str] = []
         self.states: dict[str, str] = {}
         self.arcs: list[_Row] = []
         self.finals: dict[str, bool] = {}
-        self.zero_is_letter = False
+        self.zero_is_letter = self.has_weights = False
         for row in _rows(text):
             if not row.fields[0].startswith(("#", "//")):
                 self._add(row)
         if not self.states:
-            raise InputError("has no arcs and no states", path)
+            raise InputError("has no arcs and no states")
         self.table = _read_table(hints.symbols) if hints.symbols else None
 
     def _add(self, row: _Row) -> None:
         fields, line = row
         if fields == ["--"]:
-            raise InputError("a second automaton starts here; give one a file", self.path, line)
+            raise InputError("a second automaton starts here; give one a file", line=line)
         for k in 1, 4, 5:  # Elsewhere, # is a letter.
             if len(fields) > k and fields[k].startswith(("#", "//")):
                 del fields[k:]
         if len(fields) > 5:
-            raise InputError(
-                "expected source, target, input, output and weight at most", self.path, line
-            )
+            raise InputError("expected source, target, input, output and weight at most", line=line)
         for k in range(1 + (len(fields) > 2)):
             state = fields[k] = _number(fields[k])
             if state not in self.states:
                 if next(iter(self.states), state).isdecimal() != state.isdecimal():
-                    raise InputError(f'expected a state, but found "{state}"', self.path, line)
+                    raise InputError(f'expected a state, but found "{state}"', line=line)
                 self.states[state] = state
         if len(fields) > 2:
             self.arcs.append(row)
@@ -120,21 +116,22 @@ class _Reader:
         if final and len(fields) == 2:
             self._check_weight(fields[1], line)
         if self.finals.setdefault(fields[0], final) != final:
-            raise InputError(f"state {fields[0]} is both final and not", self.path, line)
+            raise InputError(f"state {fields[0]} is both final and not", line=line)
 
     def _check_weight(self, weight: str, line: int) -> None:
         if not _NUMBER.fullmatch(weight):
             cause = f'expected a weight, but found "{weight}"; is a column missing from some line?'
-            raise InputError(cause, self.path, line)
+            raise InputError(cause, line=line)
         if float(weight) != 0:
             hint = "fstmap --map_type=rmweight removes weights"
-            raise unsupported(f"a weighted automaton (weight {weight})", self.path, line, hint)
+            raise unsupported(f"a weighted automaton (weight {weight})", line, hint)
+        self.has_weights = True
 
-    def read(self) -> Automaton | Nondeterministic:
+    def read(self) -> Machine:
         paired = self._has_outputs()
         for fields, line in self.arcs:
             if len(fields) < 3 + paired:
-                raise InputError("this arc has no output, though others do", self.path, line)
+                raise InputError("this arc has no output, though others do", line=line)
             if len(fields) > 3 + paired:
                 self._check_weight(fields[-1], line)
         inputs, letters = self._letters(2, self.table)
@@ -145,20 +142,37 @@ class _Reader:
         kind: Kind = "acceptor" if inputs == outputs else "mealy"
         if paired and self.hints.kind in ("acceptor", "mealy"):
             kind = self.hints.kind
-        moves: list[Move] = [
-            (fields[0], letter, fields[1], output if kind == "mealy" else None, line)
+        moves: list[Rule] = [
+            ((letter, fields[0]), fields[1], output if kind == "mealy" else None, line)
             for (fields, line), letter, output in zip(self.arcs, inputs, outputs, strict=True)
         ]
         accepting = [state for state, final in self.finals.items() if final]
         if kind == "mealy":
             self._check_mealy(moves, len(accepting))
-        elif not accepting:
-            self.notes.append("no state is final, so every word is rejected")
-        start = next(iter(self.states))
-        machine = WordMachine(
-            kind, self.states, [start], moves, accepting, letters=letters, notes=self.notes
-        )
-        return machine.build(self.path)
+        start = _number(str(self.hints.start)) if self.hints.start is not None else None
+        if start is not None and start not in self.states:
+            raise InputError(f"--start {start} is none of the states")
+        starts = [start or next(iter(self.states))]
+        machine = Stated(kind, self.states, starts, moves, accepting, letters=letters)
+        doubt = machine.doubt()
+        if start is None and starts != ["0"]:
+            self._check_start(machine, starts[0], doubt)
+        machine.notes = [*self.notes, *filter(None, [doubt])]
+        return machine.build()
+
+    def _check_start(self, machine: Stated, first: str, doubt: str | None) -> None:
+        """OpenFst's reading stands, unless something speaks against it."""
+        other = "0" if "0" in self.states else "STATE"
+        if other == "0" and "0" not in machine.reached():
+            doubt = "state 0 cannot be reached"
+        elif other == "0" and self.has_weights:
+            doubt = "OpenFst prints no weight of 0"
+        if doubt:
+            choices = f"--start {first} for the first line's state, as in OpenFst (but {doubt})"
+            line = self.arcs[0].line if self.arcs else None
+            raise two_ways("the start", f"{choices}, or --start {other}", line)
+        if other == "0":
+            self.notes.append(f"the start is {first}, as in OpenFst; --start 0 is foma's reading")
 
     def _has_outputs(self) -> bool:
         """Whether the fourth column holds outputs and not weights."""
@@ -181,12 +195,8 @@ class _Reader:
         if all(fields[2].isdecimal() for fields, _ in fourth):
             self.notes.append("the fourth column is read as outputs, as fstcompile would read it")
             return True
-        raise InputError(
-            "the fourth column can be read two ways: give --kind mealy if it holds outputs; "
-            "if it holds weights, this is a weighted automaton, which symta does not read",
-            self.path,
-            fourth[0].line,
-        )
+        choices = "--kind mealy if it holds outputs; weights make it a weighted automaton"
+        raise two_ways("the fourth column", choices, fourth[0].line)
 
     def _shared_table(self) -> Table | None:
         """The input table, if it covers the outputs too."""
@@ -201,14 +211,14 @@ class _Reader:
             by_number = all(label.isdecimal() for label in lines)
             for label, line in reversed(lines.items()):
                 if (_number(label) not in table) if by_number else (label not in listed):
-                    raise InputError(f'"{label}" is not in the symbol table', self.path, line)
+                    raise InputError(f'"{label}" is not in the symbol table', line=line)
             names = {label: table[_number(label)] for label in lines}
         for label, name in names.items():
             if _SPECIAL.fullmatch(name):
                 cause = (
                     f"{name} stands for other symbols or for a condition, which is not supported"
                 )
-                raise InputError(cause, self.path, lines[label])
+                raise InputError(cause, line=lines[label])
         alphabet = list(table.values()) if table else []
         if self.hints.epsilon is not None:
             empty = {self.hints.epsilon} - {"none"}
@@ -235,24 +245,19 @@ class _Reader:
             self.zero_is_letter = True
             return set()
         if set(names.values()) == {"0", "1"} or (len(zero) == 1 and zero != "0"):
-            raise InputError(
-                f'"{zero}" can be read two ways: give --epsilon {zero} if it is empty, as it is '
-                "to OpenFst, or --epsilon none if it is a letter",
-                self.path,
-                line,
-            )
+            choices = f"--epsilon {zero} if it is empty, as it is to OpenFst, or --epsilon none"
+            raise two_ways(f'"{zero}"', f"{choices} if it is a letter", line)
         self.notes.append(f'line {line}: "{zero}" reads nothing; --epsilon none makes it a letter')
         return {zero}
 
-    def _check_mealy(self, moves: list[Move], finals: int) -> None:
-        for _, letter, _, output, line in moves:
+    def _check_mealy(self, moves: list[Rule], finals: int) -> None:
+        for (letter, _), _, output, line in moves:
             if letter is None or output is None:
                 hint = "Give --kind acceptor to keep its inputs alone, or --epsilon none"
                 what = "a transducer that is not letter-to-letter (an arc has an empty side)"
-                raise unsupported(what, self.path, line, f"{hint} if that label is a letter")
+                raise unsupported(what, line, f"{hint} if that label is a letter")
         if 0 < finals < len(self.states) and not self.hints.kind:
             raise InputError(
                 "this transducer has outputs and also rejects some words: give --kind mealy to "
                 "keep the outputs, or --kind acceptor to keep the final states",
-                self.path,
             )

@@ -13,6 +13,7 @@ SUFFIXES = {
     ".mata": "mata",
     ".att": "att",
     ".jff": "jflap",
+    ".jflap": "jflap",
     ".regex": "regex",
     ".re": "regex",
 }

@@ -1,12 +1,11 @@
 """The headers of Timbuk and VTF files, which tools leave empty or get wrong. The rules decide."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
 
 from symta.automata.nondeterministic import Nondeterministic, tree_nfa
 from symta.errors import LimitError
-from symta.files import StrPath
 from symta.limits import MAX_RANK
 from symta.structures.symbol import Symbol, is_word_alphabet
 from symta.text import listed
@@ -34,7 +33,7 @@ def states_in(rules: list[NamedRule]) -> set[str]:
     return {q for _, below, target in rules for q in (*below, target)}
 
 
-def plain_states(tokens: list[str], used: set[str]) -> list[str]:
+def plain_states(tokens: list[str], used: Container[str]) -> list[str]:
     """State names without the rank in `q:0`, unless the rules spell them with it."""
     return [q if q in used or not (ranked := RANKED.fullmatch(q)) else ranked[1] for q in tokens]
 
@@ -47,9 +46,9 @@ def undeclared(what: str, found: Iterable[str], declared: Iterable[str]) -> list
     return [note] if known and missing else []
 
 
-def check_rank(name: str, rank: int, path: StrPath | None, line: int) -> None:
+def check_rank(name: str, rank: int, line: int) -> None:
     if rank > MAX_RANK:
-        raise LimitError(f"{name} has rank {rank:,}; the limit is {MAX_RANK}", path, line)
+        raise LimitError(f"{name} has rank {rank:,}; the limit is {MAX_RANK}", line=line)
 
 
 def _alphabet(ops: list[str], used: set[Symbol]) -> tuple[list[Symbol], list[str]]:

@@ -1,5 +1,6 @@
 """What a user can say about a file that could be read in two ways."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -15,9 +16,11 @@ class Hints:
     """Each field is the command-line option of that name. None leaves the choice to the file."""
 
     kind: Kind | None = None
-    lists: bool | None = None  # Whether "a,b" and "a|b" are two letters.
+    lists: bool | None = None  # Whether "a,b", "a|b" and "a-z" are several letters.
     slash: Slash | None = None  # Which slash of "a/b/c" ends the input.
     epsilon: str | None = None  # The label of a move that reads nothing, or "none".
+    start: str | None = None  # The start state of a DOT or AT&T file.
+    alphabet: Iterable[str] | None = None  # The letters of a regular expression.
     symbols: StrPath | None = None  # An OpenFst symbol table.
     output_symbols: StrPath | None = None
 
@@ -25,6 +28,3 @@ class Hints:
         for name, choices in ("kind", get_args(Kind)), ("slash", get_args(Slash)):
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"{name} is {value!r}; it must be one of {', '.join(choices)}")
-
-
-NO_HINTS = Hints()

@@ -1,41 +1,41 @@
-"""JFLAP's .jff files: finite automata, Mealy and Moore machines, and regular expressions."""
+"""JFLAP's files: finite automata, Mealy and Moore machines, and regular expressions."""
 
 import re
 from collections.abc import Hashable
-from dataclasses import replace
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from symta.automata.machine import Automaton, Kind
-from symta.automata.nondeterministic import Nondeterministic
+from symta.automata.machine import Kind
 from symta.errors import InputError
-from symta.files import StrPath
-from symta.formats.hints import NO_HINTS, Hints
-from symta.formats.words import Move, WordMachine, unsupported
+from symta.formats.hints import Hints
+from symta.formats.labels import characters, ranges
+from symta.formats.regex import pattern_acceptor
+from symta.formats.stated import Machine, Rule, Stated, two_ways, unsupported
 
-_KINDS: dict[str, Kind] = {"fa": "acceptor", "mealy": "mealy", "moore": "moore"}
+_KINDS: dict[str, Kind] = {"fa": "acceptor", "fsa": "acceptor", "mealy": "mealy", "moore": "moore"}
 _OTHERS = {
     "pda": "a pushdown automaton",
     "turing": "a Turing machine",
     "turingbb": "a Turing machine",
+    "block_tm": "a Turing machine",
     "grammar": "a grammar",
     "lsystem": "an L-system",
+    "regex": "a regular expression of JFLAP 8, which you can give as regex:PATTERN",
 }
 _EMPTY = "λ"  # How JFLAP shows the empty string.
-_RANGE = re.compile(r"\[([ -~])-([ -~])\]")
+# In its expressions + is union, ! is the empty word, ø the empty set, and only ( ) * are special.
+_SIGNS = {"+": "|", "!": "()", "λ": "()", "ε": "()", "ø": "∅", "(": "(", ")": ")", "*": "*"}
 
 
 def recognises(text: str) -> bool:
     return text.lstrip().startswith("<") and bool(re.search(r"<structure\b", text, re.I))
 
 
-def read(
-    text: str, path: StrPath | None = None, hints: Hints = NO_HINTS
-) -> Automaton | Nondeterministic:
-    return _Reader(text, path, hints).read()
+def read(text: str, hints: Hints) -> Machine:
+    return _Reader(text, hints).read()
 
 
-def _parse(text: str, path: StrPath | None) -> tuple[Element, dict[Element, int]]:
+def _parse(text: str) -> tuple[Element, dict[Element, int]]:
     """The root, and each element's line. A DOCTYPE is refused, and with it all entities."""
     body = text.lstrip()
     skipped = text.count("\n", 0, len(text) - len(body))
@@ -45,7 +45,7 @@ def _parse(text: str, path: StrPath | None) -> tuple[Element, dict[Element, int]
         lines[builder.start(tag.lower(), attributes)] = parser.CurrentLineNumber + skipped
 
     def doctype(*_: object) -> None:
-        raise InputError("a JFLAP file has no DOCTYPE", path, parser.CurrentLineNumber + skipped)
+        raise InputError("a JFLAP file has no DOCTYPE", line=parser.CurrentLineNumber + skipped)
 
     parser.StartElementHandler, parser.StartDoctypeDeclHandler = start, doctype
     parser.EndElementHandler = lambda tag: builder.end(tag.lower())
@@ -54,97 +54,105 @@ def _parse(text: str, path: StrPath | None) -> tuple[Element, dict[Element, int]
         parser.Parse(body, True)
     except expat.ExpatError as error:
         cause = f"is not well-formed XML: {expat.ErrorString(error.code)}"
-        raise InputError(cause, path, error.lineno + skipped) from None
+        raise InputError(cause, line=error.lineno + skipped) from None
     return builder.close(), lines
 
 
 class _Reader:
-    def __init__(self, text: str, path: StrPath | None, hints: Hints) -> None:
-        self.root, self.lines = _parse(text, path)
-        self.path, self.hints = path, hints
+    """Version 8 keeps each set in a <structure> of its own; earlier ones mark each state."""
+
+    def __init__(self, text: str, hints: Hints) -> None:
+        self.root, self.lines = _parse(text)
+        self.hints = hints
         self.names: dict[Hashable, str] = {}
         self.notes: list[str] = []
+        self.letters = [symbol.text or "" for symbol in self._set("input_alph", "symbol")]
 
-    def error(self, cause: str, element: Element) -> InputError:
-        return InputError(cause, self.path, self.lines[element])
+    def _set(self, name: str, tag: str) -> list[Element]:
+        return self.root.findall(f".//structure[@type='{name}']//{tag}")
 
-    def read(self) -> Automaton | Nondeterministic:
-        what = (self.root.findtext("type") or self.root.get("type", "")).strip().lower()
+    def read(self) -> Machine:
+        types = [self.root.findtext("type", ""), *(e.get("type", "") for e in self.root.iter())]
+        types = [what.strip().lower().removesuffix("_machine") for what in types]
+        what = next((what for what in types if what in ("re", *_KINDS, *_OTHERS)), None)
+        if what is None:
+            raise InputError(
+                "expected a <type> of fa, mealy, moore or re", line=self.lines[self.root]
+            )
         if what == "re":
-            return self._expression()
+            expression = self.root.findtext("expression", "").strip()
+            return pattern_acceptor("".join(_SIGNS.get(c) or re.escape(c) for c in expression))
         if what in _OTHERS:
-            raise unsupported(_OTHERS[what], self.path)
-        if what not in _KINDS:
-            raise self.error("expected a <type> of fa, mealy, moore or re", self.root)
-        kind, states = _KINDS[what], self._states()
-        starts = [q for q, state in states.items() if state.find("initial") is not None]
+            raise unsupported(_OTHERS[what])
+        states = self._set("state_set", "state") or list(self.root.iter("state"))
+        for state in states:
+            if (q := _id(state)) in self.names or not q:
+                raise InputError("each state needs an id of its own", line=self.lines[state])
+            self.names[q] = state.get("name") or state.findtext("name") or f"q{q}"
+        starts, accepting = (
+            [self._known(e, e) for e in self._set(name, "state")]
+            + [_id(state) for state in states if state.find(tag) is not None]
+            for name, tag in [("start_state", "initial"), ("final_states", "final")]
+        )
         if not starts:
-            raise InputError('no start state is marked; in JFLAP, make one "Initial"', self.path)
-        outputs = {q: state.findtext("output") or _EMPTY for q, state in states.items()}
-        moves: list[Move] = []
-        for transition in self.root.iter("transition"):
-            source, target = (self._end(transition, tag, states) for tag in ("from", "to"))
-            output = transition.findtext("transout")
+            raise InputError('no start state is marked; in JFLAP, make one "Initial"')
+        listed = {
+            (_id(entry.find("state")), entry.findtext("input")): entry.findtext("output")
+            for entry in self.root.iter("output_func")
+        }
+        outputs = {
+            _id(e): e.findtext("output") or listed.get((_id(e), None)) or _EMPTY for e in states
+        }
+        kind, moves = _KINDS[what], []
+        for transition in [*self.root.iter("transition"), *self.root.iter("fsa_trans")]:
+            source, target = (self._known(transition.find(e), transition) for e in ("from", "to"))
+            labels = [e.text or "" for e in transition if e.tag in ("read", "input")] or [""]
+            output = transition.findtext("transout") or listed.get((source, labels[0]))
+            line = self.lines[transition]
+            if len(labels) > 1:
+                raise InputError("a transition has more than one <read>", line=line)
             if kind == "moore" and output and output != outputs[target]:
-                raise self.error(
-                    f"<transout> differs from the output of state {target}", transition
-                )
-            for word in self._words(transition, kind):
-                moves += self._path(source, word, target, output or _EMPTY, self.lines[transition])
-        accepting = [q for q, state in states.items() if state.find("final") is not None]
-        machine = WordMachine(kind, self.names, starts, moves, accepting, outputs, notes=self.notes)
-        return machine.build(self.path)
+                raise InputError(f"<transout> differs from the output of state {target}", line=line)
+            for word in self._words(labels[0], kind, line):
+                moves += self._path(source, word, target, output or _EMPTY, line)
+        machine = Stated(kind, self.names, starts, moves, accepting, outputs, self.letters)
+        machine.notes = [*self.notes, *filter(None, [machine.doubt()])]
+        return machine.build()
 
-    def _states(self) -> dict[str, Element]:
-        states = {}
-        for state in self.root.iter("state"):
-            if (q := state.get("id", "").strip()) in states or not q:
-                raise self.error("each state needs an id of its own", state)
-            states[q], self.names[q] = state, state.get("name") or f"q{q}"
-        return states
-
-    def _end(self, transition: Element, tag: str, states: dict[str, Element]) -> str:
-        if (q := transition.findtext(tag, "").strip()) not in states:
-            raise self.error(f'<{tag}> is "{q}", which is the id of no state', transition)
+    def _known(self, state: Element | None, within: Element) -> str:
+        if (q := _id(state)) not in self.names:
+            raise InputError(f'"{q}" is the id of no state', line=self.lines[within])
         return q
 
-    def _words(self, transition: Element, kind: Kind) -> list[list[str]]:
+    def _words(self, label: str, kind: Kind, line: int) -> list[list[str]]:
         """The words on which a transition is taken."""
-        if len(transition.findall("read")) > 1:
-            raise self.error("a transition has more than one <read>", transition)
-        label = transition.findtext("read", "")
-        if span := _RANGE.fullmatch(label):
-            if span[1] > span[2]:
-                raise self.error(f"the range {label} is empty", transition)
-            return [[chr(code)] for code in range(ord(span[1]), ord(span[2]) + 1)]
         parts = [part.strip() for part in label.split(",")]
-        if len(parts) == 1 or not all(parts) or self.hints.lists is False:
-            parts = [label]
-        elif self.hints.lists is None:
-            raise self.error(
-                f'"{label}" can be read two ways: give --lists if its commas separate letters, '
-                "or --no-lists to read the commas as input, as JFLAP does",
-                transition,
-            )
-        return [self._word(part, kind, transition) for part in parts]
-
-    def _word(self, label: str, kind: Kind, transition: Element) -> list[str]:
+        if len(parts) > 1 and all(parts) and self.hints.lists is not False:
+            if self.hints.lists is None:
+                choices = "--lists if its commas separate letters, or --no-lists to read the commas"
+                raise two_ways(f'"{label}"', f"{choices} as input, as JFLAP does", line)
+            return [word for part in parts for word in self._words(part, kind, line)]
         if label in ("λ", "ε") and self.hints.epsilon is None:
-            raise self.error(
-                f'"{label}" can be read two ways: give --epsilon {label} if it reads nothing, '
-                "or --epsilon none if it is a letter, as it is to JFLAP",
-                transition,
-            )
+            choices = f"--epsilon {label} if it reads nothing, or --epsilon none if it is a letter"
+            raise two_ways(f'"{label}"', f"{choices}, as it is to JFLAP", line)
         if not label or label == self.hints.epsilon != "none":
-            return []
-        if len(label) > 1 and not self.notes:
-            reads = "a character at a time, as in JFLAP" if kind == "acceptor" else "as one letter"
-            self.notes.append(f'line {self.lines[transition]}: "{label}" is read {reads}')
-        return list(label) if kind == "acceptor" else [label]
+            return [[]]
+        if len(label) == 1 or label in self.letters:
+            return [[label]]
+        if "[" in label:  # JFLAP takes the three characters after it for a range, and no others.
+            if not re.fullmatch(r"\[.-.\]", label) or not ranges(label):
+                cause = f'"{label}" is not one range such as [a-z], which is all that JFLAP reads'
+                raise InputError(f"{cause} in brackets; give each its own transition", line=line)
+            return [[letter] for letter in characters(ranges(label), line)]
+        if not self.notes:
+            reads = "a letter at a time, as in JFLAP" if kind == "acceptor" else "as one letter"
+            self.notes.append(f'line {line}: "{label}" is read {reads}')
+        longest_first = [*map(re.escape, sorted(filter(None, self.letters), key=len)[::-1]), "."]
+        return [re.findall("|".join(longest_first), label, re.S) if kind == "acceptor" else [label]]
 
     def _path(
         self, source: str, word: list[str], target: str, output: str, line: int
-    ) -> list[Move]:
+    ) -> list[Rule]:
         """The moves along a word, through new states where it has several letters."""
         stops: list[Hashable] = [source]
         for k in range(1, len(word)):
@@ -152,13 +160,12 @@ class _Reader:
             self.names[stops[-1]] = f"{self.names[source]}.{k}"
         letters: list[str | None] = [*word] or [None]
         steps = zip(stops, letters, [*stops[1:], target], strict=True)
-        return [(p, letter, q, output, line) for p, letter, q in steps]
+        return [((letter, p), q, output, line) for p, letter, q in steps]
 
-    def _expression(self) -> Automaton | Nondeterministic:
-        """In JFLAP's expressions + is union, ! is the empty word, and only ( ) * are special."""
-        from symta.formats.regex import pattern_acceptor
 
-        special = {"+": "|", "!": "()", "λ": "()", "ε": "()", "(": "(", ")": ")", "*": "*"}
-        expression = self.root.findtext("expression", "").strip()
-        nfa = pattern_acceptor("".join(special.get(c) or re.escape(c) for c in expression))
-        return replace(nfa, name="")
+def _id(state: Element | None) -> str:
+    return (
+        ""
+        if state is None
+        else (state.get("id") or state.findtext("id") or state.text or "").strip()
+    )

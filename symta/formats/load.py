@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
 from hashlib import sha256
 from importlib import import_module
@@ -15,17 +14,18 @@ from symta.automata.machine import Automaton, Source
 from symta.automata.nondeterministic import Nondeterministic, Progress, resolve
 from symta.errors import InputError, LimitError
 from symta.examples import EXAMPLES, example
-from symta.files import StrPath, decode, read_bytes
+from symta.files import StrPath, read_bytes
 from symta.formats.catalogue import READABLE, SUFFIXES, WRITABLE
 from symta.formats.hints import Hints
+from symta.formats.labels import text_of
 from symta.formats.objects import from_object
+from symta.formats.regex import pattern_acceptor
+from symta.formats.stated import Machine
 from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
 from symta.ownership import write_output
-from symta.text import spelled_out
 
 AutomatonLike = Any  # Whatever `load` takes.
 
-_HINTED = {"dot", "att", "jflap"}
 _OPENFST_MAGIC = (2125659606).to_bytes(4, "little")
 
 
@@ -43,7 +43,7 @@ def load(source: AutomatonLike, **options: Any) -> Automaton:
         return resolve(source, budget, progress)
     if not isinstance(source, str | os.PathLike):
         library, machine = from_object(source)
-        return _finish(machine, Source(format=library), None, budget, progress)
+        return _finish(machine, Source(format=library), budget, progress)
     if isinstance(source, str) and not os.path.isfile(source):
         if source.startswith("regex:"):
             return from_regex(source.removeprefix("regex:"), options.get("alphabet"), budget=budget)
@@ -63,36 +63,34 @@ def loads(
     *,
     format: str | None = None,
     budget: int = DETERMINISATION_BUDGET,
-    alphabet: Iterable[str] | None = None,
     progress: Progress | None = None,
     **hints: Any,
 ) -> Automaton:
     """The automaton in a file's contents. `path` names the file in messages and is not opened.
 
     The format is told from the content. A nondeterministic acceptor is determinised within
-    `budget` steps. `alphabet` is for a regular expression, and `hints` are the fields of `Hints`.
+    `budget` steps. `hints` are the fields of `Hints`.
     """
-    known, data = (
-        Hints(**hints),
-        text.encode(errors="surrogatepass") if isinstance(text, str) else text,
-    )
+    known = Hints(**hints)
+    data = text.encode(errors="surrogatepass") if isinstance(text, str) else text
     if len(data) > MAX_AUTOMATON_BYTES:
         raise LimitError(f"is larger than the limit of {MAX_AUTOMATON_BYTES >> 20} MiB", path)
     if data.startswith(_OPENFST_MAGIC):
         raise InputError("is a binary OpenFst file; give the text that fstprint writes", path)
-    text = decode(data, path).replace("\r\n", "\n").replace("\r", "\n")
+    text = text_of(data, path)
     format = _choice(format, READABLE) if format else _detect(text, path)
-    options = [known] if format in _HINTED else [alphabet] if format == "regex" else []
-    with _in_file(path):
-        machine = _module(format).read(text, path, *options)
-    if known.kind not in (None, kind := getattr(machine, "kind", "acceptor")):
-        raise InputError(f"its kind is {kind}, which --kind {known.kind} cannot change", path)
-    notes: tuple[str, ...] = ()
-    if alphabet is not None and format != "regex":
-        notes = ("--alphabet is for regular expressions, and is not used",)
-    file = spelled_out(Path(path).name) if path else ""  # It need not be UTF-8.
-    source = Source(file, format, sha256(data).hexdigest(), notes)
-    return _finish(machine, source, path, budget, progress)
+    if known.start is not None and format not in ("att", "dot"):
+        raise InputError("--start is for DOT and AT&T files; this one states its start", path)
+    unused = known.alphabet is not None and format != "regex"
+    notes = ("--alphabet is for regular expressions, and is not used",) * unused
+    source = Source(Path(path).name if path else "", format, sha256(data).hexdigest(), notes)
+    try:
+        machine = _module(format).read(text, known)
+        if known.kind not in (None, kind := getattr(machine, "kind", "acceptor")):
+            raise InputError(f"its kind is {kind}, which --kind {known.kind} cannot change")
+        return _finish(machine, source, budget, progress)
+    except InputError as error:  # The readers know the line, but not the file.
+        raise type(error)(error.cause, error.file or path, error.line) from None
 
 
 def from_regex(
@@ -102,11 +100,9 @@ def from_regex(
 
     The alphabet is by default the characters that the pattern names.
     """
-    from symta.formats.regex import pattern_acceptor
-
-    nfa = pattern_acceptor(pattern, alphabet)
+    nfa = replace(pattern_acceptor(pattern, alphabet), name=pattern)
     source = Source(format="regex", sha256=sha256(pattern.encode()).hexdigest())
-    return _finish(nfa, source, None, budget, None)
+    return _finish(nfa, source, budget, None)
 
 
 def dumps(automaton: AutomatonLike, format: str = "symta") -> str:
@@ -161,24 +157,8 @@ def _detect(text: str, path: StrPath | None) -> str:
     )
 
 
-@contextmanager
-def _in_file(path: StrPath | None) -> Iterator[None]:
-    """Name the file in an error that names none."""
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(error.cause, error.file or path, error.line) from None
-
-
-def _finish(
-    machine: Automaton | Nondeterministic,
-    source: Source,
-    path: StrPath | None,
-    budget: int,
-    progress: Progress | None,
-) -> Automaton:
-    with _in_file(path):
-        automaton = resolve(machine, budget, progress)
+def _finish(machine: Machine, source: Source, budget: int, progress: Progress | None) -> Automaton:
+    automaton = resolve(machine, budget, progress)
     notes = source.notes + automaton.source.notes
     name = automaton.name or Path(source.file).stem or "automaton"
     return replace(automaton, name=name, source=replace(source, notes=notes))

@@ -1,16 +1,17 @@
-"""The explicit word automata of the Mata library (@NFA-explicit)."""
+"""The explicit word automata of the Mata library (@NFA-explicit), which include VTF's @NFA."""
 
 import re
 from dataclasses import replace
 
 from symta.automata.nondeterministic import Nondeterministic, word_nfa
 from symta.errors import InputError
-from symta.files import StrPath
-from symta.formats.declarations import undeclared
+from symta.formats.declarations import plain_states, undeclared
+from symta.formats.hints import Hints
 from symta.formats.sections import Section, read_section, section_type
 
-_SIGNS = {"&", "|", "!", "(", ")"}
-_EPSILON = "<eps>"
+# Mata prints its empty move as the largest symbol, which has had 64 bits and now has 32.
+_EPSILON = re.compile(rf"<?eps(ilon)?>?|\\eps(ilon)?|ε|a?({2**32 - 1}|{2**64 - 1})", re.I)
+_CONSTANT = re.compile(r"\\?(true|false)", re.I)  # Older versions write no backslash.
 _SCHEMES = ("auto", "enum", "marked", "numbers", "chars", "utf")
 _KEYS = {"name", "initial", "final", "epsilon", "states", "alphabet"} | {
     f"{thing}-{scheme}" for thing in ("states", "alphabet", "nodes") for scheme in _SCHEMES
@@ -21,41 +22,8 @@ def recognises(text: str) -> bool:
     return section_type(text).endswith(("-explicit", "-bits", "-intervals"))
 
 
-def read(text: str, path: StrPath | None = None) -> Nondeterministic:
-    section = read_section(text, path, formulas=True)
-    _refuse_unsupported(section)
-    section.require("initial", "start states")
-    notes = section.unread(_KEYS)
-    if notes:  # Mata omits %Final when no state accepts, but here it may be misspelt.
-        section.require("final", "accepting states")
-    moves = [_move(section, tokens, line) for line, tokens in section.body]
-    declared = section.names("states-enum", "states")
-    letters = section.names("alphabet-enum", "alphabet")
-    empty = {name for name in section.names("epsilon") if name != "|"}
-    if not empty and _EPSILON not in letters and any(a == _EPSILON for _, a, _ in moves):
-        empty = {_EPSILON}
-        notes.append(
-            f"{_EPSILON} was read as an empty move; list it in %Alphabet-enum for a letter"
-        )
-
-    starts, final = _formulas(section, "initial"), _formulas(section, "final")
-    mentioned = [*declared, *(q for names, _ in starts for q in names)]
-    mentioned += [q for source, _, target in moves for q in (source, target)]
-    states = list(dict.fromkeys([*mentioned, *(q for names, _ in final for q in names)]))
-    nfa = word_nfa(
-        _members(starts, states),
-        [(source, None if a in empty else a, target) for source, a, target in moves],
-        accepting=_members(final, states),
-        name=" ".join(section.names("name")),
-        states=states,
-        letters=[letter for letter in letters if letter not in empty],
-    )
-    notes += undeclared("states", states, declared)
-    notes += undeclared("letters", [symbol.name for symbol in nfa.symbols[1:]], letters)
-    return replace(nfa, notes=tuple(notes))
-
-
-def _refuse_unsupported(section: Section) -> None:
+def read(text: str, hints: Hints) -> Nondeterministic:
+    section = read_section(text, formulas=True)
     machine, _, alphabet = section.type.partition("-")
     if machine not in ("nfa", "dfa"):
         kinds = {"afa": "an alternating automaton", "nft": "a nondeterministic transducer"}
@@ -65,38 +33,75 @@ def _refuse_unsupported(section: Section) -> None:
     elif any(key.startswith(("tracks", "alias")) for key in section.keys):
         what = "an automaton with tracks or aliases"
     else:
-        return
-    raise InputError(f"this is {what}; only @NFA-explicit can be read", section.path, section.line)
+        return word_acceptor(section, hints)
+    raise InputError(f"this is {what}; only @NFA-explicit can be read", line=section.line)
 
 
-def _move(section: Section, tokens: list[str], line: int) -> tuple[str, str, str]:
-    """`source letter target`, or `source letter & target`."""
-    if len(tokens) == 4 and tokens[2] == "&":
-        tokens = [*tokens[:2], tokens[3]]
-    if len(tokens) != 3 or _SIGNS.intersection(tokens) or tokens[1] in ("\\true", "\\false"):
-        cause = "expected a move such as: source a target; quote a name that holds & | ! ( ) or #"
-        raise InputError(cause, section.path, line)
-    source, letter, target = (section.name(token, line) for token in tokens)
-    return source, letter, target
+def word_acceptor(section: Section, hints: Hints) -> Nondeterministic:
+    if notes := section.unread(_KEYS):  # Mata omits an empty list, but here one may be misspelt.
+        section.require("initial", "start states")
+        section.require("final", "accepting states")
+    moves = [_move(section, tokens, line) for line, tokens in section.body]
+    used = dict.fromkeys(q for source, _, target in moves for q in (source, target))
+    declared = plain_states(section.names("states-enum", "states"), used)
+    letters = section.names("alphabet-enum", "alphabet")
+    empty = set(section.names("epsilon"))
+    if hints.epsilon is not None:
+        empty |= {hints.epsilon} - {"none"}
+    elif not empty:
+        empty = set(filter(_EPSILON.fullmatch, {a for _, a, _ in moves if a} - set(letters)))
+        notes += [f"{a} reads nothing; --epsilon none makes it a letter" for a in sorted(empty)]
+
+    known = {*declared, *used}
+    starts, final = _formulas(section, "initial", known), _formulas(section, "final", known)
+    first, last = ([q for names, _ in lines for q in names] for lines in (starts, final))
+    states = list(dict.fromkeys([*declared, *first, *used, *last]))
+    nfa = word_nfa(
+        initial := _members(starts, states),
+        [(source, None if a in empty else a, target) for source, a, target in moves],
+        accepting=_members(final, states),
+        name=" ".join(section.names("name")),
+        states=states,
+        letters=[letter for letter in letters if letter not in empty],
+    )
+    notes += [] if initial else ["no state is initial, so every word is rejected"]
+    notes += undeclared("states", states, declared)
+    notes += undeclared("letters", [symbol.name for symbol in nfa.symbols[1:]], letters)
+    return replace(nfa, notes=tuple(notes))
 
 
-def _formulas(section: Section, key: str) -> list[tuple[list[str], bool]]:
+def _move(section: Section, tokens: list[str], line: int) -> tuple[str, str | None, str]:
+    """`source letter target`, `source letter & target`, or `source () target` for no letter."""
+    match tokens:
+        case [source, "(", ")", target]:
+            return section.name(source, line), None, section.name(target, line)
+        case [p, a, q] | [p, a, "&", q] if a not in ("\\true", "\\false"):
+            return section.name(p, line), section.name(a, line), section.name(q, line)
+    cause = "expected a move such as: source a target; quote a name that holds & | ! ( ) or #"
+    raise InputError(cause, line=line)
+
+
+def _formulas(section: Section, key: str, known: set[str]) -> list[tuple[list[str], bool]]:
     """For each line of the key: the states that it names, and whether it means all the others."""
     found: list[tuple[list[str], bool]] = []
+    signs = set(section.signs)
     for line, tokens in section.keys.get(key, []):
-        shape = "".join(token if token in _SIGNS else "q" for token in tokens)
+        shape = "".join(token if token in signs else "q" for token in tokens)
         if "!(" not in shape:
             shape = shape.replace("(", "").replace(")", "")
-        names = [section.name(token, line) for token in tokens if token not in _SIGNS]
-        if tokens in (["\\true"], ["\\false"]):
-            found.append(([], tokens == ["\\true"]))
-        elif re.fullmatch(r"(q(\|?q)*+)?|!q(&!q)*+", shape) and not {"\\true", "\\false"} & {
-            *tokens
-        }:
-            found.append((names, "!" in shape))
-        else:
+        names = plain_states([section.name(t, line) for t in tokens if t not in signs], known)
+        # Mata lists isolated states too, by number. Any other stray word may mean a set of them.
+        stray = [q for q in names if q not in known and not re.search(r"\d", q)]
+        if shape == "q" and stray and (constant := _CONSTANT.fullmatch(stray[0])):
+            found.append(([], constant[1].lower() == "true"))
+        elif not re.fullmatch(r"(q(\|?q)*+)?|!q(&!q)*+", shape):
             cause = f"%{key.title()} must list states (p q, or p | q) or exclude them (!p & !q)"
-            raise InputError(cause, section.path, line)
+            raise InputError(cause, line=line)
+        elif stray and section.body:
+            cause = f"no move mentions {stray[0]}; if it is a state, list it under %States"
+            raise InputError(f"{cause}, and for all states write \\true", line=line)
+        else:
+            found.append((names, "!" in shape))
     return found
 
 

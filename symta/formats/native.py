@@ -1,19 +1,18 @@
-"""The .symta format, for every kind of automaton. docs/tree-formats.md describes it."""
+"""The .symta format, for every kind of automaton. docs/symta-format.md describes it."""
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
-from symta.automata.build import from_table, word_symbols
-from symta.automata.machine import ACCEPT, UNDEFINED, Automaton
+from symta.automata.machine import UNDEFINED, Automaton, Kind
 from symta.automata.names import term
-from symta.automata.nondeterministic import Nondeterministic, tree_nfa
 from symta.errors import InputError
-from symta.files import StrPath
 from symta.formats.declarations import check_rank
+from symta.formats.hints import Hints
 from symta.formats.native_syntax import quoted, statements
-from symta.structures.symbol import START, Symbol
+from symta.formats.stated import Machine, Stated
+from symta.structures.symbol import Symbol
 
 _SIGNATURE = re.compile(r"(?:\s++|#[^\n]*+)*+symta\s", re.I)
 _TREE_RULE = re.compile(r"n(?:\((?:n(?:,n)*+)?\))?>n(/n|/\(\))?")
@@ -31,15 +30,15 @@ def recognises(text: str) -> bool:
     return bool(_SIGNATURE.match(text))
 
 
-def read(text: str, path: StrPath | None = None) -> Automaton | Nondeterministic:
-    lines = statements(text, path)
+def read(text: str, hints: Hints) -> Machine:
+    lines = statements(text)
     number, shape, names = next(lines, (1, "", []))
     match [shape, *map(str.lower, names)]:
         case ["nnn", "symta", "acceptor" | "mealy" | "moore" as kind, "trees" | "words" as over]:
-            file = _File(kind, over, path, number)
+            file = _File(kind, over, number)
         case _:
             cause = "expected symta, then acceptor, mealy or moore, then trees or words"
-            raise InputError(cause, path, number)
+            raise InputError(cause, line=number)
     for line in lines:
         file.add(*line)
     return file.finish()
@@ -48,59 +47,58 @@ def read(text: str, path: StrPath | None = None) -> Automaton | Nondeterministic
 class _File:
     """What the lines have said so far."""
 
-    def __init__(self, kind: str, over: str, path: StrPath | None, line: int) -> None:
-        self.kind, self.words, self.path, self.line = kind, over == "words", path, line
+    def __init__(self, kind: str, over: str, line: int) -> None:
+        self.kind, self.words, self.line = kind, over == "words", line
         self.allowed = ["name", "states", "sink", *_KEYS_OF[kind], *_KEYS_OF[over]]
         self.lists: dict[str, dict[Any, int]] = {}  # Each key's values, with their lines.
-        self.rules: list[tuple[int, tuple[str, ...], str, str | None]] = []
+        self.rules: list[tuple[tuple[str, ...], str, str | None, int]] = []
         self.emits: dict[str, tuple[str | None, int]] = {}
-
-    def error(self, cause: str, line: int) -> InputError:
-        return InputError(cause, self.path, line)
 
     def add(self, line: int, shape: str, names: list[str]) -> None:
         if rule := (_WORD_RULE if self.words else _TREE_RULE).fullmatch(shape):
             if bool(rule[1]) != (self.kind == "mealy"):
                 needed = "a Mealy machine's rule ends in / output, or in / () for none"
-                raise self.error("only a Mealy machine's rules emit" if rule[1] else needed, line)
+                raise InputError(
+                    "only a Mealy machine's rules emit" if rule[1] else needed, line=line
+                )
             output = names.pop() if rule[1] == "/n" else None
             *left, target = names
-            check_rank(left[0], len(left) - 1, self.path, line)
-            self.rules.append((line, tuple(left[::-1] if self.words else left), target, output))
+            check_rank(left[0], len(left) - 1, line)
+            self.rules.append((tuple(left[::-1] if self.words else left), target, output, line))
         elif shape.startswith("n:") and ">" not in shape:
             self._add_list(line, names[0].lower(), shape[2:], names[1:])
         elif self.kind == "moore" and shape in ("n/n", "n/()"):
             output = names[1] if shape == "n/n" else None
             earlier, first = self.emits.setdefault(names[0], (output, line))
             if earlier != output:
-                raise self.error(f"{names[0]} has another output on line {first}", line)
+                raise InputError(f"{names[0]} has another output on line {first}", line=line)
         else:
             example = "p a -> q" if self.words else "f(p, q) -> r"
-            raise self.error(
+            raise InputError(
                 f"expected a rule such as {example}{' / output' * (self.kind == 'mealy')}, or a "
                 'list such as states: p q; quote a name that holds a space or ( ) , / : # " ->',
-                line,
+                line=line,
             )
 
     def _add_list(self, line: int, key: str, shape: str, names: list[str]) -> None:
         if key not in self.allowed:
-            raise self.error(f"{key}: is not one of the keys {', '.join(self.allowed)}", line)
+            raise InputError(f"{key}: is not one of the keys {', '.join(self.allowed)}", line=line)
         values: list[Any] = [" ".join(names)] if key == "name" else names
         if key == "symbols":
             ranks = names[1::2]
             if not re.fullmatch("(n:n,?)*+", shape) or not re.fullmatch(
                 "([0-9]{1,9} )*+", "".join(f"{rank} " for rank in ranks)
             ):
-                raise self.error("expected symbols with their ranks, such as a:0 f:2", line)
+                raise InputError("expected symbols with their ranks, such as a:0 f:2", line=line)
             values = [Symbol(a, int(rank)) for a, rank in zip(names[::2], ranks, strict=True)]
             for symbol in values:
-                check_rank(symbol.name, symbol.rank, self.path, line)
+                check_rank(symbol.name, symbol.rank, line)
         elif not re.fullmatch("(n,?)*+", shape):
-            raise self.error('expected names; quote one that holds ( ) / : or "', line)
+            raise InputError('expected names; quote one that holds ( ) / : or "', line=line)
         listed = self.lists.setdefault(key, {})
         listed.update({value: line for value in values if value not in listed})
         if len(listed) > 1 and key in ("name", "sink"):
-            raise self.error(f"there can be only one {key}", line)
+            raise InputError(f"there can be only one {key}", line=line)
 
     def _collect(self, key: str, uses: Iterable[tuple[Any, int]]) -> list[Any]:
         """The values that are listed under the key, or, with no such list, those that are used."""
@@ -108,28 +106,23 @@ class _File:
         for value, line in uses:
             if key in self.lists and value not in found:
                 shown = f"{value.name}:{value.rank}" if key == "symbols" else value
-                raise self.error(f"{shown} is not listed under {key}", line)
+                raise InputError(f"{shown} is not listed under {key}", line=line)
             found.setdefault(value, line)
         return list(found)
 
     def _state_uses(self) -> Iterator[tuple[str, int]]:
-        for line, left, target, _ in self.rules:
+        yield from self.lists.get("start", {}).items()
+        for left, target, _, line in self.rules:
             for state in (*left[1:], target):
                 yield state, line
         yield from self.lists.get("sink", {}).items()
 
-    def finish(self) -> Automaton | Nondeterministic:
+    def finish(self) -> Machine:
         lists = self.lists
         if self.kind == "acceptor" and "accepting" not in lists:
-            raise self.error("an acceptor needs a line such as accepting: p q", self.line)
-        if self.words:
-            if not lists.get("start"):
-                raise self.error("a word automaton needs a line such as start: p", self.line)
-            symbols = word_symbols(self._collect("letters", ((r[1][0], r[0]) for r in self.rules)))
-            self.rules[:0] = [(line, (START.name,), q, None) for q, line in lists["start"].items()]
-        else:
-            uses = ((Symbol(left[0], len(left) - 1), line) for line, left, _, _ in self.rules)
-            symbols = self._collect("symbols", uses)
+            raise InputError("an acceptor needs a line such as accepting: p q", line=self.line)
+        if self.words and not lists.get("start"):
+            raise InputError("a word automaton needs a line such as start: p", line=self.line)
         states = self._collect("states", self._state_uses())
         known = set(states)
         for state, line in [
@@ -137,49 +130,27 @@ class _File:
             *((q, e[1]) for q, e in self.emits.items()),
         ]:
             if state not in known:
-                raise self.error(f"{state} is in no rule and is not listed under states", line)
-        name = next(iter(lists.get("name", [""])))
-        if self.kind == "acceptor" and not lists.get("sink"):
-            rules = ((left[0], left[1:], target) for _, left, target, _ in self.rules)
-            nfa = tree_nfa(rules, accepting=lists["accepting"], states=states, symbols=symbols)
-            return replace(nfa, name=name, words=self.words)
-        automaton = from_table(
-            self._table(), states=states, symbols=symbols, **self._outputs(states)
-        )
-        sink = states.index(next(iter(lists["sink"]))) if lists.get("sink") else UNDEFINED
-        return replace(automaton, name=name, words=self.words, sink=sink)
-
-    def _table(self) -> dict[tuple[str, ...], Any]:
-        table: dict[tuple[str, ...], Any] = {}
-        sink = self.lists.get("sink", {}).keys()
-        for line, left, target, output in self.rules:
-            if sink and not sink.isdisjoint((*left[1:], target)):
-                raise self.error("the sink is where no rule applies, so none may mention it", line)
-            result = (target, output) if self.kind == "mealy" else target
-            if table.setdefault(left, result) != result:
-                first = next(rule[0] for rule in self.rules if rule[1] == left)
-                raise self.error(
-                    f"this conflicts with line {first}; "
-                    "only an acceptor with no sink may be nondeterministic",
-                    line,
-                )
-        return table
-
-    def _outputs(self, states: list[str]) -> dict[str, Any]:
-        """The keywords of `from_table` that give the kind."""
-        if self.kind == "acceptor":
-            return {"accepting": self.lists["accepting"]}
-        uses = [*self.emits.values(), *((output, line) for line, _, _, output in self.rules)]
-        outputs = self._collect("outputs", (use for use in uses if use[0] is not None))
-        if self.kind == "mealy":
-            return {"outputs": outputs}
-        for state in states:
+                raise InputError(f"{state} is in no rule and is not listed under states", line=line)
+        starts = list(lists["start"]) if self.words else None
+        machine = Stated(cast(Kind, self.kind), {q: q for q in states}, starts, self.rules)
+        machine.name = next(iter(lists.get("name", ())), "")
+        machine.sink = next(iter(lists.get("sink", ())), None)
+        machine.start_line = max(lists.get("start", {}).values(), default=None)
+        machine.accepting = lists.get("accepting", ())
+        used = [(Symbol(left[0], len(left) - 1), line) for left, _, _, line in self.rules]
+        if self.words:
+            machine.letters = self._collect("letters", ((a.name, line) for a, line in used))
+        else:
+            machine.symbols = self._collect("symbols", used)
+        uses = [*self.emits.values(), *(rule[2:] for rule in self.rules)]
+        machine.outputs = self._collect("outputs", (use for use in uses if use[0] is not None))
+        machine.state_outputs = {q: output for q, (output, _) in self.emits.items()}
+        for state in states if self.kind == "moore" else ():
             if state not in self.emits:
                 line = next((line for q, line in self._state_uses() if q == state), self.line)
-                raise self.error(
-                    f"{state} has no output; add a line {quoted(state)} / output", line
-                )
-        return {"outputs": outputs, "state_outputs": {q: out for q, (out, _) in self.emits.items()}}
+                cause = f"{state} has no output; add a line {quoted(state)} / output"
+                raise InputError(cause, line=line)
+        return machine.build()
 
 
 def write(automaton: Automaton) -> str:
@@ -190,14 +161,14 @@ def write(automaton: Automaton) -> str:
     lists = {"name": [quoted(automaton.name)]}
     if automaton.words:
         lists["letters"] = [quoted(name) for name, rank in automaton.symbols if rank]
-        lists["start"] = [states[automaton.rules[automaton.symbols.index(START)].targets[0]]]
+        lists["start"] = [quoted(automaton.start)]
     else:
         lists["symbols"] = [f"{quoted(name)}:{rank}" for name, rank in automaton.symbols]
     lists["states"] = states
     if automaton.sink != UNDEFINED:
         lists["sink"] = [states[automaton.sink]]
     if automaton.kind == "acceptor":
-        lists["accepting"] = [state for state, output in emitted if output == ACCEPT]
+        lists["accepting"] = list(map(quoted, automaton.accepting))
     else:
         lists["outputs"] = outputs[:-1]
 
@@ -206,14 +177,13 @@ def write(automaton: Automaton) -> str:
     if automaton.kind == "moore":
         lines += ["", *(f"{state} / {outputs[output]}" for state, output in emitted)]
     lines.append("")
-    for symbol, rules in zip(automaton.symbols, automaton.rules, strict=True):
-        if automaton.words and symbol == START:
-            continue
-        name = quoted(symbol.name)
-        columns = rules.children.tolist(), rules.targets.tolist(), rules.outputs.tolist()
-        for children, target, output in zip(*columns, strict=True):
-            below = [states[q] for q in children]
+    spelled = cache(quoted)
+    for name, below, target, output in automaton.named_rules():
+        if below or not automaton.words:
+            name, *below = map(spelled, [name, *below])
             left = f"{below[0]} {name}" if automaton.words else term(name, below)
-            emits = f" / {outputs[output]}" if automaton.kind == "mealy" else ""
-            lines.append(f"{left} -> {states[target]}{emits}")
+            emits = "()" if output is None else spelled(output)
+            lines.append(
+                f"{left} -> {spelled(target)}" + f" / {emits}" * (automaton.kind == "mealy")
+            )
     return "\n".join(lines) + "\n"

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from symta.automata.machine import Automaton, Kind
+from symta.automata.machine import Kind
 from symta.automata.names import distinct_names
-from symta.automata.nondeterministic import Nondeterministic
 from symta.errors import InputError
-from symta.formats.words import Move, WordMachine, unsupported
+from symta.formats.stated import Machine, Rule, Stated, unsupported
 
 _AALPY: dict[str, Kind] = {
     "Dfa": "acceptor",
@@ -27,16 +26,16 @@ _OTHERS = {
 }
 
 
-def from_object(machine: Any) -> tuple[str, Automaton | Nondeterministic]:
+def from_object(machine: Any) -> tuple[str, Machine]:
     """The library's name, and the machine."""
     for cls in type(machine).__mro__:
         package, name = cls.__module__.partition(".")[0], cls.__name__
         if package in ("aalpy", "automata") and name in _OTHERS:
-            raise unsupported(_OTHERS[name], None)
+            raise unsupported(_OTHERS[name])
         if package == "aalpy" and name in _AALPY:
-            return "aalpy", _from_aalpy(machine, name).build(None)
+            return "aalpy", _from_aalpy(machine, name).build()
         if package == "automata" and name in ("DFA", "NFA"):
-            return "automata-lib", _from_automata_lib(machine).build(None)
+            return "automata-lib", _from_automata_lib(machine).build()
     raise InputError(
         "expected a path, an Automaton, or a machine of AALpy or automata-lib, "
         f"not a {type(machine).__name__}"
@@ -53,7 +52,7 @@ def _as_text(values: list[Any], what: str) -> dict[Any, str]:
     return names
 
 
-def _from_aalpy(machine: Any, cls: str) -> WordMachine:
+def _from_aalpy(machine: Any, cls: str) -> Stated:
     kind = _AALPY[cls]
     states = list({id(q): q for q in [*machine.states, machine.initial_state]}.values())
     names, steps = {id(q): q.state_id for q in states}, []
@@ -65,8 +64,8 @@ def _from_aalpy(machine: Any, cls: str) -> WordMachine:
                     states.append(target)
                 steps.append((id(state), letter, id(target), output))
     letters = _as_text([step[1] for step in steps], "letters")
-    moves: list[Move] = [(p, letters[a], q, str(output), None) for p, a, q, output in steps]
-    return WordMachine(
+    moves: list[Rule] = [((letters[a], p), q, str(output), None) for p, a, q, output in steps]
+    return Stated(
         kind,
         names,
         [id(machine.initial_state)],
@@ -87,16 +86,16 @@ def _aalpy_results(cls: str, state: Any, letter: Any, result: Any) -> list[tuple
     return [(state.output_fun[letter] if cls == "MealyMachine" else None, result)]
 
 
-def _from_automata_lib(machine: Any) -> WordMachine:
+def _from_automata_lib(machine: Any) -> Stated:
     # Its sets have no order, and a result should not change from one process to the next.
     states = sorted(machine.states, key=lambda state: distinct_names([state]))
     number = {state: k for k, state in enumerate(states)}
     letters = _as_text(sorted(machine.input_symbols, key=str), "letters")
-    moves: list[Move] = [
-        (number[p], None if a == "" else letters[a], number[q], None, None)
+    moves: list[Rule] = [
+        ((None if a == "" else letters[a], number[p]), number[q], None, None)
         for p, q, a in machine.iter_transitions()
     ]
-    return WordMachine(
+    return Stated(
         "acceptor",
         dict(enumerate(states)),
         [number[machine.initial_state]],

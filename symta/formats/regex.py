@@ -1,206 +1,183 @@
 """Regular expressions in Python's syntax, one character a letter, matched against whole words.
 
-greenery parses them. Its own automata are built with no bound on their size, so its syntax tree
-goes to Thompson's construction here, and from there to the budgeted subset construction.
+Python's own parser reads them, so the syntax cannot drift. Its tree goes to Thompson's
+construction here, and from there to the budgeted subset construction.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+import warnings
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from itertools import count, pairwise
-
-from greenery import Charclass, parse
-from greenery.parse import NoMatch
-from greenery.rxelems import Conc, Mult, Pattern
+from re import _compiler, _parser  # type: ignore[attr-defined]
+from typing import Any
 
 from symta.automata.nondeterministic import Nondeterministic, word_nfa
 from symta.errors import InputError, LimitError
-from symta.files import StrPath
+from symta.formats.hints import Hints
+from symta.formats.labels import characters
 
 MAX_LENGTH = 100_000
-MAX_NESTING = 50
-MAX_LETTERS = 10_000
 MAX_MOVES = 1_000_000
 
-_TOKEN = re.compile(
-    r"(?P<set>\[\^?\]?(?:\\.|[^\]\\])*+(?P<closed>\])?)|(?P<count>\{\d*,\d*\}|\{\d+\})"
-    r"|(?P<group>\((?:\?:|\?P<\w+>|\?.{0,2})?)|\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\?.",
-    re.S,
-)
-_MEMBER = r"\\x[0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\?."
-_SPAN = re.compile(rf"({_MEMBER})(?:-({_MEMBER}))?", re.S)
+Move = tuple[Hashable, Any, Hashable]  # On None, a letter, an anchor or a set of characters.
+
+_FLAGS = re.ASCII | re.DOTALL
+_TEXTBOOK = re.compile(r"\\.|([εϵɛλΛΣ∅Ø∪∩∘·⋅∗⁺∣])")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BEGINS = (_parser.AT_BEGINNING, _parser.AT_BEGINNING_STRING)
+_ENDS = {_parser.AT_END: ("", "\n"), _parser.AT_END_STRING: ("",)}  # What may follow each.
+_UNSUPPORTED = "back-references, lookaround, flags, \\b and possessive forms are not supported"
 
 
-def read(
-    text: str, path: StrPath | None = None, alphabet: Iterable[str] | None = None
-) -> Nondeterministic:
+def read(text: str, hints: Hints) -> Nondeterministic:
     rows = [(number, row.strip()) for number, row in enumerate(text.split("\n"), 1) if row.strip()]
     rows = [(number, row) for number, row in rows if not row.startswith("# ")]
     if len(rows) != 1:
         line = rows[1][0] if rows else None
-        raise InputError("expected one regular expression, on one line", path, line)
+        raise InputError("expected one regular expression, on one line", line=line)
     try:
-        return replace(pattern_acceptor(rows[0][1], alphabet), name="")
+        return pattern_acceptor(rows[0][1], hints.alphabet)
     except InputError as error:
-        raise type(error)(error.cause, path, rows[0][0]) from None
+        raise type(error)(error.cause, line=rows[0][0]) from None
 
 
 def pattern_acceptor(pattern: str, alphabet: Iterable[str] | None = None) -> Nondeterministic:
-    if not isinstance(pattern, str):
-        raise InputError(f"a pattern is a string, not a {type(pattern).__name__}")
-    if len(pattern) > MAX_LENGTH:
-        raise LimitError(f"the pattern is longer than {MAX_LENGTH:,} characters")
-    letters = None if alphabet is None else _checked(alphabet)
-    for what, text in (("pattern", pattern), ("alphabet", "".join(letters or ()))):
-        if re.search("[\ud800-\udfff]", text):
-            raise InputError(f"the {what} is not UTF-8 text")
-    if "ε" in pattern and "ε" not in (letters or ()):
-        raise InputError("write the empty word as (), or give an --alphabet that holds ε")
-    try:
-        tree = parse("".join(_translated(pattern)))
-    except InputError:
-        raise
-    except (NoMatch, ValueError, IndexError):
-        cause = "check its brackets, its ranges, and that each of * + ? { } follows something"
-        raise InputError(f"the pattern is not a regular expression: {cause}") from None
-    classes = set(_classes(tree))
-    letters = _named_letters(classes) if letters is None else letters
-    members = {cls: [letter for letter in letters if cls.accepts(letter)] for cls in classes}
-    for cls in sorted(classes, key=str):
-        if not members[cls] and not cls.negated:
-            raise InputError(f"the pattern holds {cls}, which is not in the alphabet")
+    letters = None if alphabet is None else list(dict.fromkeys(map(str, alphabet)))
+    for letter in letters or ():
+        if len(letter) != 1 or _SURROGATE.match(letter):
+            raise InputError(f'"{letter}" is in the alphabet, but a letter is one UTF-8 character')
+    tree = _parsed(pattern, letters or [])
+    drawn = _thompson(tree)
+    sets = dict.fromkeys(on for _, on, _ in drawn if isinstance(on, tuple))
+    letters = characters([s for on in sets for s in _named(on)]) if letters is None else letters
+    members = {}
+    for on in sets:
+        matcher = _compiler.compile(_parser.SubPattern(_parser.State(), [on]), _FLAGS)
+        members[on] = list(filter(matcher.match, letters))
+        if on[0] is _parser.LITERAL and not members[on]:
+            raise InputError(f"the pattern holds {chr(on[1])}, which is not in the alphabet")
+    if sum(len(members.get(on, ())) for _, on, _ in drawn) > MAX_MOVES:
+        raise _too_large()
+    moves = [(p, letter, q) for p, on, q in drawn for letter in members.get(on, [on])]
     # The closing empty move ensures that the result is minimised, whatever the pattern.
-    moves = [*_thompson(tree, members), (1, None, -1)]
-    nfa = word_nfa([0], moves, accepting=[-1], name=pattern, letters=letters)
-    return replace(nfa, notes=_doubts(pattern))
-
-
-def _checked(alphabet: Iterable[str]) -> list[str]:
-    letters = list(dict.fromkeys(map(str, alphabet)))
-    for letter in letters:
-        if len(letter) != 1:
-            raise InputError(f'"{letter}" is in the alphabet, but each letter is one character')
-    return letters
-
-
-def _doubts(pattern: str) -> tuple[str, ...]:
+    moves.append((1, None, "end"))
+    if any(isinstance(on, int) for _, on, _ in drawn):
+        moves = _without_anchors(moves)
     notes = []
     if "|" not in pattern and re.search(r"\(\w+\+\w+(\+\w+)*\)", pattern):
         notes.append("+ is read as one or more; for a union, write |")
     if re.search(r"(?<!\\) ", pattern):
         notes.append("a space in the pattern is read as a letter")
-    return tuple(notes)
+    nfa = word_nfa([0], moves, accepting=["end"], name="", letters=letters)
+    return replace(nfa, notes=tuple(notes))
 
 
-def _translated(pattern: str) -> Iterator[str]:
-    """The pattern in greenery's syntax, in which anchors are letters and few escapes exist."""
-    tokens, depth = list(_TOKEN.finditer(pattern)), 0
-    for k, match in enumerate(tokens):
-        token = match[0]
-        if match["set"]:
-            if not match["closed"]:
-                raise InputError("a [ in the pattern is never closed")
-            yield _set(token)
-        elif match["count"]:
-            yield re.sub(r"\d+", lambda digits: str(int(digits[0])), token).replace("{,", "{0,")
-        elif match["group"]:
-            if not re.fullmatch(r"\((\?:|\?P<\w+>)?", token):
-                raise InputError(
-                    f"lookaround, flags and other forms like {token} are not supported"
-                )
-            if (depth := depth + 1) > MAX_NESTING:
-                raise LimitError(f"the pattern's brackets nest over {MAX_NESTING} deep")
-            yield "("
-        elif token in ("^", r"\A", "$", r"\Z"):
-            beside = k - 1 if token in ("^", r"\A") else k + 1
-            if depth or (0 <= beside < len(tokens) and tokens[beside][0] != "|"):
-                raise InputError(f"{token} is supported only at an end; for the letter, escape it")
-        elif token in ")|*+?.{":
-            depth -= token == ")"
-            yield token
-        else:
-            yield _character(token)
-
-
-def _set(token: str) -> str:
-    opening = "[^" if token.startswith("[^") else "["
-    body = token[len(opening) : -1]
-    if re.search(r"\[:\w+$|\[:\w+:|&&", body):
-        raise InputError(f"{token} is not supported; list the characters, as in [a-z]")
-    parts = []
-    for first, last in _SPAN.findall(body):
-        ends = [_character(end) for end in (first, last) if end]
-        parts.append("-".join(ends))
-    return opening + "".join(parts) + "]"
-
-
-def _character(token: str) -> str:
-    if re.fullmatch(r"\\([dDwWsStnrfv]|x..)", token):
-        return token
-    if len(token) == 6:
-        token = chr(int(token[2:], 16))
-    elif token == "\\":
-        raise InputError("the pattern ends in a backslash")
-    elif token[1:].isdigit():
-        raise InputError(f"back-references such as {token} are not regular")
-    elif token[1:].isalpha() and token.isascii():
-        raise InputError(f"the escape {token} is not supported")
-    return f"\\x{ord(token[-1]):02x}" if token[-1].isascii() else token[-1]
-
-
-def _classes(tree: Pattern) -> Iterator[Charclass]:
-    pending: list[Pattern | Charclass] = [tree]
-    while pending:
-        if isinstance(node := pending.pop(), Charclass):
-            yield node
-        else:
-            pending += [mult.multiplicand for conc in node.concs for mult in conc.mults]
-
-
-def _named_letters(classes: set[Charclass]) -> list[str]:
-    codes: set[int] = set()
-    for cls in classes:
-        if cls.negated:
+def _parsed(pattern: str, letters: list[str]) -> Any:
+    if not isinstance(pattern, str) or _SURROGATE.search(pattern):
+        raise InputError("a pattern is a string of UTF-8 text")
+    if len(pattern) > MAX_LENGTH:
+        raise LimitError(f"the pattern is longer than {MAX_LENGTH:,} characters")
+    for sign in _TEXTBOOK.findall(pattern):
+        if sign and sign not in letters:
             raise InputError(
-                r"what . or [^...] or \D, \S, \W matches depends on the alphabet; "
-                "give it, as in --alphabet abc"
+                f"{sign} is a textbook sign: write the empty word as (), a union as | and any "
+                f"letter as . with --alphabet. For the letter, write \\{sign}"
             )
-        for first, last in cls.ord_ranges:
-            codes.update(range(first, min(last, first + MAX_LETTERS) + 1))
-        if len(codes) > MAX_LETTERS:
-            raise LimitError(f"the pattern names over {MAX_LETTERS:,} letters; give an --alphabet")
-    return [chr(code) for code in sorted(codes) if not 0xD800 <= code <= 0xDFFF]
+    try:
+        with warnings.catch_warnings(record=True, action="always") as remarks:
+            tree = _parser.parse(pattern, _FLAGS)
+    except (RecursionError, OverflowError):
+        raise LimitError("the pattern nests too deep, or repeats too often") from None
+    except (re.error, ValueError) as error:
+        raise InputError(f"the pattern is not a regular expression: {error}") from None
+    if re.search(r"\[:\w+:\]", pattern) or any("intersection" in str(r.message) for r in remarks):
+        raise InputError("[:name:] and && are not supported; list the characters, as in [a-z]")
+    if tree.state.flags != _FLAGS:
+        raise InputError(_UNSUPPORTED)
+    return tree
 
 
-def _thompson(
-    tree: Pattern, members: dict[Charclass, list[str]]
-) -> list[tuple[int, str | None, int]]:
+def _named(on: tuple[Any, Any]) -> list[range]:
+    """The code points that a set of characters names."""
+    match on[0].name, on[1]:
+        case "LITERAL", code:
+            return [range(code, code + 1)]
+        case "RANGE", (first, last):
+            return [range(first, last + 1)]
+        case "IN", items:
+            return [span for item in items for span in _named(item)]
+        case "CATEGORY", category if "NOT" not in category.name:
+            escape = "\\" + category.name.removeprefix("CATEGORY_")[0].lower()
+            return [range(c, c + 1) for c in range(128) if re.match(escape, chr(c), _FLAGS)]
+    raise InputError(
+        r"what . or [^...] or \D, \S, \W matches depends on the alphabet; "
+        "give it, as in --alphabet abc"
+    )
+
+
+def _thompson(tree: Any) -> list[Move]:
     """Moves from state 0 to state 1. No part has a move into its entry or out of its exit."""
-    moves: list[tuple[int, str | None, int]] = []
-    fresh = count(2)
-    pending: list[tuple[int, Pattern | Conc | Mult | Charclass, int]] = [(0, tree, 1)]
+    moves: list[Move] = []
+    fresh, pending = count(2), [(0, tree, 1)]
     while pending:
-        entry, node, exit_ = pending.pop()
-        if isinstance(node, Charclass):
-            moves += [(entry, letter, exit_) for letter in members[node]]
-        elif isinstance(node, Pattern):
-            pending += [(entry, conc, exit_) for conc in sorted(node.concs, key=repr)]
-        elif isinstance(node, Conc):
-            stops = [entry, *(next(fresh) for _ in node.mults[1:]), exit_]
-            pending += zip(stops, node.mults, stops[1:], strict=False)
-            moves += [(entry, None, exit_)] * (not node.mults)
-        else:
-            least, most = node.multiplier.min.v or 0, node.multiplier.max.v
-            copies = max(least, 1) if most is None else most
-            if copies > MAX_MOVES:
-                raise _too_large()
-            stops = [next(fresh) for _ in range(copies + 1)]
-            pending += [(p, node.multiplicand, q) for p, q in pairwise(stops)]
-            moves += [(entry, None, stops[0]), *((stop, None, exit_) for stop in stops[least:])]
-            moves += [(stops[-1], None, stops[-2])] if most is None else []
+        entry, parts, exit_ = pending.pop()
+        if len(parts) != 1:
+            stops = [entry, *(next(fresh) for _ in range(len(parts) - 1)), exit_]
+            pending += zip(stops, ([part] for part in parts), stops[1:], strict=False)
+            moves += [(entry, None, exit_)] * (not parts)
+            continue
+        operation, value = parts[0]
+        match operation.name, value:
+            case "LITERAL" | "NOT_LITERAL" | "ANY" | "IN", _:
+                on = tuple(value) if isinstance(value, list) else value
+                moves.append((entry, (operation, on), exit_))
+            case "AT", anchor if anchor in (*_BEGINS, *_ENDS):
+                moves.append((entry, anchor, exit_))
+            case "SUBPATTERN", (_, 0, 0, inner):
+                pending.append((entry, inner, exit_))
+            case "BRANCH", (_, branches):
+                pending += [(entry, branch, exit_) for branch in branches]
+            case "MAX_REPEAT" | "MIN_REPEAT", (least, most, inner):
+                endless = most == _parser.MAXREPEAT
+                if (copies := max(1, least if endless else most)) > MAX_MOVES:
+                    raise _too_large()
+                stops = [next(fresh) for _ in range(copies + 1)]
+                pending += [(p, inner, q) for p, q in pairwise(stops)]
+                moves += [(stop, None, exit_) for stop in stops[least : most + 1]]
+                moves += [(entry, None, stops[0])] + [(stops[-1], None, stops[-2])] * endless
+            case _:
+                raise InputError(_UNSUPPORTED)
         if len(moves) + len(pending) > MAX_MOVES:
             raise _too_large()
     return moves
+
+
+def _without_anchors(moves: list[Move]) -> list[Move]:
+    """Each state also holds whether a letter has been read, and what is left if that is known."""
+    leaving, result = defaultdict(list), list[Move]([(0, None, (0, False, None))])
+    for source, on, target in moves:
+        leaving[source].append((on, target))
+    queue: list[tuple[Hashable, bool, str | None]] = [(0, False, None)]
+    seen = set(queue)
+    onward: list[tuple[Hashable, bool, str | None]]
+    for here in queue:
+        state, begun, rest = here
+        result += [(here, None, "end")] * (state == "end" and not rest)
+        for on, target in leaving[state]:
+            if isinstance(on, str):
+                onward = [(target, True, rest and "")] * (rest in (None, on))
+            elif on in _ENDS:
+                onward = [(target, begun, left) for left in _ENDS[on] if rest in (None, left)]
+            else:
+                onward = [(target, begun, rest)] * (on is None or not begun)
+            result += [(here, on if isinstance(on, str) else None, there) for there in onward]
+            queue += [there for there in onward if there not in seen]
+            seen.update(onward)
+    if not any(target == "end" for _, _, target in result):
+        raise InputError("no word matches, since ^ or $ is not at an end; escape it for the letter")
+    return result
 
 
 def _too_large() -> LimitError:

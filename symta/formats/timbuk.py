@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from symta.automata.machine import ACCEPT, UNDEFINED, Automaton
+from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.names import term
 from symta.automata.nondeterministic import Nondeterministic
 from symta.errors import InputError
-from symta.files import StrPath
 from symta.formats.declarations import (
     RANKED,
     NamedRule,
@@ -17,9 +16,9 @@ from symta.formats.declarations import (
     states_in,
     tree_acceptor,
 )
-from symta.formats.lines import CONTROL, numbered_lines
+from symta.formats.hints import Hints
 from symta.structures.symbol import START, is_word_alphabet
-from symta.text import listed, shortened
+from symta.text import CONTROL, listed, shortened
 
 Line = tuple[int, str]
 
@@ -38,14 +37,14 @@ def recognises(text: str) -> bool:
     return bool(_SIGNATURE.search(text)) and "transitions" in text.lower()
 
 
-def read(text: str, path: StrPath | None = None) -> Nondeterministic:
-    header = _sections(_without_block_comments(text, path), path)
-    ops = _names(header.get("ops", []), lambda op: bool(RANKED.fullmatch(op)), path)
+def read(text: str, hints: Hints) -> Nondeterministic:
+    header = _sections(_without_block_comments(text))
+    ops = _names(header.get("ops", []), lambda op: bool(RANKED.fullmatch(op)))
     declared = {ranked[1] if (ranked := RANKED.fullmatch(op)) else op for op in ops}
-    rules, bare, notes = _rules(header["transitions"], declared, path)
+    rules, bare, notes = _rules(header["transitions"], declared)
     used = states_in(rules)
     states, final = (
-        _names(header.get(key, []), lambda q: plain_states([q], used)[0] in used, path)
+        _names(header.get(key, []), lambda q: plain_states([q], used)[0] in used)
         for key in ("states", "final states")
     )
     for leaf, line in bare.items():
@@ -53,8 +52,7 @@ def read(text: str, path: StrPath | None = None) -> Nondeterministic:
             raise InputError(
                 f"{leaf} is a state and not a declared symbol; moves between states are not "
                 f"supported, and if it is a leaf, write {leaf}() or add {leaf}:0 to Ops",
-                path,
-                line,
+                line=line,
             )
     title = " ".join(line for _, line in header.get("automaton", [])[:1])
     nfa = tree_acceptor(
@@ -63,21 +61,21 @@ def read(text: str, path: StrPath | None = None) -> Nondeterministic:
     return replace(nfa, notes=(*notes, *nfa.notes))
 
 
-def _without_block_comments(text: str, path: StrPath | None) -> str:
+def _without_block_comments(text: str) -> str:
     def blank(comment: re.Match[str]) -> str:
         if not (comment[1] or comment[2]):
             line = text.count("\n", 0, comment.start()) + 1
-            raise InputError("a comment opens here and is never closed", path, line)
+            raise InputError("a comment opens here and is never closed", line=line)
         return " " + "\n" * comment[0].count("\n")
 
     return _BLOCK_COMMENT.sub(blank, text) if "(*" in text or "/*" in text else text
 
 
-def _sections(text: str, path: StrPath | None) -> dict[str, list[Line]]:
+def _sections(text: str) -> dict[str, list[Line]]:
     """The lines under each heading, in lower case. Everything after Transitions belongs to it."""
     sections: dict[str, list[Line]] = {}
     key, last = "", 1
-    for number, line in numbered_lines(text, path):
+    for number, line in enumerate(text.split("\n"), 1):
         if not (line := line.strip()):
             continue
         last = number
@@ -86,7 +84,7 @@ def _sections(text: str, path: StrPath | None) -> dict[str, list[Line]]:
             found = " ".join(heading[1].lower().split())
             if found in sections:
                 cause = f"a second {found.title()} heading; a file holds one automaton"
-                raise InputError(cause, path, number)
+                raise InputError(cause, line=number)
             key, sections[found] = found, [(number, line[heading.end() :].lstrip())]
         elif key and key != "automaton":
             sections[key].append((number, line))
@@ -94,14 +92,14 @@ def _sections(text: str, path: StrPath | None) -> dict[str, list[Line]]:
             sections[key] = [(number, line)]
         elif not line.startswith(_MARKS):
             cause = f"expected a heading such as Ops or States, and found {shortened(line)!r}"
-            raise InputError(cause, path, number)
+            raise InputError(cause, line=number)
     for needed in ("final states", "transitions"):
         if needed not in sections:
-            raise InputError(f"the file ends with no {needed.title()} heading", path, last)
+            raise InputError(f"the file ends with no {needed.title()} heading", line=last)
     return sections
 
 
-def _names(lines: list[Line], is_name: Callable[[str], bool], path: StrPath | None) -> list[str]:
+def _names(lines: list[Line], is_name: Callable[[str], bool]) -> list[str]:
     names = []
     for number, line in lines:
         for token in re.findall(r"[^\s,;]+", re.sub(r" ?: ?", ":", " ".join(line.split()))):
@@ -109,13 +107,13 @@ def _names(lines: list[Line], is_name: Callable[[str], bool], path: StrPath | No
                 break
             if not re.fullmatch(_NAME, token):
                 cause = f"{shortened(token)!r} is not a name; rules belong under Transitions"
-                raise InputError(cause, path, number)
+                raise InputError(cause, line=number)
             names.append(token)
     return names
 
 
 def _rules(
-    lines: list[Line], declared: set[str], path: StrPath | None
+    lines: list[Line], declared: set[str]
 ) -> tuple[list[NamedRule], dict[str, int], list[str]]:
     """The rules, the first line of each leaf that has no brackets, and notes."""
     rules: list[NamedRule] = []
@@ -132,10 +130,10 @@ def _rules(
                     disabled.append(str(number))
                     break
             if not match:
-                raise InputError(_fault(line[position:]), path, number)
+                raise InputError(_fault(line[position:]), line=number)
             symbol, brackets, target = match.groups()
             children = brackets[1:-1].replace(",", " ").split() if brackets else []
-            check_rank(symbol, len(children), path, number)
+            check_rank(symbol, len(children), number)
             if not brackets:
                 bare.setdefault(symbol, number)
             rules.append((symbol, children, target))
@@ -156,19 +154,15 @@ def write(automaton: Automaton) -> str:
     """Text that reads back equal. What Timbuk cannot hold is refused."""
     if obstacle := _obstacle(automaton):
         raise InputError(f"Timbuk cannot hold {obstacle}; write a .symta file instead")
-    states = automaton.states
-    final = [q for q, out in zip(states, automaton.state_outputs, strict=True) if out == ACCEPT]
     title = re.sub(r"[^\w.+-]+", "_", automaton.name)
     lines = [
         " ".join(["Ops", *(f"{name}:{rank}" for name, rank in automaton.symbols)]),
         f"Automaton {title or 'automaton'}",
-        " ".join(["States", *states]),
-        " ".join(["Final States", *final]),
+        " ".join(["States", *automaton.states]),
+        " ".join(["Final States", *automaton.accepting]),
         "Transitions",
     ]
-    for symbol, rules in zip(automaton.symbols, automaton.rules, strict=True):
-        for children, target in zip(rules.children.tolist(), rules.targets.tolist(), strict=True):
-            lines.append(f"{term(symbol.name, [states[q] for q in children])} -> {states[target]}")
+    lines += [f"{term(name, below)} -> {q}" for name, below, q, _ in automaton.named_rules()]
     return "\n".join(lines) + "\n"
 
 

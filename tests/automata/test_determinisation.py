@@ -11,6 +11,7 @@ from symta.automata.nondeterministic import resolve, tree_nfa, word_nfa
 from symta.automata.operations import minimise
 from symta.errors import LimitError
 from symta.formats import timbuk
+from symta.formats.hints import Hints
 from tests.automata.oracles import agree, is_minimal, stepper, subset_stepper
 
 
@@ -139,14 +140,14 @@ def test_high_rank_is_minimised_before_its_rules_are_spelt_out():
 def test_the_corpus_gives_the_expected_sizes(shared):
     folder = shared / "corpus" / "timbuk"
     for row in csv.DictReader((folder / "expected.csv").read_text().splitlines()):
-        nfa = timbuk.read((folder / row["file"]).read_text())
+        nfa = timbuk.read((folder / row["file"]).read_text(), Hints())
         minimal = minimise(resolve(nfa))
         assert len(minimal.states) == int(row["minimal_live_states"]), row["file"]
         assert minimal.max_rank == int(row["max_rank"]), row["file"]
 
 
 def test_a400_agrees_with_its_file_on_a_tree_for_every_rule(shared):
-    nfa = timbuk.read((shared / "corpus" / "timbuk" / "artmc" / "A400").read_text())
+    nfa = timbuk.read((shared / "corpus" / "timbuk" / "artmc" / "A400").read_text(), Hints())
     automaton = resolve(nfa, budget=10_000_000)
     step, subset_step, reached = stepper(automaton), subset_stepper(nfa), {}
     used = [nfa.symbols[f] for f in sorted({f for f, _, _ in nfa.rules})]

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from symta.automata.nondeterministic import resolve
 from symta.errors import InputError
+from symta.formats.hints import Hints
 
 PIECES = [*'()",:;/#%@&|!\\ \n\t0aq²', "->", "(*", "()", "\\true", '""', "9" * 30, '"\\ud800"']
 
@@ -22,8 +23,8 @@ def damaged(draw, *samples):
 def answers_or_names_the_line(reader, text):
     reader.recognises(text)
     try:
-        machine = reader.read(text, "sample")
+        machine = reader.read(text, Hints())
     except InputError as error:
-        assert error.file == "sample" and 1 <= error.line <= text.count("\n") + 1
+        assert 1 <= error.line <= text.count("\n") + 1
     else:
         resolve(machine)

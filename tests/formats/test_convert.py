@@ -115,7 +115,7 @@ def test_reading_dot_imports_no_other_reader():
     code = f"import sys, symta.formats.load as m; m.loads({DOT!r}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "symta.formats.dot" in modules.split()
-    assert not {"symta.formats.timbuk", "greenery", "pyexpat", "aalpy"} & set(modules.split())
+    assert not {"symta.formats.timbuk", "pyexpat", "aalpy"} & set(modules.split())
 
 
 def test_arguments(tmp_path, monkeypatch):

@@ -9,6 +9,8 @@ from symta.automata.nondeterministic import resolve
 from symta.automata.operations import complete, minimise
 from symta.errors import InputError
 from symta.formats import native
+from symta.formats.hints import Hints
+from symta.formats.load import loads
 from tests.formats.mutations import answers_or_names_the_line, damaged
 from tests.random_automata import reference_output, varied_automaton, word_nodes
 
@@ -34,7 +36,7 @@ p a -> q
 
 
 def read(text):
-    return resolve(native.read(text, "sample"))
+    return loads(text, "sample", format="symta")
 
 
 def test_each_kind_as_written_by_hand():
@@ -84,9 +86,9 @@ def test_an_acceptor_may_be_nondeterministic():
         (MOORE + "symbols: g:65", "line 8: g has rank 65"),
         (MOORE + "outputs: error", "line 4: all well is not listed"),
         (MOORE + 'name: "open', "line 8: a quotation"),
-        (MEALY + "p a -> q / y", "line 5: this conflicts with line 3"),
+        (MEALY + "p a -> q / y", "line 5: .*the first on line 3"),
         (MEALY + "p b -> q", "line 5: a Mealy machine's rule ends in"),
-        (MEALY + "start: q", "line 5: this conflicts with line 2"),
+        (MEALY + "start: q", "line 5: .*several start states"),
         (MEALY.replace("start: p", ""), "needs a line such as start"),
         (ACCEPTOR + "q a -> r", "line 6: r is not listed under states"),
         (ACCEPTOR.replace("accepting: q", ""), "needs a line such as accepting"),
@@ -113,7 +115,7 @@ def test_any_name_reads_back(names):
         from_table({symbol: state, (symbol, state): state}, state_outputs={state: output}),
         from_word_table(state, {(state, symbol): (state, output)}),
     ]:
-        back = read(native.write(replace(automaton, name=title)))
+        back = resolve(native.read(native.write(replace(automaton, name=title)), Hints()))
         assert back == automaton and back.name == title
 
 

@@ -13,6 +13,7 @@ from tests.formats.word_runs import all_words, language, letters
 
 ALPHABET = "ab1-]^"
 ATOMS = [*"ab1.-]", r"\-", r"\^", r"\d", r"\W", r"\x61", "[ab]", "[^a]", "[a-]", "[]a]", r"[^\Wa]"]
+ATOMS += [r"\141", r"[\61-\142]"]
 PIECES = [*ATOMS, *"()|*+?^$[{}", "(?:", "{2}", "{,2}", "{1,}", "{0}", "{,}", "\\", "[^"]
 
 patterns = st.recursive(
@@ -49,6 +50,31 @@ def test_any_text_is_refused_or_means_what_it_does_in_python(pattern):
     assert language(automaton) == matches(pattern)
 
 
+anchored = st.recursive(
+    st.sampled_from(["a", "\n", ".", "^", "$", r"\A", r"\Z", ""]),
+    lambda inner: st.tuples(
+        inner, st.sampled_from(["", "", "|"]), inner, st.sampled_from(["", "", "*", "?", "{2}"])
+    ).map(lambda parts: "({}{}{}){}".format(*parts)),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=300)
+@given(anchored)
+@example("(^a+$)|(^b$)")
+@example("a$\n")
+def test_anchors_anywhere_mean_what_they_do_in_python(pattern):
+    pattern += "|b"  # A pattern that nothing matches is refused.
+    words = map("".join, all_words("ab\n", 3))
+    assert language(from_regex(pattern, "ab\n")) == {
+        w for w in words if re.fullmatch(pattern, w, re.S)
+    }
+
+
+def test_a_textbook_sign_can_be_a_letter():
+    assert language(from_regex(r"\Σ")) == language(from_regex("Σ", "Σλ")) == {"Σ"}
+
+
 def test_the_default_alphabet_is_what_the_pattern_names():
     automaton = from_regex("([a-c]|é)*cab")
     assert (letters(automaton), len(automaton.states)) == (set("abcé"), 4)
@@ -60,15 +86,16 @@ def test_the_default_alphabet_is_what_the_pattern_names():
         (r"(a)\1", "back-references"),
         ("a(?=b)", "lookaround"),
         ("(?i)a", "flags"),
-        (r"\ba", "escape"),
-        ("a^b", "only at an end"),
-        ("a*+", "not a regular expression"),
+        (r"\ba", "not supported"),
+        ("a^b", "not at an end"),
+        ("a*+", "possessive"),
         ("(a", "not a regular expression"),
         ("a{3,2}", "not a regular expression"),
-        ("[a", "never closed"),
+        ("[a", "unterminated"),
         ("[[:alpha:]]", "not supported"),
         (".*a", "--alphabet"),
         ("a|ε", "empty word"),
+        *((f"a{sign}b", "textbook sign") for sign in "Σλ∅\u222a"),
     ],
 )
 def test_refusals(pattern, message):

@@ -5,11 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from symta.automata.build import from_table
-from symta.automata.nondeterministic import resolve
 from symta.automata.operations import complete
 from symta.errors import InputError
 from symta.examples import example
 from symta.formats import timbuk
+from symta.formats.load import loads
 from tests.formats.mutations import answers_or_names_the_line, damaged
 from tests.random_automata import reference_output, varied_automaton
 
@@ -26,7 +26,7 @@ EXPECTED = from_table({"a": "p", ("f", "p", "p"): "q", ("g", "q"): "p"}, accepti
 
 
 def read(text):
-    return resolve(timbuk.read(text, "sample"))
+    return loads(text, "sample", format="timbuk")
 
 
 @pytest.mark.parametrize(

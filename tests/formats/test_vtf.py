@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 
 from symta.automata.build import from_table
-from symta.automata.nondeterministic import resolve
 from symta.automata.operations import equivalent
 from symta.errors import InputError
-from symta.formats import timbuk, vtf
+from symta.formats import vtf
+from symta.formats.load import loads
 from tests.formats.mutations import answers_or_names_the_line, damaged
 from tests.random_automata import reference_output, word_nodes
 
@@ -29,7 +29,7 @@ q () p
 
 
 def read(text):
-    return resolve(vtf.read(text, "sample"))
+    return loads(text, "sample", format="vtf")
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_faults_name_their_line(text, message):
 
 def test_the_corpus_file_matches_its_timbuk_twin(shared):
     ours = read((shared / "corpus" / "vtf" / "A0053.vtf").read_text())
-    twin = resolve(timbuk.read((shared / "corpus" / "timbuk" / "artmc" / "A0053").read_text()))
+    twin = loads((shared / "corpus" / "timbuk" / "artmc" / "A0053").read_text())
     assert len(ours.states) == 29 and equivalent(ours, twin)
 
 

@@ -7,22 +7,23 @@ all. The chief evidence is that one reading gives every state exactly one move o
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 
-from symta.errors import InputError
-from symta.files import StrPath
+from symta.errors import InputError, LimitError
 from symta.formats.dot.nodes import Drawing, label_of
 from symta.formats.dot.syntax import Html
 from symta.formats.dot.text import lines, pieces, plain
 from symta.formats.hints import Hints, Slash
-from symta.formats.words import Move, is_complete
+from symta.formats.labels import characters, ranges
+from symta.formats.stated import Rule, is_complete, two_ways
+from symta.limits import MAX_RULES
 from symta.text import shortened
 
 Reading = dict[str, list[tuple[str, str | None]]]  # For each label: its inputs and outputs.
 
 _EPSILON = re.compile(r"[εϵɛλΛ]|<?(eps|epsilon)>?|\$?\\(epsilon|varepsilon|lambda)\$?|lambda", re.I)
-_WILDCARD = re.compile(r"Σ.*|else|other|otherwise|\[?\w-\w\]?|\[\^.+\]")
+_WILDCARD = re.compile(r"Σ.*|else|other|otherwise|\w\.\.\.?\w|\[\^.+\]")
 _LOOSE_SEPARATOR = re.compile(r" or | ?[;+/] ?| ")
 _CHARACTERS = re.compile(r".(,.)+")
 _SLASH = re.compile(r"(?<=.)/")
@@ -32,8 +33,8 @@ _STEP_NUMBER = re.compile(r" \[#\d+\]$")
 
 
 class EdgeLabels:
-    def __init__(self, drawing: Drawing, hints: Hints, path: StrPath | None) -> None:
-        self.drawing, self.hints, self.path = drawing, hints, path
+    def __init__(self, drawing: Drawing, hints: Hints) -> None:
+        self.drawing, self.hints = drawing, hints
         self.edges = [(e.tail, label_of(e.attributes), e.head, e.line) for e in drawing.edges]
         self.first_line: dict[str, int] = {}
         for _, label, _, line in self.edges:
@@ -53,7 +54,10 @@ class EdgeLabels:
         raise self.error(label, "an edge has no label; give it a letter, or ε if it reads nothing")
 
     def error(self, label: str, cause: str) -> InputError:
-        return InputError(cause, self.path, self.first_line[label])
+        return InputError(cause, line=self.first_line[label])
+
+    def two_ways(self, label: str, choices: str) -> InputError:
+        return two_ways(self.shown(label), choices, self.first_line[label])
 
     def shown(self, label: str) -> str:
         text = " ".join(map(plain, self.lines[label]))
@@ -79,7 +83,7 @@ class EdgeLabels:
             if label not in self.stacked and not all(map(self._has_output, rows))
         ]
 
-    def moves(self, mealy: bool) -> list[Move]:
+    def moves(self, mealy: bool) -> list[Rule]:
         if mealy and self.without_output:
             label = self.without_output[0]
             raise self.error(label, f"{self.shown(label)} has no output; write input/output")
@@ -89,12 +93,18 @@ class EdgeLabels:
         reading = self.reading(mealy, lists, slash)
         if mealy and not self.hints.slash:
             reading = self._choose_slash(reading, self.reading(mealy, lists, "last"))
-        self._refuse_sets(reading)
-        empty = self._choose_epsilon(reading, mealy)
+        sets = self._expand_sets(reading)
+        sets |= {letter: [None] for letter in self._choose_epsilon(reading, mealy)}
+        steps = {
+            label: [(a, output) for letter, output in items for a in sets.get(letter, [letter])]
+            for label, items in reading.items()
+        }
+        if sum(len(steps[label]) for _, label, _, _ in self.edges) > MAX_RULES:
+            raise LimitError(f"the labels stand for more than {MAX_RULES:,} transitions")
         return [
-            (tail, None if letter in empty else letter, head, output, line)
+            ((letter, tail), head, output, line)
             for tail, label, head, line in self.edges
-            for letter, output in reading[label]
+            for letter, output in steps[label]
         ]
 
     def reading(self, mealy: bool, lists: bool, slash: Slash = "first") -> Reading:
@@ -156,11 +166,8 @@ class EdgeLabels:
         elif shared or all(len(letter) == 1 for letter in letters):
             choice = True
         if choice is None:
-            raise self.error(
-                label,
-                f"{self.shown(label)} can be read two ways: give --lists if its commas or bars "
-                "separate letters, or --no-lists if they are part of a name",
-            )
+            choices = "--lists if its commas or bars separate letters, or --no-lists"
+            raise self.two_ways(label, f"{choices} if they are part of a name")
         reads = "a list; --no-lists keeps it whole" if choice else "one letter; --lists splits it"
         self.notes.append(f"line {self.first_line[label]}: {self.shown(label)} is read as {reads}")
         return choice
@@ -171,11 +178,8 @@ class EdgeLabels:
             return first
         first_fits, last_fits = self.is_complete(first), self.is_complete(last)
         if first_fits == last_fits:
-            raise self.error(
-                label,
-                f"{self.shown(label)} can be read two ways: give --slash first if the input ends "
-                "at the first slash, or --slash last if it ends at the last",
-            )
+            choices = "--slash first if the input ends at the first slash, or --slash last"
+            raise self.two_ways(label, f"{choices} if it ends at the last")
         chosen, other = ("first", "last") if first_fits else ("last", "first")
         self.notes.append(
             f"line {self.first_line[label]}: the input of {self.shown(label)} is read up to the "
@@ -183,22 +187,26 @@ class EdgeLabels:
         )
         return first if first_fits else last
 
-    def _refuse_sets(self, reading: Reading) -> None:
-        """People write `a-z`, `else` or `0 or 1` for several letters."""
-        if self.drawing.dialect != "hand" or self.hints.lists is not None or self.hints.slash:
-            return
+    def _expand_sets(self, reading: Reading) -> dict[str, Sequence[str | None]]:
+        """The characters of each range. People also write `else` or `0 or 1` for several."""
+        dialect, lists = self.drawing.dialect, self.hints.lists
+        if dialect not in ("hand", "brics") or lists is False:
+            return {}
         letters = {letter: label for label, items in reading.items() for letter, _ in items}
+        sets: dict[str, Sequence[str | None]] = {}
+        loose = dialect == "hand" and not self.hints.slash and not self.is_complete(reading)
         for letter, label in letters.items():
             parts = _LOOSE_SEPARATOR.split(letter)
             joined = len(parts) > 1 and all(part in letters or len(part) == 1 for part in parts)
-            if joined or _WILDCARD.fullmatch(letter):
-                if self.is_complete(reading):
-                    return
-                raise self.error(
-                    label,
-                    f"{self.shown(label)} may stand for several letters: list them, as in "
-                    '"a,b,c", or give --no-lists to take it as one',
-                )
+            if spans := ranges(letter):
+                if dialect == "hand" and not lists:
+                    choices = "--lists if it is a range of characters, or --no-lists"
+                    raise self.two_ways(label, f"{choices} if it is one letter")
+                sets[letter] = characters(spans, self.first_line[label])
+            elif loose and (joined or _WILDCARD.fullmatch(letter)):
+                cause = f'{self.shown(label)} may stand for several letters: list them, as in "a,b"'
+                raise self.error(label, f"{cause}, or give --no-lists to take it as one")
+        return sets
 
     def _choose_epsilon(self, reading: Reading, mealy: bool) -> set[str]:
         if self.hints.epsilon is not None:
@@ -216,11 +224,8 @@ class EdgeLabels:
         elif mealy or (
             self.drawing.dialect == "learner" and empty[0].isalpha() and empty[0].isascii()
         ):
-            raise self.error(
-                letters[empty[0]],
-                f'"{empty[0]}" can be read two ways: give --epsilon none if it is a letter, '
-                f"or --epsilon {empty[0]} if it is a move that reads nothing",
-            )
+            choices = f"--epsilon none if it is a letter, or --epsilon {empty[0]}"
+            raise self.two_ways(letters[empty[0]], f"{choices} if it is a move that reads nothing")
         else:
             self.notes.append(f"{start} reads nothing; --epsilon none makes it a letter")
         return set() if is_letter else set(empty)

@@ -1,17 +1,14 @@
 """Which kind of machine a drawing shows, and that machine."""
 
-from symta.automata.machine import Automaton, Kind
-from symta.automata.nondeterministic import Nondeterministic
+from symta.automata.machine import Kind
 from symta.errors import InputError
-from symta.files import StrPath
-from symta.formats.dot import exact
+from symta.formats.dot import exact, nodes
 from symta.formats.dot.edges import EdgeLabels
-from symta.formats.dot.nodes import captions, drawing, is_record, moore_labels, state_names
-from symta.formats.dot.refusals import refuse_other_machines
+from symta.formats.dot.refusals import refuse_by_origin, refuse_other_machines
 from symta.formats.dot.syntax import HEADER, parse
 from symta.formats.dot.text import plain
-from symta.formats.hints import NO_HINTS, Hints
-from symta.formats.words import WordMachine
+from symta.formats.hints import Hints
+from symta.formats.stated import Machine, Stated, two_ways
 
 _STOCK_NAMES = {"g", "G", "LearnedModel", "finite_state_machine"}
 
@@ -20,33 +17,31 @@ def recognises(text: str) -> bool:
     return bool(HEADER.match(text))
 
 
-def read(
-    text: str, path: StrPath | None = None, hints: Hints = NO_HINTS
-) -> Automaton | Nondeterministic:
-    graph = parse(text, path)
+def read(text: str, hints: Hints) -> Machine:
+    refuse_by_origin(text)
+    graph = parse(text)
     if exact.KIND in graph.attributes:
-        return exact.read(graph, path)
-    drawn = drawing(graph, path)
-    labels, moore = EdgeLabels(drawn, hints, path), moore_labels(drawn.states)
-    if not hints.kind:
-        refuse_other_machines(labels)
-    kind = hints.kind or _kind(labels, moore)
-    titles = {name: plain(text) for name, text in captions(drawn.states).items()}
-    if kind == "moore":
+        return exact.read(graph, hints)
+    drawn = nodes.drawing(graph)
+    labels, moore = EdgeLabels(drawn, hints), nodes.moore_labels(drawn.states)
+    refuse_other_machines(graph, labels)
+    starts, accepting = nodes.start_states(drawn, graph.name, hints.start), drawn.accepting
+    texts = nodes.captions(drawn.states)
+    truths = len(moore) == len(texts) and all(y in ("True", "False") for _, y in moore.values())
+    ruled = truths and all(nodes.RULED in text for text in texts.values())
+    kind = hints.kind or ("acceptor" if ruled else _kind(labels, moore))
+    titles = {name: plain(text) for name, text in texts.items()}
+    if kind == "acceptor" and truths and not accepting:
+        accepting = [name for name, (_, output) in moore.items() if output == "True"]
+    if kind == "moore" or ruled:
         moore = _whole_moore(labels, moore, titles)
         titles = {name: title for name, (title, _) in moore.items()}
     moves = labels.moves(mealy=kind == "mealy")
-    machine = WordMachine(
-        kind,
-        state_names(titles),
-        drawn.starts,
-        moves,
-        accepting=drawn.accepting,
-        state_outputs={name: output for name, (_, output) in moore.items()},
-        name="" if graph.name in _STOCK_NAMES else plain(graph.name),
-        notes=drawn.notes + labels.notes,
-    )
-    return machine.build(path)
+    outputs = {name: output for name, (_, output) in moore.items()}
+    machine = Stated(kind, nodes.state_names(titles), starts, moves, accepting, outputs)
+    machine.name = "" if graph.name in _STOCK_NAMES else plain(graph.name)
+    machine.notes = [*drawn.notes, *labels.notes, *filter(None, [machine.doubt()])]
+    return machine.build()
 
 
 def _kind(labels: EdgeLabels, moore: dict[str, tuple[str, str]]) -> Kind:
@@ -54,7 +49,7 @@ def _kind(labels: EdgeLabels, moore: dict[str, tuple[str, str]]) -> Kind:
     if drawn.dialect == "automata-lib":
         return "acceptor"
     # An output under the name is the weakest sign: captions have second lines too.
-    inline = [text for text in captions(drawn.states).values() if "\n" not in text]
+    inline = [text for text in nodes.captions(drawn.states).values() if "\n" not in text]
     has_outputs = bool(labels.edges) and not labels.without_output
     signs: dict[Kind, str] = {}
     if drawn.accepting:
@@ -71,7 +66,7 @@ def _kind(labels: EdgeLabels, moore: dict[str, tuple[str, str]]) -> Kind:
     elif others:
         choices = " or ".join(f"--kind {kind} ({sign})" for kind, sign in signs.items())
         line = labels.edges[0][3] if has_outputs else drawn.states[drawn.accepting[0]].line
-        raise InputError(f"the labels can be read two ways: give {choices}", labels.path, line)
+        raise two_ways("the labels", choices, line)
     return kind
 
 
@@ -80,7 +75,7 @@ def _learned_with_slashes(labels: EdgeLabels, kind: Kind) -> bool:
     drawn = labels.drawing
     return (
         drawn.dialect == "learner"
-        and (kind == "acceptor" or all(map(is_record, drawn.states.values())))
+        and (kind == "acceptor" or all(map(nodes.is_record, drawn.states.values())))
         and labels.is_complete(labels.reading(mealy=False, lists=False))
     )
 
@@ -93,17 +88,15 @@ def _unmarked_kind(labels: EdgeLabels, moore: dict[str, tuple[str, str]]) -> Kin
         raise labels.error(label, f"{cause}, or give --kind acceptor if slashes are in letters")
     if moore:
         return "moore"
-    if labels.drawing.dialect == "hand":
+    # A learner's states are s0, s1, ..., and any other label may be an output.
+    states = nodes.captions(labels.drawing.states)
+    if labels.drawing.dialect == "hand" or any(q not in (x, "s" + x) for q, x in states.items()):
         raise InputError(
             "no state accepts and nothing has an output: mark accepting states with "
             'shape=doublecircle, label edges "input/output" or label states "name/output". '
             "Give --kind acceptor if it accepts nothing, or --kind moore if each state's label "
             "is its output",
-            labels.path,
         )
-    labels.notes.append(
-        "no state accepts, so every word is rejected; --kind moore reads states' labels as outputs"
-    )
     return "acceptor"
 
 
@@ -116,5 +109,5 @@ def _whole_moore(
     for name, node in labels.drawing.states.items():
         if name not in moore:
             cause = f"state {name} has no output, though others do; label it as they are labelled"
-            raise InputError(cause, labels.path, node.line)
+            raise InputError(cause, line=node.line)
     return moore

@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from symta.errors import InputError
-from symta.files import StrPath
 from symta.formats.dot.syntax import Attributes, Edge, Graph, Node
 from symta.formats.dot.text import lines, plain
 
-# AALpy and LearnLib draw an edge for each letter; automata-lib joins letters with commas.
-Dialect = Literal["learner", "automata-lib", "hand"]
+# AALpy and LearnLib draw an edge for each letter; automata-lib joins letters with commas;
+# dk.brics writes ranges of characters; MONA, ltlf2dfa and Spot write Boolean guards.
+Dialect = Literal["learner", "automata-lib", "brics", "guards", "hand"]
 
 _UNSEEN_SHAPES = {"none", "point", "plaintext", "plain"}
 _START_WORD = re.compile(r"|_*(start|init|initial|begin|entry)[_\d]*", re.I)
 _BAR = re.compile(r"(?<!\\)\|")
 _PORT = re.compile(r"^\s*<\w+>(?=\s*\S)")
-_MOORE_SEPARATORS = tuple(map(re.compile, [r"\t(?:[/|]\t)?", r"\s/(?:\s|$)", r"\|", "/", r"\n"]))
+RULED = "\n---\n"  # Between a state's name and its output, in the dfa package.
+_MOORE_SEPARATORS = tuple(
+    map(re.compile, [RULED, r"\t(?:[/|]\t)?", r"\s/(?:\s|$)", r"\|", "/", r"\n"])
+)
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ def _is_start_marker(name: str, attributes: Attributes, out: list[Edge]) -> bool
     return bool(out) and not any(labels) and any(map(_START_WORD.fullmatch, titles))
 
 
-def drawing(graph: Graph, path: StrPath | None) -> Drawing:
+def drawing(graph: Graph) -> Drawing:
     notes: list[str] = []
     edges = _visible_edges(graph, notes)
     leaving, entering = defaultdict(list), defaultdict(list)
@@ -99,19 +102,42 @@ def drawing(graph: Graph, path: StrPath | None) -> Drawing:
             states[name] = node
             starts += [name] * _marked(attributes, "initial", "start", "is_start")
             accepting += [name] * is_accepting(attributes)
-    if not starts:
-        raise InputError(_no_start(graph, states), path)
-    dialect: Dialect = "hand"
-    if any(name.startswith("__start0") for name in markers):
-        dialect = "learner"
-    elif any(graph.nodes[name].attributes.get("tooltip") == "." for name in markers):
-        dialect = "automata-lib"
+    dialect = _dialect(graph.name, {name: graph.nodes[name].attributes for name in markers})
     edges = [edge for edge in edges if edge.tail in states and edge.head in states]
     drawn = Drawing(dialect, states, edges, starts, accepting, notes)
-    return _without_twins(drawn, path) if dialect == "automata-lib" else drawn
+    return _without_twins(drawn) if dialect == "automata-lib" else drawn
 
 
-def _without_twins(drawn: Drawing, path: StrPath | None) -> Drawing:
+def _dialect(title: str, markers: dict[str, Attributes]) -> Dialect:
+    """Each tool has its own way to draw the start arrow."""
+    if any(name.startswith("__start0") for name in markers):
+        return "learner"
+    if any(marker.get("tooltip") == "." for marker in markers.values()):
+        return "automata-lib"
+    if title == "MONA_DFA" or markers.get("I", {}).get("width") == "0":
+        return "guards"
+    return "brics" if title == "Automaton" and "initial" in markers else "hand"
+
+
+def start_states(drawn: Drawing, title: str, chosen: str | None = None) -> list[str]:
+    if chosen is not None:
+        named = [q for q, text in captions(drawn.states).items() if plain(text) == str(chosen)]
+        if len(named) != 1 and str(chosen) not in drawn.states:
+            raise InputError(f"--start {chosen} is none of the states")
+        return named if len(named) == 1 else [str(chosen)]
+    if drawn.starts:
+        return drawn.starts
+    if title == "FST":
+        raise InputError("no start state is marked; for fstdraw's picture, give fstprint's text")
+    first = next(iter(drawn.states), "q0")
+    first = first if first.isalnum() else f'"{first}"'
+    raise InputError(
+        f"no start state is marked; give --start {first}, or point an arrow at it by adding a "
+        f"line such as: __start [shape=point]; __start -> {first};"
+    )
+
+
+def _without_twins(drawn: Drawing) -> Drawing:
     """automata-lib may spell one set of states in two orders, and gives only one a shape."""
     states = {name: node for name, node in drawn.states.items() if _shape(node.attributes)}
     same = {name: name for name in states}
@@ -121,7 +147,7 @@ def _without_twins(drawn: Drawing, path: StrPath | None) -> Drawing:
     for name, node in drawn.states.items():
         if name not in states and name != "None":  # Where a traced word finds no transition.
             if len(twins := spellings[_members(name)]) != 1:
-                raise InputError(f"node {name} is none of the diagram's states", path, node.line)
+                raise InputError(f"node {name} is none of the diagram's states", line=node.line)
             same[name] = twins[0]
     edges = [
         edge._replace(tail=same[edge.tail], head=same[edge.head])
@@ -129,7 +155,7 @@ def _without_twins(drawn: Drawing, path: StrPath | None) -> Drawing:
         if edge.tail in same and edge.head in same
     ]
     if not same.keys() >= set(drawn.starts):
-        raise InputError("the start arrow points at none of the diagram's states", path)
+        raise InputError("the start arrow points at none of the diagram's states")
     return replace(drawn, states=states, edges=edges, starts=[same[q] for q in drawn.starts])
 
 
@@ -161,17 +187,6 @@ def _visible_edges(graph: Graph, notes: list[str]) -> list[Edge]:
     if hidden:
         notes.append(f"invisible edges are not transitions, though line {hidden[0]} has a label")
     return edges
-
-
-def _no_start(graph: Graph, states: dict[str, Node]) -> str:
-    if graph.name == "FST":
-        return "no start state is marked; in place of fstdraw's picture, give fstprint's text"
-    first = next(iter(states), "q0")
-    first = first if first.isalnum() else f'"{first}"'
-    return (
-        "no start state is marked; point an arrow at it by adding a line such as: "
-        f"__start [shape=point]; __start -> {first};"
-    )
 
 
 def captions(states: dict[str, Node]) -> dict[str, str]:

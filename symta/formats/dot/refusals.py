@@ -1,31 +1,62 @@
-"""Drawings of machines that are not finite acceptors or transducers, known by their labels."""
+"""Drawings of machines that are not finite acceptors or transducers, known by their marks."""
 
 import re
 from collections import defaultdict
 
 from symta.formats.dot.edges import EdgeLabels
 from symta.formats.dot.nodes import is_record
+from symta.formats.dot.syntax import Graph
 from symta.formats.dot.text import plain
-from symta.formats.words import unsupported
+from symta.formats.stated import unsupported
 
 _NUMBER = r"(\d++(?:\.\d*+)?|\.\d++)([eE]-?\d+)?"
 _CHANCE = re.compile(rf"(?:(.*?)(:|,|/|\())?\s*({_NUMBER})\)?")
 _STACK_ACTION = re.compile(r"\S+ / ((push|pop)\(.*\)|\('.*', .*\))")
+_RETURN = re.compile(r"\S+ ?/ ?\([^\s,]+, ?\S+\)")  # LearnLib's, with a call's state and letter.
 _STACK_RULE = re.compile(r"[^\s,]++\s*+,\s*+[^\s,|→;/-]++\s*+(\||→|->|;|/)\s*+[^\s,]++")
 _TAPE_RULE = re.compile(r"\S(,\s*\S)*\s*((→|->)\s*(\S\s*,\s*)?|[/;,]\s*\S\s*,\s*)[LRSN]")
 _PROCEDURE_STATE = re.compile(r"\S+ \d+")
+_OMEGA = re.compile(r"b(ü|ue?)chi|\b(Inf|Fin)\(|\[(gen\. )?(Rabin|Streett|parity)|ω-|^never$", re.I)
+_CONNECTIVE = re.compile(r"(?<![\w)])[!~¬] ?[\w(]|\S [&∧∨] \S|\S ?(&&|\|\|) ?\S")
 _LONGEST = 200  # No tool writes a longer label in these forms, and the patterns backtrack.
 
 
-def refuse_other_machines(labels: EdgeLabels) -> None:
-    if what := _other_machine(labels):
-        hint = "If its labels are only names, say what it is with --kind"
-        raise unsupported(what, labels.path, labels.edges[0][3], hint)
+def refuse_by_origin(text: str) -> None:
+    """FlexFringe's pictures give counts of traces in place of acceptance, and omit rare states."""
+    if re.match(r"\s*// produced with flexfringe", text) or (
+        "I -> " in text and re.search(r'\[label="root" shape=box\]', text)
+    ):
+        raise unsupported("a FlexFringe model, whose states hold counts and not a verdict")
 
 
-def _other_machine(labels: EdgeLabels) -> str | None:
-    drawing = labels.drawing
+def refuse_other_machines(graph: Graph, labels: EdgeLabels) -> None:
     rows = [plain(row)[-_LONGEST:] for label_rows in labels.lines.values() for row in label_rows]
+    line = labels.edges[0][3] if rows else None
+    titles = graph.name, plain(graph.attributes.get("label", ""))
+    if any(map(_OMEGA.search, titles)):
+        hint = "If it reads finite words, take that out of the graph's name and label"
+        raise unsupported("a Büchi or other ω-automaton, which reads infinite words", None, hint)
+    if not labels.hints.kind and (what := _other_machine(labels, rows)):
+        raise unsupported(what, line, "If its labels are only names, say what it is with --kind")
+    if labels.hints.lists is not False and _has_guards(labels):
+        hint = "Draw an edge for each letter, or give --no-lists if each label is one letter"
+        raise unsupported("an automaton whose labels are Boolean guards", line, hint)
+
+
+def _has_guards(labels: EdgeLabels) -> bool:
+    """Guards overlap, so they are letters only where every state has the same ones."""
+    if labels.drawing.dialect not in ("hand", "learner"):
+        return labels.drawing.dialect == "guards"
+    reading = labels.reading(mealy=not labels.without_output, lists=False)
+    inputs = {letter.lower() for items in reading.values() for letter, _ in items}
+    messages = any(letter.startswith("?") for letter in inputs)  # Then !m is sent, not negated.
+    formulas = not messages and any(map(_CONNECTIVE.search, inputs))
+    anything = "false" not in inputs and not inputs.isdisjoint(["true", "(true)", "⊤"])
+    return (formulas or anything) and not labels.is_complete(reading)
+
+
+def _other_machine(labels: EdgeLabels, rows: list[str]) -> str | None:
+    drawing = labels.drawing
     if not rows:
         return None
     if any("timers" in node.attributes for node in drawing.states.values()):
@@ -57,6 +88,8 @@ def _is_probabilistic(labels: EdgeLabels) -> bool:
     fractional = any("." in match[3] for match in chances.values())
     if not fractional and (labels.drawing.accepting or any(m[2] != ":" for m in chances.values())):
         return False
+    if fractional and all(m[2] in (":", None) and float(m[3]) <= 1 for m in chances.values()):
+        return not labels.drawing.accepting  # AALpy's forms, which may leave out loops.
     by_input: dict[object, float] = defaultdict(float)
     by_state: dict[object, float] = defaultdict(float)
     for tail, label, _, _ in labels.edges:
@@ -71,6 +104,8 @@ def _is_pushdown(labels: EdgeLabels, rows: list[str]) -> bool:
     drawing = labels.drawing
     actions = sum(bool(_STACK_ACTION.fullmatch(row)) for row in rows)
     if actions and (drawing.accepting or labels.without_output or actions == len(rows)):
+        return True
+    if any(map(_RETURN.fullmatch, rows)) and (drawing.accepting or labels.without_output):
         return True
     if drawing.dialect == "automata-lib":
         return all(re.match(r"\S+, \S+ \| \S", row) for row in rows)

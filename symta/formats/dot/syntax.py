@@ -11,7 +11,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from symta.errors import InputError, LimitError
-from symta.files import StrPath
 from symta.limits import MAX_RULES
 
 MAX_NESTING = 100
@@ -74,13 +73,13 @@ class _Scope:
     chain: list[Collection[str]] = field(default_factory=list)  # So far, of `a -> {b c} -> d`.
 
 
-def parse(text: str, path: StrPath | None = None) -> Graph:
-    return _Parser(text, path).parse()
+def parse(text: str) -> Graph:
+    return _Parser(text).parse()
 
 
 class _Parser:
-    def __init__(self, text: str, path: StrPath | None) -> None:
-        self.text, self.path = text, path
+    def __init__(self, text: str) -> None:
+        self.text = text
         self.at = self.token_end = self.counted = 0
         self.lines = 1
         self.graph = Graph()
@@ -160,7 +159,7 @@ class _Parser:
     def open(self, name: str) -> None:
         if len(self.scopes) > MAX_NESTING:
             raise LimitError(
-                f"subgraphs nest over {MAX_NESTING} deep", self.path, self.line(self.token_end)
+                f"subgraphs nest over {MAX_NESTING} deep", line=self.line(self.token_end)
             )
         scope = _Scope({key: dict(value) for key, value in self.scopes[-1].defaults.items()})
         if name and any(self.subgraphs.get(name) is outer for outer in self.scopes):
@@ -205,7 +204,7 @@ class _Parser:
         attributes = scope.defaults["edge"] | attributes
         for tails, heads in pairwise(chain):
             if len(edges) + len(tails) * len(heads) > MAX_RULES:
-                raise LimitError(f"there are more than {MAX_RULES:,} edges", self.path, line)
+                raise LimitError(f"there are more than {MAX_RULES:,} edges", line=line)
             edges.extend(Edge(tail, head, attributes, line) for tail in tails for head in heads)
 
     def attributes(self) -> Attributes:
@@ -278,4 +277,4 @@ class _Parser:
 
     def error(self, cause: str) -> InputError:
         at = self.at if self.at < len(self.text) else self.token_end
-        return InputError(cause, self.path, self.text.count("\n", 0, at) + 1)
+        return InputError(cause, line=self.text.count("\n", 0, at) + 1)
