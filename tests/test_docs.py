@@ -1,5 +1,6 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import inspect
 import os
 import re
 import shutil
@@ -12,6 +13,7 @@ import pytest
 import symta
 from symta import limits
 from symta.cli import COMMANDS, main
+from symta.prover.options import Options
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("proofs/*.md")])
@@ -55,15 +57,21 @@ def test_the_tutorial_prints_what_it_shows(tmp_path):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
+def test_links_lead_to_files_and_headings(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for file, heading in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if heading else [""]
+        assert heading in (re.sub(r"[^\w -]", "", t.lower()).replace(" ", "-") for t in titles)
 
 
 def test_every_public_name_exists_and_is_documented():
+    pytest.importorskip("torch")
     page = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in symta.__all__ if f"`{name}" not in page] == []
+    assert [name for name in symta.__all__ if not re.search(rf"`{name}[`(]", page)] == []
+    assert [name for name in symta.__all__ if getattr(symta, name).__name__ != name] == []
+    assert [name for name in symta.__all__ if not getattr(symta, name).__doc__] == []
     assert set(symta.__all__).isdisjoint(path.stem for path in (ROOT / "symta").iterdir())
 
 
@@ -76,3 +84,11 @@ def test_every_option_is_documented():
 def test_every_limit_is_documented():
     page = (ROOT / "docs" / "limits.md").read_text("utf-8")
     assert [name for name in vars(limits) if name.isupper() and f"`{name}`" not in page] == []
+
+
+def test_certify_names_every_option():
+    keywords = {p.name: p for p in inspect.signature(symta.certify).parameters.values()}
+    del keywords["automaton"], keywords["progress"]
+    assert all(p.kind is p.KEYWORD_ONLY and p.annotation is not p.empty for p in keywords.values())
+    assert Options.of(**{name: p.default for name, p in keywords.items()}) == Options()
+    assert set(vars(Options())) - set(keywords) == {"dtype_given"}

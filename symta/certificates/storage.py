@@ -15,6 +15,7 @@ from symta.structures.symbol import Symbol
 
 
 def write_certificate(certificate: Certificate | StrPath, path: StrPath) -> None:
+    """Write the certificate's file, whole or not at all."""
     write_output(path, encode(certificate), "certificate")
 
 

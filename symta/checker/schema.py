@@ -1,4 +1,4 @@
-"""A certificate's records, for the prover and the file alike. docs/certificates.md has each field.
+"""A certificate's records, for the prover and the file alike. docs/certificate-format.md has them.
 
 A field with a default came with version 2, and is written only where it differs from it.
 """
