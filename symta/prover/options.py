@@ -22,6 +22,8 @@ _CHOICES = {
 }
 _BUILT = ("encoding", "scaling", "gain", "bracket")
 
+DEFAULT_EPS = 0.1  # The widest tolerance of a built network, unless a wider one is asked for.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -92,3 +94,11 @@ class Options:
         """Every setting in which the claim is to hold."""
         real = Conditions("real", self.weight_radius, self.activation_radius)
         return [real] if self.dtype == "real" else [real, Conditions(self.dtype)]
+
+    @property
+    def chooses_gain(self) -> bool:
+        return self.weights is None and self.gain is None
+
+    @property
+    def seeks_least_gain(self) -> bool:
+        return self.scaling in ("tight", "tuned")

@@ -35,10 +35,12 @@ def test_every_timbuk_file_is_proved_and_checked(shared, scaling):
 
 
 def test_tight_gains_on_forester_are_a_seventh_of_the_papers(shared):
-    for path in (shared / "corpus" / "timbuk" / "forester").glob("B*"):
+    paths = list((shared / "corpus" / "timbuk" / "forester").glob("B*"))
+    assert len(paths) == 2
+    for path in paths:
         certificate = symta.certify(path)
         assert certificate.origin.paper_gain / certificate.max_weight > 7
-        assert worst_error(certificate, size=200) <= certificate.float_eps
+        assert worst_error(certificate, size=200) <= certificate.float_eps <= 0.1
 
 
 @pytest.mark.parametrize(
@@ -53,11 +55,9 @@ def test_awkward_files(shared, name, encoding, scaling):
 
 def test_every_word_model_is_proved(shared):
     corpus = shared / "corpus"
-    for path in [
-        *corpus.glob("dot/*.dot"),
-        *corpus.glob("att/*.att"),
-        corpus / "timbuk/artmc/A400",
-    ]:
+    paths = [*corpus.glob("dot/*.dot"), *corpus.glob("att/*.att")]
+    assert len(paths) > 20
+    for path in [*paths, corpus / "timbuk/artmc/A400"]:
         certificate = symta.certify(path)
         assert certificate.verdict == "proved", path
         assert worst_error(certificate) <= certificate.float_eps

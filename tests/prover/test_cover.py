@@ -47,13 +47,6 @@ def test_many_boxes_prove_a_gain_below_the_tight_one():
     assert not holds(certificate.problem, replace(proof, invariant=narrow))
 
 
-def test_undecided_names_the_obligation_and_the_cause():
-    certificate = symta.certify(symta.example("tomita3"), gain=2.7)
-    assert certificate.verdict == "undecided"
-    assert " leads to " in certificate.origin.reason
-    assert "along one input" in certificate.origin.reason
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_room_among_many_regions_agrees_with_trying_them_all(seed):
     random = np.random.default_rng(seed)

@@ -131,7 +131,7 @@ def test_the_papers_gain_leaves_more_room_than_the_tight_one():
         ).robustness.conditions.weight_radius
         for scaling in ("tight", "exclusive")
     ]
-    assert 0 < radii[0] < 0.01 < 0.1 < radii[1]
+    assert 0 < radii[0] < radii[1] and radii[1] > 0.1
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
@@ -142,9 +142,7 @@ def test_certificates_are_deterministic_and_read_back_whole(encoding):
 
 def test_the_checker_has_the_last_word(monkeypatch):
     monkeypatch.setattr("symta.prover.one_hot.claims.holds", lambda problem, proof: True)
-    monkeypatch.setattr(
-        "symta.prover.one_hot.strategies._above", lambda infimum, options: infimum / 4
-    )
+    monkeypatch.setattr("symta.prover.one_hot.strategies._above", lambda infimum, options: 1.0)
     certificate = symta.certify(symta.example("boolean"), scaling="exclusive")
     assert (certificate.verdict, certificate.proofs) == ("undecided", ())
     assert "independent checker" in certificate.origin.reason

@@ -7,9 +7,9 @@ import numpy as np
 
 from symta.arrays import Floats
 from symta.checker.architectures import SumWeights
+from symta.checker.arithmetics import ROUNDING
 from symta.checker.schema import Conditions
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network
-from symta.prover.precision import PRECISIONS
 
 # Every bound in this package is a sum of products of nonnegative enclosures with weights, whose
 # absolute values add up to at most 8 (B + W t^k). No term meets more than 2^27 roundings, or a
@@ -52,12 +52,12 @@ class Load:
     def _slack(
         self, t: float, bias: Floats, weight: Floats, default: Floats, conditions: Conditions
     ) -> Floats:
-        p, m, k = PRECISIONS[conditions.arithmetic], self.rank, self.degree
-        error = t * p.storage + self.inputs * (p.activation_error + conditions.activation_radius)
+        p, m, k = ROUNDING[conditions.arithmetic], self.rank, self.degree
+        error = t * p.u_s + self.inputs * (p.delta + conditions.activation_radius)
         power = (t + error) ** k
-        theta = self.additions * p.accumulation + (3 * m + 5) * p.rounding
+        theta = self.additions * p.u_a + (3 * m + 5) * p.u
         gamma = np.where(theta < 0.99, theta / (1 - theta), np.inf)
-        underflow = (2 * m + 6) * self.additions * p.underflow
+        underflow = (2 * m + 6) * self.additions * p.eta
         growth = np.maximum(1, 3 * weight) * power
         slack = (
             weight * (k * error * power / (t + error))  # The mean value theorem.

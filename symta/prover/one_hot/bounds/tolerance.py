@@ -3,25 +3,23 @@
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS, Activation
+from symta.checker.arithmetics import ROUNDING
 from symta.checker.operations import ARGMAX
 from symta.limits import LEAST_EPS
-from symta.networks.weights import HighOrderNetwork, Network
-from symta.prover.precision import PRECISIONS
+from symta.networks.weights import Network
 
 ROOM = 2.0**-29  # Relative; it covers the two additions here, and the checker's rounding.
 
 
 def output_activation(network: Network) -> Activation:
-    if isinstance(network, HighOrderNetwork):
-        return ACTIVATIONS[network.activation]
     return ACTIVATIONS["logistic" if network.readout == ARGMAX else network.readout]
 
 
 def eps_for(network: Network, margin: float, arithmetic: str) -> float:
     """An upper bound on g(-margin) + delta + u_s, for the state and the output units alike."""
-    z, precision = np.array([-margin]), PRECISIONS[arithmetic]
+    z, rounding = np.array([-margin]), ROUNDING[arithmetic]
     exact = float(np.max([g.enclose(z, z)[1] for g in _sigmoids(network)]))
-    return max((exact + precision.activation_error + precision.storage) * (1 + ROOM), LEAST_EPS)
+    return max((exact + rounding.delta + rounding.u_s) * (1 + ROOM), LEAST_EPS)
 
 
 def margin_for(network: Network, eps: float) -> float:
@@ -30,10 +28,9 @@ def margin_for(network: Network, eps: float) -> float:
     return max(-z * (1 + 2.0**-48), 2.0**-60)
 
 
-def least_margin(network: Network, arithmetic: str) -> float:
-    """The margin below which the tolerance reaches 1/2."""
-    precision = PRECISIONS[arithmetic]
-    return margin_for(network, 0.5 - precision.activation_error - precision.storage - 2.0**-26)
+def eps_within(limit: float, arithmetic: str) -> float:
+    """A tolerance over the reals that stays below `limit` in that arithmetic."""
+    return limit - ROUNDING[arithmetic].delta - ROUNDING[arithmetic].u_s - 2.0**-26
 
 
 def _sigmoids(network: Network) -> set[Activation]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from symta.certificates.model import Problem
-from symta.checker.schema import Bands
+from symta.checker.schema import Bands, Conditions
 from symta.prover.one_hot.bounds.bands import BandBounds, BandImage
 from symta.prover.one_hot.search.closure import (
     SATURATED,
@@ -44,6 +44,13 @@ class BandSearch:
                 return closure_within(gain, goal, float(floors.min()), image.output_margin, bands)
             floors = np.minimum(floors, padded(reached, padding))
         return None
+
+    def clearance(self, conditions: Conditions) -> float:
+        """The margin that perfect one-hot children leave their parent, at gain 1."""
+        bands = Bands(SATURATED, np.full(len(self._network.states), -SATURATED))
+        image = self._bounds.image(bands, 1.0, [conditions])
+        states = np.minimum(image.state_high, -image.state_low)
+        return float(states.min(initial=image.output_margin))
 
     def obstacle(self) -> str:
         image, network = self._image, self._network

@@ -1,5 +1,6 @@
 """The search for boxes around one-hot vectors: a few regions for each label."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -66,14 +67,17 @@ class BoxSearch:
         self._last_images: list[tuple[Images, Floats]] = []
 
     def close(self, gain: float, goal: Goal, near: Closure | None = None) -> Closure | None:
-        # No rule reads the sink, so the rules alone show most failures, at a fraction of the cost.
-        closed = self._iterate(self._start(gain, near), [self._ruled], gain, goal)
-        if closed is not None and not self._all_ruled:
-            closed = self._iterate(closed[0], [self._ruled, self._unruled], gain, goal)
-        if closed is None:
-            return None
-        floors, output_margin = closed
-        return closure_within(gain, goal, self._margin(floors), output_margin, self._boxes(floors))
+        for start in self._starts(gain, near):
+            # No rule reads the sink, so the rules alone show most failures, and at less cost.
+            closed = self._iterate(start, [self._ruled], gain, goal)
+            if closed is not None and not self._all_ruled:
+                closed = self._iterate(closed[0], [self._ruled, self._unruled], gain, goal)
+            if closed is not None:
+                floors, outputs = closed
+                margin, boxes = self._margin(floors), self._boxes(floors)
+                if closure := closure_within(gain, goal, margin, outputs, boxes):
+                    return closure
+        return None
 
     def obstacle(self) -> str:
         network, n = self.problem.network, len(self.problem.network.states)
@@ -158,8 +162,12 @@ class BoxSearch:
     def _margin(self, floors: Floats) -> float:
         return float(np.minimum(*side_margins(floors[..., :-1], self._labels)).min(initial=np.inf))
 
-    def _start(self, gain: float, near: Closure | None) -> Floats:
-        """The regions of a nearby invariant, or one-hot vectors, for the labels that rules give."""
+    def _starts(self, gain: float, near: Closure | None) -> Iterator[Floats]:
+        """The regions of a nearby invariant, or one-hot vectors, for the labels that rules give.
+
+        With no invariant nearby, the weights may be wrong on perfect one-hot vectors, which never
+        occur. So the boxes are then also grown from nothing.
+        """
         n = len(self.problem.network.states)
         floors = np.full((len(self._slots), self._slices, 2, n + 1), np.inf)
         if near is not None and isinstance(near.invariant, Boxes):
@@ -176,7 +184,9 @@ class BoxSearch:
             start = np.stack([z, -z], axis=1)
             start[..., -1] = -np.inf
             floors[np.searchsorted(self._slots, self._live), 0] = start
-        return floors.reshape(len(self._labels), 2, n + 1)
+        yield floors.reshape(len(self._labels), 2, n + 1)
+        if near is None:
+            yield np.full((len(self._labels), 2, n + 1), np.inf)
 
     def _boxes(self, floors: Floats) -> Boxes:
         present = ~(floors == np.inf).all(axis=(1, 2))

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
 
 from symta.certificates.model import Problem
-from symta.checker.schema import Boxes, Invariant
+from symta.checker.arithmetics import ROUNDING, Arithmetic
+from symta.checker.schema import Boxes, Conditions, Invariant
 from symta.limits import MAX_WEIGHT
 from symta.networks.weights import max_weight
 from symta.prover.one_hot.bounds.bands import band_bounds
+from symta.prover.one_hot.bounds.tolerance import eps_for
 from symta.prover.one_hot.search.bands import BandSearch
 from symta.prover.one_hot.search.boxes import BoxSearch
 from symta.prover.one_hot.search.closure import Closure, Goal, Search
 from symta.prover.one_hot.search.layouts import Layout, plain_layout, sliced_layout
-from symta.prover.precision import Precision
+from symta.prover.precision import PRECISIONS, Precision
 
 LEAST_GAIN = 2.0**-7  # With one state, or leaves alone, every positive gain works.
 COARSE, FINE = 2.0**-5, 2.0**-8  # Relative widths at which a bisection stops.
@@ -65,22 +70,52 @@ class Descent:
 
     problem: Problem  # At gain 1.
     goal: Goal
-    precision: Precision
+    dtype: Arithmetic
     progress: Progress
-    effort: Effort = Effort()
+    effort: Effort
+    times: float  # The user's multiple of every budget.
     closures: list[Closure] = field(default_factory=list)
+
+    @cached_property
+    def bands(self) -> BandSearch:
+        return band_search(self.problem)
+
+    @cached_property
+    def rounding_share(self) -> float:
+        """How much of a unit's margin the dtype's rounding can take. Both grow with the gain."""
+        exact, rounded = map(self.bands.clearance, (Conditions(), Conditions(self.dtype)))
+        return 1 - rounded / exact if 0 < exact < np.inf else 0.0
+
+    @property
+    def precision(self) -> Precision:
+        return PRECISIONS[self.dtype]
+
+    @property
+    def limit(self) -> float:
+        return min(MAX_WEIGHT, ROUNDING[self.dtype].largest)
+
+    def weight_at(self, gain: float) -> float:
+        return float(self.precision.nearest(np.array(gain * max_weight(self.problem.network))))
+
+    def curve(self) -> tuple[tuple[float, float], ...]:
+        """The gain and tolerance of each closure that no other beats in both."""
+        points, margin = [], 0.0
+        for closure in sorted(self.closures, key=lambda closure: (closure.gain, -closure.margin)):
+            if closure.margin > margin:
+                margin = closure.margin
+                points.append((closure.gain, eps_for(self.problem.network, margin, "real")))
+        return tuple(points)
 
     def least(self, guess: float) -> Closure | None:
         """Try bands, one box a label, and sliced boxes in turn, each from the last one's result."""
-        problem, effort = self.problem, self.effort
-        bands = band_search(problem)
-        best = self.rise(bands, (1 + COARSE) * guess if guess > LEAST_GAIN else guess)
+        problem, effort, bands = self.problem, self.effort, self.bands
+        best = self.rise((1 + COARSE) * guess)
         if best is None:
             return None
         self._close(bands, 1.6 * best.gain, None)  # For the curve of the gain against eps.
         small = len(problem.network.states) ** 2 <= effort.region_entries
-        layout = plain_layout(problem, effort.plain_pass) if small else None
-        plain = None if layout is None else self._plain(BoxSearch(problem, layout), best.gain)
+        layout = plain_layout(problem, self.times * effort.plain_pass) if small else None
+        plain = None if layout is None else self._plain(BoxSearch(problem, layout), best)
         if plain is not None and plain.gain < BANDS_RANGE * best.gain:
             return plain
         if plain is not None:
@@ -106,7 +141,7 @@ class Descent:
         return self.precision.above(GAIN_BITS.above(gain))
 
     def _passes(self, search: Search) -> int:
-        return max(FEWEST_PASSES, self.effort.total // max(search.cells, 1))
+        return max(FEWEST_PASSES, int(self.times * self.effort.total / max(search.cells, 1)))
 
     def _close(self, search: Search, gain: float, near: Closure | None) -> Closure | None:
         self.progress(f"trying the gain {gain:.4g}")
@@ -116,23 +151,25 @@ class Descent:
             self.closures.append(closure)
         return closure
 
-    def rise(self, search: Search, guess: float) -> Closure | None:
-        gain, factor = max(guess, LEAST_GAIN), 1.1
-        ceiling = min(MAX_WEIGHT, self.precision.largest) / max(max_weight(self.problem.network), 1)
-        while (gain := self.representable(gain)) <= ceiling:
-            if (closure := self._close(search, gain, None)) is not None:
+    def rise(self, gain: float) -> Closure | None:
+        """Bands at the first of ever larger gains at which they close."""
+        gain, factor = max(gain, LEAST_GAIN), 1.1
+        while self.weight_at(gain := self.representable(gain)) <= self.limit:
+            if (closure := self._close(self.bands, gain, None)) is not None:
                 return closure
             gain, factor = gain * factor, factor**1.5
         return None
 
-    def _plain(self, search: BoxSearch, gain: float) -> Closure | None:
-        best = self._close(search, self.representable(0.9 * gain), None)
-        best = best or self._close(search, gain, None)
+    def _plain(self, search: BoxSearch, bands: Closure) -> Closure | None:
+        best = self._close(search, self.representable(0.9 * bands.gain), bands)
+        best = best or self._close(search, bands.gain, bands)
         if best is None:
             return None
         width = self.effort.width
         best = self.lower(search, best, 0.9, max(2 * COARSE, 8 * width))
         assert isinstance(best.invariant, Boxes)
-        if layout := sliced_layout(self.problem, best.invariant, self.effort.sliced_pass):
+        if layout := sliced_layout(
+            self.problem, best.invariant, self.times * self.effort.sliced_pass
+        ):
             return self.lower(BoxSearch(self.problem, layout), best, 0.95, width)
         return self.lower(search, best, 1 - COARSE, width)

@@ -60,7 +60,7 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
     return cells
 
 
-def plain_layout(problem: Problem, most_cells: int) -> Layout | None:
+def plain_layout(problem: Problem, most_cells: float) -> Layout | None:
     """The sharpest layout with one region a label whose passes stay within `most_cells`."""
     layouts = [Layout(_partner(problem)), Layout()]
     if isinstance(problem.network, HighOrderNetwork) and not problem.automaton.has_every_rule:
@@ -68,7 +68,7 @@ def plain_layout(problem: Problem, most_cells: int) -> Layout | None:
     return next((x for x in layouts if cells_in_a_pass(problem, x) <= most_cells), None)
 
 
-def sliced_layout(problem: Problem, plain: Boxes, most_cells: int) -> Layout | None:
+def sliced_layout(problem: Problem, plain: Boxes, most_cells: float) -> Layout | None:
     """Cut the range that the total has in `plain` into as many slices as `most_cells` allows.
 
     The cuts crowd towards the small totals, where the low units are least held down.
