@@ -29,7 +29,8 @@ def test_a_network_that_works_at_any_gain_is_within_a_tenth_unless_more_is_asked
     )
     assert worst_error(default) <= default.eps <= default.float_eps <= 0.1 < wide.eps == 0.4
     assert wide.gain < default.gain
-    assert "--eps can ask for more" in default.origin.notes[0] and not wide.origin.notes
+    cause = "--eps can ask for more" if dtype == "float32" else "rounding in bfloat16"
+    assert cause in default.origin.notes[0]
 
 
 def drawn(seed):

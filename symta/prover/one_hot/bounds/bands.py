@@ -83,8 +83,9 @@ class SumBands:
         output_high = c + _least(self.raising, children.high) + np.minimum(v, 0) @ children.caps
         output_low = c - _least(-self.lowering, children.high) + np.maximum(v, 0) @ children.caps
         output_slack = self.readout.slack(children.totals[1], gain, conditions)
+        can_fire = self.own_symbol & (matching != np.inf)
         return BandImage(
-            gain * np.where(self.own_symbol, matching, np.inf) - slack,
+            np.subtract(gain * matching, slack, out=np.full_like(slack, np.inf), where=can_fire),
             gain * np.where(self.own_symbol, missing, foreign) + slack,
             gain * output_high - output_slack,
             gain * output_low + output_slack,
