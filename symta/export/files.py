@@ -12,9 +12,9 @@ from symta.certificates.model import Certificate
 from symta.errors import InputError, LimitError
 from symta.export.certified import Certified, certified
 from symta.files import StrPath
-from symta.interop.adopt_arrays import HASH
-from symta.interop.adopt_files import extra
+from symta.interop.named_arrays import HASH
 from symta.interop.packed import describe
+from symta.interop.weight_files import extra
 from symta.limits import MAX_DENSE_WEIGHTS
 from symta.networks.dense import columns_of, dense_size, to_arrays
 from symta.ownership import require_replaceable, write_output

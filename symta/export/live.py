@@ -11,7 +11,7 @@ from symta.arithmetic.tensors import Tensor, TensorArithmetic, torch
 from symta.arrays import Floats
 from symta.checker.architectures import SumWeights
 from symta.checker.operations import ARGMAX
-from symta.interop.adopt_arrays import NamedArrays
+from symta.interop.named_arrays import NamedArrays
 from symta.interop.packed import described_symbols
 from symta.networks.dense import columns_of, ranks_of
 from symta.networks.products import listed_in_full

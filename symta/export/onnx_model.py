@@ -17,9 +17,9 @@ from symta.export.onnx_graph import (
     helper,
     numpy_helper,
 )
-from symta.interop.adopt_arrays import HASH
-from symta.interop.adopt_files import graph_digest
+from symta.interop.named_arrays import HASH
 from symta.interop.packed import describe, pack
+from symta.interop.weight_files import graph_digest
 from symta.networks.weights import HighOrderNetwork, Network
 from symta.prover.precision import PRECISIONS
 

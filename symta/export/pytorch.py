@@ -12,10 +12,10 @@ from symta.export.certified import Certified, certified
 from symta.export.module import RecursiveNetwork
 from symta.files import StrPath
 from symta.formats.load import load
-from symta.interop.adopt_arrays import HASH, SIGMOIDS
-from symta.interop.adopt_axes import unnamed_units
-from symta.interop.adopt_files import DESCRIPTION, read_weights
+from symta.interop.axes import unnamed_units
+from symta.interop.named_arrays import HASH, SIGMOIDS
 from symta.interop.packed import describe, pack
+from symta.interop.weight_files import DESCRIPTION, read_weights
 from symta.limits import MAX_DENSE_WEIGHTS
 from symta.networks.dense import dense_size, layout, to_arrays
 from symta.networks.weights import FirstOrderNetwork, Network

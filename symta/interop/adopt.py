@@ -7,12 +7,12 @@ from typing import Any
 
 from symta.automata.machine import Automaton
 from symta.errors import InputError
-from symta.interop.adopt_arrays import NamedArrays
-from symta.interop.adopt_axes import aligned, symbol_order
-from symta.interop.adopt_dense import from_arrays
-from symta.interop.adopt_files import DESCRIPTION, read_weights
 from symta.interop.adopt_rnn import from_rnn, is_rnn, rnn_arrays
+from symta.interop.axes import aligned, symbol_order
+from symta.interop.dense import from_arrays
+from symta.interop.named_arrays import NamedArrays
 from symta.interop.packed import describe, described_symbols, pack, unpack
+from symta.interop.weight_files import DESCRIPTION, read_weights
 from symta.networks.dense import columns_of
 from symta.networks.weights import Network
 

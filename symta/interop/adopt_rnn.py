@@ -12,8 +12,8 @@ from symta.automata.machine import ACCEPTOR_OUTPUTS, Automaton
 from symta.checker.architectures import SumWeights
 from symta.checker.operations import ARGMAX
 from symta.errors import InputError
-from symta.interop.adopt_arrays import NamedArrays, as_array
-from symta.interop.adopt_axes import places, unnamed_units
+from symta.interop.axes import places, unnamed_units
+from symta.interop.named_arrays import NamedArrays, as_array
 from symta.networks.weights import FirstOrderNetwork
 
 _READ = "only one tanh torch.nn.RNN layer and one torch.nn.Linear read-out can be read"

@@ -13,7 +13,7 @@ from symta.arrays import Indices, row_keys
 from symta.checker.architectures import SumWeights
 from symta.checker.operations import ProductWeights
 from symta.errors import InputError
-from symta.interop.adopt_arrays import READOUTS, SIGMOIDS, NamedArrays
+from symta.interop.named_arrays import READOUTS, SIGMOIDS, NamedArrays
 from symta.limits import MAX_DENSE_WEIGHTS, MAX_RANK
 from symta.networks.dense import ranks_of
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, PaperNetwork

@@ -71,10 +71,10 @@ def paper_gain(automaton: Automaton) -> float:
 
 def _judge_weights(automaton: Automaton, options: Options, progress: Progress) -> Certificate:
     from symta.interop.adopt import adopt
-    from symta.prover.posing import posed
+    from symta.prover.scope import problem_for
 
     network = adopt(options.weights, automaton, activation=options.activation)
-    return judge(posed(automaton, network, options.claim), options, progress)
+    return judge(problem_for(automaton, network, options.claim), options, progress)
 
 
 def _checked(certificate: Certificate) -> Certificate:

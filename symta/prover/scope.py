@@ -17,7 +17,7 @@ from symta.prover.refute.vectors import Stepper
 ONE_HOT_SHARE = 0.75
 
 
-def posed(automaton: Automaton, network: Network, claim: Scope | None) -> Problem:
+def problem_for(automaton: Automaton, network: Network, claim: Scope | None) -> Problem:
     """By default, all units are claimed if they bear the states' names and act as those states."""
     one_hot = None if claim == "outputs" else _one_hot(automaton, network)
     if claim == "all-units" and one_hot is None:

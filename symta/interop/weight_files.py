@@ -17,7 +17,7 @@ import numpy as np
 
 from symta.errors import InputError, LimitError, MissingExtraError, SymtaError
 from symta.files import StrPath, read_bytes
-from symta.interop.adopt_arrays import refuse_oversized
+from symta.interop.named_arrays import refuse_oversized
 from symta.limits import MAX_WEIGHT_FILE_BYTES
 from symta.text import listed
 

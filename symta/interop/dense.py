@@ -12,8 +12,8 @@ from symta.automata.splitting import split_state_names
 from symta.checker.architectures import SumWeights
 from symta.checker.operations import ProductWeights
 from symta.errors import InputError
-from symta.interop.adopt_arrays import READOUTS, SIGMOIDS, NamedArrays
-from symta.interop.adopt_axes import places, symbol_columns, unit_order, unnamed_units
+from symta.interop.axes import places, symbol_columns, unit_order, unnamed_units
+from symta.interop.named_arrays import READOUTS, SIGMOIDS, NamedArrays
 from symta.networks.dense import Shapes, layout, ranks_of
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network
 

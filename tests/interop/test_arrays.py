@@ -10,7 +10,7 @@ import symta
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import ENCODINGS, threshold_network
 from symta.errors import InputError, LimitError
-from symta.interop import adopt_files
+from symta.interop import weight_files
 from symta.interop.adopt import adopt
 from symta.interop.packed import describe, pack
 from symta.networks.dense import columns_of, to_arrays
@@ -203,7 +203,7 @@ def test_sizes_are_refused_before_anything_is_unpacked(tmp_path, monkeypatch):
         archive.writestr("W1.npy", header.getvalue())
     with pytest.raises(LimitError, match="'W1' brings the size to 1,000,000,000,000"):
         adopt(path, automaton)
-    monkeypatch.setattr(adopt_files, "MAX_WEIGHT_FILE_BYTES", 2**20)
+    monkeypatch.setattr(weight_files, "MAX_WEIGHT_FILE_BYTES", 2**20)
     np.savez_compressed(path, W1=np.zeros(2**18))
     with pytest.raises(LimitError, match="'W1' unpacks past"):
         adopt(path, automaton)
