@@ -25,6 +25,7 @@ _MODULES = {
     "certificates.checking": ("check",),
     "prover.driver": ("certify",),
     "running.runner": ("run", "trace"),
+    "running.sampling": ("sample",),
     "report.writing": ("write_report",),
     "export.pytorch": ("to_torch", "random_module", "load_module"),
     "export.files": ("export_network",),

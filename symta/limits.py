@@ -20,3 +20,4 @@ MAX_WEIGHT_FILE_BYTES = 512 * 2**20  # Packed or unpacked.
 LEAST_EPS = 1e-280
 MAX_INPUT_BYTES = 256 * 2**20  # One input of `run`. A file of inputs may be any size.
 MAX_DRAWN_NODES = 2_000  # In the drawing of a trace.
+MAX_SAMPLE = 50_000_000  # The largest input's size, times the inputs or a word automaton's rules.

@@ -74,6 +74,11 @@ class Moves:
             rules = tabulated(dag, lambda f, *below: rule(f, *map(targets.item, below)))[keep]
         return Run(*self.effects.take(rules, axis=1))
 
+    def answers(self, dag: Dag, *, every_node: bool = False) -> list[str | None]:
+        """By name. Where no rule applies, an acceptor rejects and a transducer has no output."""
+        names = [*self.automaton.outputs, "reject" if self.automaton.kind == "acceptor" else None]
+        return [names[k] for k in self.run(dag, every_node=every_node).outputs.tolist()]
+
 
 class _Integers:
     def empty(self, rows: int, width: int) -> Indices:

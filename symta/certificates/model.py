@@ -181,8 +181,7 @@ class Certificate:
         """With refuted: the automaton's output on the counterexample."""
         if (dag := self._wrong_input) is None:
             return None
-        nothing = "reject" if self.automaton.kind == "acceptor" else None
-        return [*self.automaton.outputs, nothing][Moves(self.automaton).run(dag).outputs[0]]
+        return Moves(self.automaton).answers(dag)[0]
 
     @cached_property
     def logits(self) -> list[float | None] | None:

@@ -16,10 +16,21 @@ from typing import NoReturn
 import click
 from click.exceptions import Exit
 
-from symta.cli.console import BAD_INPUT, INTERRUPTED, note, ticking
-from symta.errors import SymtaError, crashed
+from symta.cli.console import BAD_INPUT, INTERRUPTED, REFUTED, note, ticking
+from symta.errors import DoesNotCheck, SymtaError, crashed
 
-COMMANDS = ("certify", "check", "run", "report", "export", "info", "convert", "tables", "derive")
+COMMANDS = (
+    "certify",
+    "check",
+    "run",
+    "sample",
+    "report",
+    "export",
+    "info",
+    "convert",
+    "tables",
+    "derive",
+)
 
 
 class Commands(click.Group):
@@ -53,6 +64,8 @@ def _failures() -> Iterator[None]:
         raise Exit(BAD_INPUT) from None
     except (KeyboardInterrupt, click.Abort):
         _fail("interrupted", INTERRUPTED)
+    except DoesNotCheck as error:
+        _fail(f"error: {error}", REFUTED)
     except SymtaError as error:
         _fail(f"error: {error}")
     except OSError as error:

@@ -3,15 +3,17 @@
 import sys
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import click
 
+from symta.cli.arguments import Reading, read_automaton, reading_options
 from symta.cli.console import UNDECIDED, emit, json_option, note, printable, say, say_json
 from symta.errors import InputError
 
 
 @click.command("run")
-@click.argument("certificate", type=click.Path(path_type=Path))
+@click.argument("model", metavar="CERTIFICATE|AUTOMATON")
 @click.argument("inputs", type=click.Path(allow_dash=True))
 @click.option(
     "--arithmetic",
@@ -26,32 +28,51 @@ from symta.errors import InputError
     metavar="FILE",
     help="Draw one input with its activations, as .svg or .dot.",
 )
+@click.option(
+    "--labels",
+    type=click.Choice(["first", "last", "none"]),
+    help="Which column of a data set holds its labels, where that is in doubt.",
+)
+@click.option("--no-check", is_flag=True, help="Run a certificate without checking it first.")
+@reading_options
 @json_option
 def command(
-    certificate: Path,
+    model: str,
     inputs: str,
     arithmetic: str | None,
     bits: int | None,
     trace: bool,
     draw: Path | None,
+    labels: str | None,
+    no_check: bool,
+    reading: Reading,
     as_json: bool,
 ) -> None:
-    """Run the certified network on INPUTS, a file or - with one input on each line.
+    """Run a certified network, or an automaton, on INPUTS: a file or - with one on each line.
 
     A tree is a term such as f(a,g(b)), an s-expression or a ListOps line. A word is symbols
     separated by spaces. A DAG is a JSON list of [symbol, [child indices]], children first.
+    A tab sets off a label, and the results that agree with their labels are counted.
 
     Prints one result a line. The exit status is 3 if any is unsettled.
     """
     from symta.ownership import require_replaceable, write_output
-    from symta.running.results import Unsettled, json_result, shown
-    from symta.running.runner import Runner
+    from symta.running.results import Results, Unsettled, json_result, shown
+    from symta.running.runner import AutomatonRunner, Runner, is_network
 
     if draw and draw.suffix.lower() not in (".svg", ".dot"):
         raise InputError("a drawing's name must end in .svg or .dot", draw)
     if draw:
         require_replaceable(draw)
-    runner = Runner(certificate, arithmetic, bits)
+    runner: Any
+    if is_network(model):
+        runner = Runner(model, arithmetic, bits, labels, check=not no_check)
+    elif arithmetic or bits or trace or draw:
+        raise click.UsageError("--arithmetic, --bits, --trace and --draw are for a certificate")
+    elif model == inputs == "-":
+        raise click.UsageError("standard input can hold the automaton or the inputs, not both")
+    else:
+        runner = AutomatonRunner(read_automaton(model, reading), labels)
     if runner.caveat:
         note(f"warning: {runner.caveat}")
     dags = runner.read(sys.stdin.buffer if inputs == "-" else Path(inputs), "standard input")
@@ -64,7 +85,7 @@ def command(
 
     line = cache(lambda result: printable(shown(result)).replace("\n", "\\n") + "\n")
     results: list[object] = []
-    traces, unsettled = [], 0
+    traces, unsettled, tally = [], 0, Results()
     for dag in dags:
         batch = [] if trace else runner.results(dag)
         for one in runner.traces(dag) if trace else ():
@@ -73,16 +94,25 @@ def command(
                 traces.append(one.as_json())
             else:
                 say(f"{one}\n{line(one.result)}")
+        tally.score(batch, dag)
         unsettled += sum(map(batch.count, Unsettled))
         if as_json:  # Held back, so that a bad line leaves no half-written object.
             results += map(json_result, batch)
         elif not trace:
             emit("".join(map(line, batch)))
     if as_json:
-        names = {"states": runner.network.states, "outputs": runner.network.outputs}
         fields = {"arithmetic": runner.arithmetic, "results": results, "unsettled": unsettled}
-        fields["by_theorem"] = runner.by_theorem
-        say_json(fields | (names | {"traces": traces} if trace else {}))
+        fields |= {
+            "by_theorem": runner.by_theorem,
+            "labelled": tally.labelled,
+            "agree": tally.agree,
+        }
+        if trace:
+            network = runner.network
+            fields |= {"states": network.states, "outputs": network.outputs, "traces": traces}
+        say_json(fields)
+    if tally.labelled:
+        note(f"{tally.agree:,} of {tally.labelled:,} labelled inputs agree with their labels")
     if runner.by_theorem:
         note(
             f"note: intervals grew too wide on {runner.by_theorem} of the inputs; the certificate "

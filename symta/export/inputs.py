@@ -20,7 +20,7 @@ def one_dag(runner: Runner, inputs: Any) -> Dag:
 
 def onnx_feed(model: Model, inputs: Any) -> dict[str, Indices]:
     """The arrays that the ONNX export of a certificate (or its path, or a network) takes."""
-    dag = one_dag(Runner(model), inputs)
+    dag = one_dag(Runner(model, check=False), inputs)
     dag, level = shared(dag, levels(dag))
     positions = np.arange(max(1, *(symbol.rank for symbol in dag.symbols)))
     children = np.full((len(dag), len(positions)), -1, dtype=np.int64)

@@ -1,5 +1,6 @@
 """From output activations to answers, with no guessing."""
 
+from collections.abc import Sequence
 from enum import Enum
 
 import numpy as np
@@ -10,6 +11,7 @@ from symta.arithmetic.protocol import Value
 from symta.automata.machine import ACCEPTOR_OUTPUTS
 from symta.checker.operations import ARGMAX
 from symta.networks.weights import Network
+from symta.structures.dag import Dag
 
 
 class Unsettled(Enum):
@@ -20,6 +22,17 @@ class Unsettled(Enum):
 
 
 Result = str | Unsettled | None  # None: a transducer has no high output.
+
+
+class Results(list[Result]):
+    """A result for each input. `labelled` of them came with a label, and `agree` match it."""
+
+    labelled = agree = 0
+
+    def score(self, results: Sequence[Result], dag: Dag) -> None:
+        self.labelled += len(dag.expected) - dag.expected.count(None)
+        pairs = zip(dag.expected, results, strict=False)
+        self.agree += sum(label is not None and label == result for label, result in pairs)
 
 
 def shown(result: Result) -> str:

@@ -1,30 +1,30 @@
-"""Run a certificate's network, or a bare network, on inputs of any form."""
+"""Run a certificate's network, a bare network or an automaton on inputs of any form."""
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
-from io import BufferedIOBase, BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
 from symta.arithmetic.protocol import Arithmetic
-from symta.automata.machine import ACCEPTOR_OUTPUTS
+from symta.automata.machine import ACCEPTOR_OUTPUTS, Automaton
+from symta.automata.runs import Moves
+from symta.certificates.checking import confirmed
 from symta.certificates.model import Certificate, Problem
 from symta.certificates.storage import read_certificate
 from symta.errors import InputError
 from symta.files import StrPath
+from symta.formats.load import AutomatonLike, load
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import Network
-from symta.running.results import Result, Unsettled, bounds, results
+from symta.running.results import Result, Results, Unsettled, bounds, results
+from symta.running.theorem import Theorem
+from symta.running.traces import Trace
 from symta.structures.dag import Dag
 from symta.structures.reader import BATCH_BYTES, Reader
 from symta.structures.symbol import is_word_alphabet
-
-if TYPE_CHECKING:
-    from symta.running.theorem import Theorem
-    from symta.running.traces import Trace
 
 _ARITHMETICS: dict[str, Arithmetic] = {
     "float": FLOAT64,
@@ -44,12 +44,17 @@ class Runner:
     """A network prepared once, for any number of inputs."""
 
     def __init__(
-        self, model: Model, arithmetic: str | None = None, bits: int | None = None
+        self,
+        model: Model,
+        arithmetic: str | None = None,
+        bits: int | None = None,
+        labels: str | None = None,
+        check: bool = True,
     ) -> None:
-        if isinstance(model, str | os.PathLike):
-            model = read_certificate(model)
+        if isinstance(model, str | os.PathLike | Certificate):
+            model = confirmed(model) if check else read_certificate(model)
         if not isinstance(model, Certificate | Problem | Network):
-            raise InputError(f"run takes a certificate or a network, not a {type(model).__name__}")
+            raise InputError(f"expected a certificate or a network, not a {type(model).__name__}")
         self.arithmetic = arithmetic or ("float" if bits is None else "interval")
         self.certificate = model if isinstance(model, Certificate) else None
         self.network = network = model if isinstance(model, Network) else model.network
@@ -60,7 +65,7 @@ class Runner:
             self._acceptor = sorted(network.outputs) == sorted(ACCEPTOR_OUTPUTS)
             words = is_word_alphabet(network.symbols)
         batch = min(BATCH_BYTES, 1 + _ROOT_NUMBERS // max(1, self._evaluator.width))
-        self._reader = Reader(network.symbols, words, batch)
+        self.read = Reader(network.symbols, words, batch, network.outputs, labels).read
         self.by_theorem = 0  # How many results so far rest on the checked certificate.
 
     @property
@@ -74,25 +79,6 @@ class Runner:
         if self.certificate.eps_in(needed) is None:
             return f"the proof does not cover {needed}; interval arithmetic is covered"
         return None
-
-    def read(self, inputs: Any, name: StrPath | None = None) -> Iterator[Dag]:
-        """From a path, an open binary file, lines of text, a DAG, or any iterable of inputs."""
-        if isinstance(inputs, os.PathLike):
-            try:
-                with open(inputs, "rb") as file:
-                    yield from self._reader.stream(file, inputs)
-            except OSError as error:
-                raise InputError(f"cannot be read: {error.strerror}", inputs) from None
-        elif isinstance(inputs, BufferedIOBase):
-            yield from self._reader.stream(inputs, name)
-        elif isinstance(inputs, str):
-            yield from self._reader.stream(BytesIO(inputs.encode(errors="surrogatepass") or b"\n"))
-        elif isinstance(inputs, Dag) or hasattr(inputs, "label"):
-            yield from self._reader.values([inputs])
-        elif isinstance(inputs, Iterable):
-            yield from self._reader.values(inputs)
-        else:
-            raise InputError(f"the inputs must be a list, not a {type(inputs).__name__}")
 
     def results(self, dag: Dag) -> list[Result]:
         """Where binary64 intervals grow too wide, a checked proof settles them, or Arb may."""
@@ -115,22 +101,18 @@ class Runner:
                     found[k] = result
         return found
 
-    def _theorem_for(self, found: list[Result]) -> "Theorem | None":
+    def _theorem_for(self, found: list[Result]) -> Theorem | None:
         needed = self._evaluator.arithmetic is INTERVALS and Unsettled.IMPRECISE in found
         return self._theorem if needed else None
 
     @cached_property
-    def _theorem(self) -> "Theorem | None":
-        from symta.running.theorem import Theorem
-
+    def _theorem(self) -> Theorem | None:
         return Theorem.of(self.certificate) if self.certificate else None
 
     def _results(self, evaluator: Evaluator, dag: Dag) -> list[Result]:
         return results(self.network, evaluator(dag).outputs, acceptor=self._acceptor)
 
-    def traces(self, dag: Dag) -> Iterator["Trace"]:
-        from symta.running.traces import Trace
-
+    def traces(self, dag: Dag) -> Iterator[Trace]:
         for root in dag.roots.tolist():
             single = dag.rooted_at(root)
             states, outputs = self._evaluator(single, every_node=True)
@@ -146,25 +128,74 @@ class Runner:
             yield Trace(self.network, single, bounds(states), bounds(outputs), answers, enclosed)
 
 
+class AutomatonRunner:
+    """An automaton in a network's place, to label inputs."""
+
+    arithmetic, caveat, by_theorem = "exact", None, 0
+
+    def __init__(self, automaton: Automaton, labels: str | None = None) -> None:
+        self.results = Moves(automaton).answers
+        reader = Reader(automaton.symbols, automaton.words, BATCH_BYTES, automaton.outputs, labels)
+        self.read = reader.read
+
+
+def is_network(model: Any) -> bool:
+    """Otherwise it is an automaton. A certificate's file is JSON, as no automaton's is."""
+    if not isinstance(model, str | os.PathLike):
+        return isinstance(model, Certificate | Problem | Network)
+    if os.path.isfile(model) and os.access(model, os.R_OK):
+        with open(model, "rb") as file:
+            if file.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+                return True
+    elif os.path.exists(model):  # A pipe cannot be read twice.
+        return True
+    return os.fspath(model).endswith(".json") and not os.fspath(model).startswith("regex:")
+
+
 def run(
-    model: Model, inputs: Any, *, arithmetic: str | None = None, bits: int | None = None
-) -> list[Result]:
+    model: Model | AutomatonLike,
+    inputs: Any,
+    *,
+    arithmetic: str | None = None,
+    bits: int | None = None,
+    labels: str | None = None,
+    check: bool = True,
+) -> Results:
     """One result for each input: "accept", "reject", an output label, None or an `Unsettled`.
 
-    `model` is a certificate, its path, or a network. `inputs` is an iterable of inputs, a string
-    with one on each line, or a `Path`. `arithmetic` is "float" (the default), "float32" or
-    "interval"; `bits` asks for intervals of that precision. A certificate that does not vouch for
-    the run gives a warning.
+    `model` is a certificate, its path, a network, or an automaton in any form. `inputs` is an
+    iterable of inputs, a string with one on each line, or a `Path`. `arithmetic` is "float" (the
+    default), "float32" or "interval"; `bits` asks for intervals of that precision. Where lines
+    carry labels, the list counts those that `agree`; `labels` says that their column is "first",
+    "last" or "none".
+
+    Unless `check` is false, a certificate that the checker does not confirm raises DoesNotCheck.
+    One that is confirmed but does not vouch for the run gives a warning.
     """
-    runner = _prepared(model, arithmetic, bits)
-    return [result for dag in runner.read(inputs) for result in runner.results(dag)]
+    runner: Runner | AutomatonRunner
+    if is_network(model):
+        runner = _vouched(Runner(model, arithmetic, bits, labels, check))
+    elif arithmetic or bits:
+        raise InputError("an automaton runs exactly; an arithmetic is for a network")
+    else:
+        runner = AutomatonRunner(load(model), labels)
+    found = Results()
+    for dag in runner.read(inputs):
+        found += (batch := runner.results(dag))
+        found.score(batch, dag)
+    return found
 
 
 def trace(
-    model: Model, one_input: Any, *, arithmetic: str | None = None, bits: int | None = None
-) -> "Trace":
+    model: Model,
+    one_input: Any,
+    *,
+    arithmetic: str | None = None,
+    bits: int | None = None,
+    check: bool = True,
+) -> Trace:
     """Every node's activations on one input."""
-    runner = _prepared(model, arithmetic, bits)
+    runner = _vouched(Runner(model, arithmetic, bits, check=check))
     (dag,) = runner.read([one_input])
     if len(dag.roots) != 1:
         raise InputError(f"trace takes one input, not {len(dag.roots)}")
@@ -175,8 +206,7 @@ def _completed(found: list[Result], proved: list[Result]) -> list[Result]:
     return [b if a is Unsettled.IMPRECISE else a for a, b in zip(found, proved, strict=True)]
 
 
-def _prepared(model: Model, arithmetic: str | None, bits: int | None) -> Runner:
-    runner = Runner(model, arithmetic, bits)
+def _vouched(runner: Runner) -> Runner:
     if runner.caveat:
         warnings.warn(runner.caveat, stacklevel=3)
     return runner

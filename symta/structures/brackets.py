@@ -12,7 +12,7 @@ from symta.arrays import Indices
 from symta.errors import InputError
 from symta.structures.dag import Dag
 from symta.structures.symbol import Symbol, why_unknown
-from symta.structures.vocabulary import Vocabulary, name_of
+from symta.structures.vocabulary import Vocabulary, masked_name, name_of
 
 NAME, OPEN, CLOSE, COMMA, END, SPACE = range(6)
 _CALLED = ("a symbol", "'('", "')'", "','", "the end of the line")
@@ -41,12 +41,24 @@ _FORBIDDEN = bytes(
 )
 
 
-def read_trees(text: str, symbols: tuple[Symbol, ...], vocabulary: Vocabulary) -> Dag:
-    """One root for each tree in masked text. A tree may go on over indented lines."""
-    source = _Source(text)
+class UnclosedError(InputError):
+    """The input that starts on this line has not ended, though more text might end it."""
+
+
+def read_trees(
+    text: str, symbols: tuple[Symbol, ...], vocabulary: Vocabulary, by_line: dict[int, str | None]
+) -> Dag:
+    """One root for each tree in masked text, with the label of any line that it covers."""
+    source = _Source(b"\n" + text.encode(errors="surrogateescape") + b"\n" * 8)
     depths = source.node_depths()
     starts, ends = source.name_spans()
     names = vocabulary.find(source.data, starts, ends)
+    expected: list[str | None] = []
+    if by_line and len(tops := starts[depths == 0]):
+        breaks = np.flatnonzero(np.frombuffer(source.data, np.uint8) == ord("\n"))
+        owners = np.searchsorted(tops, breaks[1:][list(by_line)]) - 1
+        found = {k: x for k, x in zip(owners.tolist(), by_line.values(), strict=True) if x}
+        expected = [found.get(k) for k in range(len(tops))]
     del starts, ends
     ranks, offsets, children, roots = _shape(depths)
     top = max((symbol.rank for symbol in symbols), default=0) + 1
@@ -59,13 +71,13 @@ def read_trees(text: str, symbols: tuple[Symbol, ...], vocabulary: Vocabulary) -
         start, end = (int(places[node]) for places in source.name_spans())
         symbol = Symbol(name_of(source.data[start:end]), int(ranks[node]))
         raise InputError(why_unknown(symbol, symbols), line=source.data.count(b"\n", 0, start))
-    return Dag(symbols, labels[::-1].copy(), offsets, children, roots)
+    return Dag(symbols, labels[::-1].copy(), offsets, children, roots, tuple(expected))
 
 
 class _Source:
-    def __init__(self, text: str) -> None:
-        self.data = b"\n" + text.encode(errors="surrogateescape") + b"\n" * 8
-        self._kinds = np.frombuffer(bytearray(self.data.translate(_KINDS)), dtype=np.uint8)
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self._kinds = np.frombuffer(bytearray(data.translate(_KINDS)), dtype=np.uint8)
 
     def name_spans(self) -> tuple[Indices, Indices]:
         in_name = self._kinds == NAME
@@ -78,7 +90,7 @@ class _Source:
         tokens, depth = self._tokens()
         ends = np.flatnonzero(tokens == END)
         sizes, firsts = np.diff(ends), ends[:-1] + 1
-        bracketed = tokens[firsts] == OPEN
+        wrapped = bracketed = tokens[firsts] == OPEN
         pairs = tokens[:-1] * 5 + tokens[1:]
         if bracketed.any():
             inside = np.repeat(bracketed, sizes)
@@ -99,7 +111,16 @@ class _Source:
         names = np.flatnonzero(tokens == NAME)
         depths = depth[names]
         tops = names[depths <= 0]
-        if len(second := np.flatnonzero(np.diff(np.searchsorted(ends, tops)) == 0)):
+        trees = np.searchsorted(ends, tops) - 1
+        second = np.flatnonzero(np.diff(trees) == 0)
+        if len(branching := np.unique(trees[second][wrapped[trees[second]]])):
+            # An outer bracket with several children is a node, and its name is empty.
+            places, name = self._places()[firsts[branching]] + 1, masked_name("")
+            mark = name.encode(errors="surrogateescape")[0]
+            self.data = np.insert(np.frombuffer(self.data, np.uint8), places, mark).tobytes()
+            self._kinds = np.insert(self._kinds, places, NAME)
+            return self.node_depths()
+        if len(second):
             self._fail(tops[second[0] + 1], "a second tree starts here; put one input on a line")
         return depths
 
@@ -109,14 +130,12 @@ class _Source:
         tokens = self._kinds[places]
         steps = (tokens == OPEN).view(np.int8) - (tokens == CLOSE).view(np.int8)
         depth = np.cumsum(steps, dtype=np.int32)
+        if depth.min() < 0:
+            self._fail(int(np.argmax(depth < 0)), "a ')' closes nothing")
+        if depth[-1]:
+            start = np.flatnonzero((depth == 0) & (tokens == END))[-1]
+            raise UnclosedError("a '(' is never closed", line=self._line(start + 1))
         inner = np.flatnonzero((tokens == END) & (depth > 0))
-        broken = inner[~np.isin(self._kinds.take(places[inner] + 1, mode="clip"), (SPACE, CLOSE))]
-        surplus = int(np.argmax(depth < 0)) if depth.min() < 0 else len(depth)
-        if len(broken) and broken[0] < surplus:
-            start = np.flatnonzero((depth[: broken[0]] == 0) & (tokens[: broken[0]] == END))[-1]
-            self._fail(start + 1, "a '(' is never closed")
-        if surplus < len(depth):
-            self._fail(surplus, "a ')' closes nothing")
         self._kinds[places[inner]] = SPACE
         return (
             (np.delete(tokens, inner), np.delete(depth, inner)) if len(inner) else (tokens, depth)
@@ -129,7 +148,10 @@ class _Source:
         return np.flatnonzero(begins)
 
     def _fail(self, token: int, cause: str) -> NoReturn:
-        raise InputError(cause, line=self.data.count(b"\n", 0, self._places()[token]))
+        raise InputError(cause, line=self._line(token))
+
+    def _line(self, token: int) -> int:
+        return self.data.count(b"\n", 0, self._places()[token])
 
 
 def _shape(depths: np.ndarray) -> tuple[Indices, Indices, Indices, Indices]:

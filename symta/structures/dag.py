@@ -24,6 +24,7 @@ class Dag:
     offsets: Indices
     children: Indices
     roots: Indices
+    expected: tuple[str | None, ...] = ()  # Each input's label in its data set, if any has one.
 
     @classmethod
     def from_nodes(cls, nodes: Iterable[Node], symbols: tuple[Symbol, ...]) -> "Dag":
@@ -46,12 +47,14 @@ class Dag:
             return dags[0]
         shifts = np.cumsum([0, *map(len, dags[:-1])])
         ranks = np.concatenate([[0], *(dag.offsets[1:] - dag.offsets[:-1] for dag in dags)])
+        labelled = dags if any(dag.expected for dag in dags) else []
         return cls(
             dags[0].symbols,
             np.concatenate([dag.labels for dag in dags]),
             np.cumsum(ranks),
             np.concatenate([dag.children + s for dag, s in zip(dags, shifts, strict=True)]),
             np.concatenate([dag.roots + s for dag, s in zip(dags, shifts, strict=True)]),
+            tuple(x for dag in labelled for x in dag.expected or [None] * len(dag.roots)),
         )
 
     def __len__(self) -> int:

@@ -1,17 +1,21 @@
 """Inputs of every form, as text or as Python values, turned into DAGs a batch at a time."""
 
 import json
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from io import BufferedIOBase
+from dataclasses import replace
+from functools import partial
+from io import BufferedIOBase, BytesIO
 from itertools import groupby
 from typing import Any
 
 from symta.errors import InputError, LimitError
 from symta.files import StrPath, decode
 from symta.limits import MAX_INPUT_BYTES
-from symta.structures.brackets import read_trees
+from symta.structures.brackets import UnclosedError, read_trees
+from symta.structures.columns import Columns, spellings
 from symta.structures.dag import Dag
 from symta.structures.symbol import Symbol
 from symta.structures.values import from_nested, from_node_list, from_words
@@ -24,47 +28,93 @@ _LISTOPS = re.compile(r"^[ \t]*+(?:\d++[ \t]++)?([ \t(]*+\[.*)", re.MULTILINE)
 _LISTOPS_DIGIT = re.compile(r"^\d\t(?=\d[ \t]*$)", re.MULTILINE)
 _LISTOPS_BRACKETS = str.maketrans("()[]", "  ()")
 _COMMENT_LINE = re.compile(r"[ \t]*#")
-_LAST_INPUT = re.compile(rb"(?s:.*)\n(?=[^\s)\]])")
 
 
 class Reader:
     """Reads inputs over one alphabet. Each method yields DAGs whose roots are the inputs."""
 
-    def __init__(self, symbols: tuple[Symbol, ...], words: bool, batch: int = BATCH_BYTES) -> None:
+    def __init__(
+        self,
+        symbols: tuple[Symbol, ...],
+        words: bool,
+        batch: int = BATCH_BYTES,
+        outputs: Collection[str] = (),
+        labels: str | None = None,
+    ) -> None:
+        """A column of `outputs` labels the inputs; `labels` says that it is first, last or none."""
         self.symbols, self.words, self._batch = symbols, words, batch
         self._vocabulary = Vocabulary([symbol.name for symbol in symbols], words=words)
         self._letters = {name: k for k, (name, rank) in enumerate(symbols) if rank == 1}
+        self._unspaced = all(len(letter) == 1 for letter in self._letters)
+        self._new_columns = partial(
+            Columns, spellings(outputs), self._vocabulary.index, words, labels
+        )
+        self._columns, self._headers = self._new_columns(), 0
+
+    def read(self, inputs: Any, name: StrPath | None = None) -> Iterator[Dag]:
+        """From a path, an open binary file, lines of text, a DAG, or any iterable of inputs."""
+        self._columns = self._new_columns()
+        if isinstance(inputs, os.PathLike):
+            try:
+                with open(inputs, "rb") as file:
+                    yield from self.stream(file, inputs)
+            except OSError as error:
+                raise InputError(f"cannot be read: {error.strerror}", inputs) from None
+        elif isinstance(inputs, BufferedIOBase):
+            yield from self.stream(inputs, name)
+        elif isinstance(inputs, str):
+            yield from self.stream(BytesIO(inputs.encode(errors="surrogatepass") or b"\n"))
+        elif isinstance(inputs, Dag) or hasattr(inputs, "label"):
+            yield from self.values([inputs])
+        elif isinstance(inputs, Iterable):
+            yield from self.values(inputs)
+        else:
+            raise InputError(f"the inputs must be a list, not a {type(inputs).__name__}")
 
     def stream(self, file: BufferedIOBase, path: StrPath | None = None) -> Iterator[Dag]:
         """Memory follows the largest input, not the file."""
-        line = 0
-        for chunk in self._chunks(file, path):
+        held, wanted, line, block = bytearray(), self._batch, 0, b"?"
+        while block:
+            held += (block := file.read1(min(wanted, BATCH_BYTES)))
+            waiting = len(block) < _TRICKLE and len(held) < BATCH_BYTES
+            if block and len(held) < wanted and not waiting:
+                continue
+            chunk = bytes(held[: held.rfind(b"\n") + 1] if block else held)
             with _located(path, line):
-                yield from self.text(decode(chunk))
+                try:
+                    dags = self.text(decode(chunk))
+                except UnclosedError as error:  # Keep that input for the next round.
+                    if not block or error.line is None:
+                        raise
+                    chunk = b"".join(chunk.splitlines(keepends=True)[: error.line - 1])
+                    dags = self.text(decode(chunk))
+            yield from dags
+            del held[: len(chunk)]
             line += chunk.count(b"\n")
+            wanted = min(max(self._batch, 2 * len(held)), MAX_INPUT_BYTES + 1)
+            if len(held) > MAX_INPUT_BYTES:
+                cause = f"this input is over {MAX_INPUT_BYTES >> 20} MiB long, or is never closed"
+                raise LimitError(cause, path, line + 1)
 
-    def text(self, text: str) -> Iterator[Dag]:
+    def text(self, text: str) -> list[Dag]:
         """One input a line."""
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         position = line = 0
-        lists: list[Dag] = []
+        dags: list[Dag] = []
         while "[" in text and (match := _NODE_LIST.search(text, position)):
             if before := text[position : match.start()]:
-                yield from self._flush(lists)
                 with _located(None, line):
-                    yield self._lines(before)
+                    dags.append(self._lines(before))
             line += before.count("\n")
-            nodes, position = _node_list(text, match.end(), line)
-            try:
-                lists.append(from_node_list(nodes, self.symbols))
-            except InputError as error:
-                raise InputError(error.cause, line=line + 1) from None
+            with _located(None, line):
+                nodes, position = _node_list(text, match.end(), self.symbols)
+            dags.append(nodes)
             line += text.count("\n", match.start(), position)
-        yield from self._flush(lists)
         if position < len(text):
             with _located(None, line):
-                yield self._lines(text[position:])
+                dags.append(self._lines(text[position:]))
+        return [Dag.union(dags)] if dags else []
 
     def values(self, inputs: Iterable[Any]) -> Iterator[Dag]:
         """Strings, nested tuples, NLTK trees, node lists, sequences of letters and DAGs."""
@@ -100,86 +150,67 @@ class Reader:
         if form != "text":
             build = from_node_list if form == "nodes" else from_nested
             return Dag.union([build(item, self.symbols) for item in items])
-        lines = [item.strip().replace("\n", "\n ") + "\n" for item in items]
+        lines = [item.strip(" \r\n") + "\n" for item in items]
         text = decode("".join(lines).encode(errors="surrogatepass"))
         if text.count("\n") > len(items) > 1:  # Several lines might hold several inputs.
             return Dag.union([self._batch_of(form, [item]) for item in items])
-        dag = Dag.union(list(self.text(text)))
-        if len(dag.roots) != len(items):
+        self._headers = 0
+        dag = Dag.union(self.text(text))
+        if len(dag.roots) != len(items) - self._headers:
             raise InputError(f"a string must hold one input, not {len(dag.roots)}")
         return dag
 
     def _lines(self, text: str) -> Dag:
         masked = self._vocabulary.masked(text)
+        lines = masked.split("\n") if self.words or "\t" in masked else []
+        labels = self._columns.cut(lines) if "\t" in masked else {}
+        self._headers = list(labels.values()).count(None)
         if self.words:
-            return self._words(text, masked)
+            return self._words(
+                text, lines[: len(lines) - text.endswith("\n")], labels, masked is text
+            )
+        masked = "\n".join(lines) if labels else masked
         if "[" in masked and "[" not in self._vocabulary.initials:
             masked = _LISTOPS.sub(lambda match: match[1].translate(_LISTOPS_BRACKETS), masked)
         if "\t" in masked:
             masked = _LISTOPS_DIGIT.sub("", masked)
-        return read_trees(masked, self.symbols, self._vocabulary)
+        return read_trees(masked, self.symbols, self._vocabulary, labels)
 
-    def _words(self, text: str, masked: str) -> Dag:
-        lines = masked.split("\n")[: text.count("\n") + (not text.endswith("\n"))]
-        if masked is text:
-            return from_words(map(str.split, lines), self._letters, self.symbols)
-        dag = from_words(
-            ([*map(revealed, line.split())] for line in lines), self._letters, self.symbols
-        )
-        if "#" in self._vocabulary.initials:
+    def _words(
+        self, text: str, lines: list[str], labels: dict[int, str | None], plain: bool
+    ) -> Dag:
+        words: Iterable[Sequence[str]] = map(str.split, lines)
+        if self._unspaced:
+            words = (w[0] if len(w) == 1 and revealed(w[0]) is w[0] else w for w in words)
+        if not plain:
+            words = (w if isinstance(w, str) else [*map(revealed, w)] for w in words)
+        dag = from_words(words, self._letters, self.symbols)
+        if plain and not labels:
             return dag
+        comments = "#" not in self._vocabulary.initials
         inputs = [
             k
             for k, line in enumerate(text.split("\n")[: len(lines)])
-            if not _COMMENT_LINE.match(line)
+            if labels.get(k, "") is not None and not (comments and _COMMENT_LINE.match(line))
         ]
-        return Dag(dag.symbols, dag.labels, dag.offsets, dag.children, dag.roots[inputs])
-
-    def _flush(self, dags: list[Dag]) -> Iterator[Dag]:
-        if dags:
-            yield Dag.union(dags)
-            dags.clear()
-
-    def _chunks(self, file: BufferedIOBase, path: StrPath | None) -> Iterator[bytes]:
-        """Pieces of the file that end where an input ends."""
-        held, wanted = bytearray(), self._batch
-        while block := file.read1(min(wanted, BATCH_BYTES)):
-            held += block
-            if len(held) >= wanted or (len(block) < _TRICKLE and len(held) < BATCH_BYTES):
-                if cut := self._last_boundary(held):
-                    yield bytes(held[:cut])
-                    del held[:cut]
-                wanted = min(max(self._batch, 2 * len(held)), MAX_INPUT_BYTES + 1)
-                if len(held) > MAX_INPUT_BYTES:
-                    raise LimitError(f"one input is over {MAX_INPUT_BYTES >> 20} MiB long", path)
-        if held:
-            yield bytes(held)
-
-    def _last_boundary(self, data: bytearray) -> int:
-        end = data.rfind(b"\n") + 1
-        if self.words and b"[" not in data:
-            return end
-        if match := _LAST_INPUT.match(data, max(0, end - 1)):
-            return match.end()
-        start = match.end() if (match := _LAST_INPUT.match(data)) else 0
-        tail = bytes(data[start:end])
-        if b'"' in tail or b"'" in tail or b"#" in tail:  # They may hide brackets.
-            tail = re.sub(rb""""(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'|#.*""", b"", tail)
-        unclosed = sum(map(tail.count, b"([")) - sum(map(tail.count, b")]"))
-        return start if unclosed > 0 else end
+        expected = tuple(map(labels.get, inputs)) if labels else ()
+        return replace(dag, roots=dag.roots[inputs], expected=expected)
 
 
-def _node_list(text: str, start: int, line: int) -> tuple[Any, int]:
-    """The JSON value at `start`, and where the next line begins."""
+def _node_list(text: str, start: int, symbols: tuple[Symbol, ...]) -> tuple[Dag, int]:
+    """The input at `start`, and where the next line begins. Its own line counts as the first."""
     try:
         nodes, end = json.JSONDecoder().raw_decode(text, start)
+        stop = text.find("\n", end) + 1 or len(text)
+        if (rest := text[end:stop].strip()) and not rest.startswith("#"):
+            raise InputError("text follows the node list; put one input on a line")
+        return from_node_list(nodes, symbols), stop
+    except InputError as error:
+        raise InputError(error.cause, line=1) from None
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "it is too deep or holds too large a number")
-        raise InputError(f"the node list is not valid JSON: {cause}", line=line + 1) from None
-    stop = text.find("\n", end) + 1 or len(text)
-    if (rest := text[end:stop].strip()) and not rest.startswith("#"):
-        raise InputError("text follows the node list; put one input on a line", line=line + 1)
-    return nodes, stop
+        fault = InputError if text[getattr(error, "pos", 0) :].strip() else UnclosedError
+        raise fault(f"the node list is not valid JSON: {cause}", line=1) from None
 
 
 def _batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:

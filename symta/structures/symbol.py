@@ -28,6 +28,8 @@ def why_unknown(symbol: Symbol, symbols: tuple[Symbol, ...]) -> str:
     if ranks := sorted(known.rank for known in symbols if known.name == symbol.name):
         wanted = " or ".join(map(str, ranks)) + (" child" if ranks == [1] else " children")
         return f"{symbol.name!r} takes {wanted}, not {symbol.rank}"
+    if not symbol.name:
+        return f'a node with no label is the symbol "" of rank {symbol.rank}, which is unknown'
     name = shortened(symbol.name)
 
     def likeness(known: Symbol) -> tuple[float, bool]:

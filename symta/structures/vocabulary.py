@@ -12,7 +12,7 @@ from symta.errors import InputError
 _MARK = "\udcff"  # No decoded text holds it. A quoted name becomes this and its bytes in hex.
 _SLOT_BITS = 16
 _MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], dtype=np.uint64)
-_PLAIN = re.compile(r"""[^\s(),"'#\[][^\s(),]*""")
+_PLAIN = re.compile(r"""[^\s(),"'#\[][^\s(),]*(?<!\\)""")
 _PLAIN_LETTER = re.compile(r"""[^\s"'#\[]\S*""")
 
 
@@ -20,6 +20,10 @@ def quoted(name: str, *, letter: bool = False) -> str:
     """The name as a term, or as a word, must spell it."""
     plain = (_PLAIN_LETTER if letter else _PLAIN).fullmatch(name) and name.isprintable()
     return name if plain else json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def masked_name(name: str) -> str:
+    return _MARK + name.encode().hex()
 
 
 def revealed(token: str) -> str:
@@ -39,8 +43,17 @@ class Vocabulary:
             forms["'"] = rf"'[^'\n]*+'(?![^{edge}])"
         if "#" not in self.initials:
             forms["#"] = r"#.*"
-        self._triggers = tuple(forms)
-        self._special = re.compile(f"(?<![^{edge}])(?:{'|'.join(forms.values())})")
+        # A name stands for itself before it opens a quotation, and a tree bank escapes brackets.
+        self._spelled = {name: name for name in names if re.fullmatch(f'"[^{edge}"]*', name)}
+        if self._spelled:
+            self._spelled |= {quoted(name): name for name in names if re.match(f"[{edge}]", name)}
+        for name in names if not words else ():
+            if re.fullmatch(r"\S*[()]\S*", name):
+                self._spelled.setdefault(re.sub(r"\\?([()])", r"\\\1", name), name)
+        own = sorted(self._spelled, key=len, reverse=True)
+        patterns = [*(f"{re.escape(name)}(?![^{edge}])" for name in own), *forms.values()]
+        self._triggers = (*forms, "\\")
+        self._special = re.compile(f"(?<![^{edge}])(?:{'|'.join(patterns)})")
 
         spelled = [name.encode() for name in self.index]
         self._lengths = np.array([*map(len, spelled), -1])
@@ -58,11 +71,13 @@ class Vocabulary:
 
         def replacement(match: re.Match[str]) -> str:
             found = match[0]
+            if found in self._spelled:
+                return masked_name(self._spelled[found])
             if found[0] == "#":
                 return ""
             try:
                 name = json.loads(found, strict=False) if found[0] == '"' else found[1:-1]
-                return _MARK + name.encode().hex()
+                return masked_name(name)
             except ValueError:
                 line = text.count("\n", 0, match.start()) + 1
                 cause = f"{found[:60]} has an invalid escape; write a backslash as \\\\"

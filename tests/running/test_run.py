@@ -11,6 +11,7 @@ import symta
 from symta.arithmetic.intervals import INTERVALS, Interval
 from symta.automata.runs import Moves
 from symta.cli import main
+from symta.errors import DoesNotCheck
 from symta.networks.evaluate import evaluate
 from symta.running import Unsettled, run, trace
 from symta.running.runner import Runner
@@ -96,7 +97,26 @@ def test_a_proof_that_does_not_check_settles_nothing(widening):
     certificate, words, _ = widening
     flat = replace(certificate.problem, network=certificate.network.mapped(lambda w: 0 * w))
     forged = replace(certificate, problem=flat)
-    assert run(forged, words[:1], arithmetic="interval") == [Unsettled.IMPRECISE]
+    assert run(forged, words[:1], arithmetic="interval", check=False) == [Unsettled.IMPRECISE]
+
+
+def test_the_theorem_says_nothing_of_an_empty_word_that_it_leaves_out(widening):
+    certificate = widening[0]
+    theorem = Theorem(replace(certificate, problem=replace(certificate.problem, empty_word=False)))
+    (dag,) = Runner(certificate).read(["", "0 0"])
+    assert theorem.results(dag) == [Unsettled.IMPRECISE, "accept"]
+
+
+def test_a_certificate_is_checked_before_it_is_run(tmp_path):
+    refuted = symta.certify("example:boolean", gain=0.5)
+    (path := tmp_path / "edited.json").write_bytes(refuted.data.replace(b'"refuted"', b'"proved"'))
+    for function in run, trace:
+        with pytest.raises(DoesNotCheck):
+            function(path, "true")
+    done = CliRunner().invoke(main, ["run", str(path), "-"], input="true")
+    assert (done.exit_code, done.stdout) == (1, "") and "does not check" in done.stderr
+    done = CliRunner().invoke(main, ["run", str(path), "-", "--no-check"], input="true")
+    assert (done.exit_code, done.stdout) == (0, "accept\n")
 
 
 def test_without_a_proof_wide_intervals_are_retried_at_higher_precision(widening):

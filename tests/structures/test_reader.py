@@ -39,6 +39,7 @@ def read(text, symbols=TREES, batch=2**20):
         "(f a (g b))",
         "(f(a)(g(b)))",
         "( (f\n    a\n    (g b)) )\n",
+        "(f\na\n(g b))\n",
         "f(\n  a,\n  g(b)\n)\n",
         "[f a [g b ] ]",
         "3\t( ( ( [f a ) ( ( [g b ) ] ) ) ] )",
@@ -68,7 +69,8 @@ def test_forms_mix_in_one_file():
         ("f(a,,b)", "cannot follow"),
         ("a,b", "a second tree"),
         ("(g a) (g b)", "a second tree"),
-        ("((g a) b)", "a second tree"),
+        ("((g a) b)", 'the symbol "" of rank 2'),
+        ("((g a)) b", "a second tree"),
         ("()", "cannot follow"),
         ('"\\q"', "invalid escape"),
         ('[["g",[1]],["g",[0]]]', "cycle: 0 -> 1 -> 0"),
@@ -100,6 +102,21 @@ def test_words(batch):
 
 def test_a_hash_that_is_a_symbol_starts_no_comment():
     assert read("g(#)\n#", (Symbol("#", 0), Symbol("g", 1))) == ['g("#")', '"#"']
+
+
+@pytest.mark.parametrize("batch", [1, 2**20])
+def test_tree_banks(batch):
+    leaves = ["x", '"', "''", ":\\)", "(", " "]
+    symbols = (*(Symbol(name, 0) for name in leaves), Symbol("A", 1), Symbol("", 2))
+    trees = {
+        '( (A ") (A ") )': r'""(A("\""),A("\""))',
+        "(\n(A '')\n(A x)\n)": '""(A("\'\'"),A(x))',
+        "( (A :\\)) )": r'A(":\\)")',
+        "(A \\()": 'A("(")',
+        '(A " ")': 'A(" ")',
+    }
+    assert read("\n".join(trees), symbols, batch) == list(trees.values())
+    assert read("\n".join(trees.values()), symbols, batch) == list(trees.values())
 
 
 def test_python_values():
