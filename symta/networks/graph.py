@@ -7,6 +7,7 @@ from graphlib import TopologicalSorter
 import numpy as np
 from msgspec.structs import replace
 
+from symta.arithmetic.protocol import Value
 from symta.arrays import Floats
 from symta.checker import operations as ops
 from symta.networks.weights import GraphNetwork, Provenance
@@ -25,6 +26,11 @@ class Vector:
     def __len__(self) -> int:
         return self.width
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """As one row of a batch, so that code which was written for batches can be traced."""
+        return 1, self.width
+
     def __add__(self, other: "Vector") -> "Vector":
         """A sum with matrices in it is one operation, since runtimes group its terms freely."""
         if not any(isinstance(term.operation, ops.Affine) for term in (self, other)):
@@ -37,8 +43,8 @@ class Vector:
     def __mul__(self, other: "Vector") -> "Vector":
         return Vector(ops.Multiply(()), (self, other), self.width)
 
-    def __getitem__(self, part: slice) -> "Vector":
-        start, stop, step = part.indices(self.width)
+    def __getitem__(self, part: slice | tuple[object, slice]) -> "Vector":
+        start, stop, step = (part if isinstance(part, slice) else part[1]).indices(self.width)
         assert step == 1
         whole = (start, stop) == (0, self.width)
         return self if whole else Vector(ops.Slice((), start, stop), (self,), stop - start)
@@ -87,8 +93,10 @@ def activate(function: str, z: Vector) -> Vector:
     return Vector(ops.Activation((), function), (z,), z.width)
 
 
-def blend(z: Vector, a: Vector, b: Vector) -> Vector:
-    """(1 - z) a + z b. As two products, its bounds would widen even where a = b."""
+def blend(z: Value, a: Value, b: Value) -> Value:
+    """One operation in a graph: as two products, its bounds would widen even where a = b."""
+    if not isinstance(z, Vector):
+        return (1 - z) * a + z * b
     return Vector(ops.Blend(()), (z, a, b), z.width)
 
 

@@ -10,14 +10,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
-from symta.arithmetic.intervals import Interval
 from symta.arithmetic.protocol import Arithmetic, Value
 from symta.arrays import Indices
 from symta.errors import InputError
+from symta.networks.cells import TANH, gru_gates, lstm_gates
 
 Shapes = dict[str, tuple[int, ...]]
 Weights = Mapping[str, Value]
-_ACTIVATION_NAMES = ("identity", "relu", *(name for name in ACTIVATIONS if name != "signed-tanh"))
+_ACTIVATION_NAMES = ("identity", "relu", *ACTIVATIONS)
 
 
 class Layout(NamedTuple):
@@ -37,14 +37,15 @@ class Children:
     """What a batch of nodes reads."""
 
     layout: Layout
-    rows: Sequence[
-        Sequence[Value]
-    ]  # For each slot, its children, with their memory. A bag has many.
+    rows: Sequence[Sequence[Value]]  # Each slot's children, with their memory. A bag has many.
     bag_sizes: Indices  # The other members of a bag are padding, and hold zeros.
 
     def __getitem__(self, slot: int) -> Value:
         """The child in this slot, or the sum of the bag."""
         return first_columns(reduce(add, self.rows[slot]), self.layout.widths[slot])
+
+    def slots(self) -> list[Value]:
+        return [self[slot] for slot in range(len(self.rows))]
 
 
 class Cell(Protocol):
@@ -68,15 +69,17 @@ class Dense:
     """A feed-forward network on its slots, side by side. `residual` adds the earlier state."""
 
     width: int
-    activation: str = "tanh"
+    activation: str = TANH
     hidden: tuple[int, ...] = ()
     hidden_activation: str = "relu"
     residual: bool = False
     memory = 0
 
     def __post_init__(self) -> None:
-        for name in self.activation, self.hidden_activation:
-            if name not in _ACTIVATION_NAMES:
+        for field in "activation", "hidden_activation":
+            if (name := getattr(self, field)) == "tanh":  # As in PyTorch, and not rescaled.
+                object.__setattr__(self, field, TANH)
+            elif name not in _ACTIVATION_NAMES:
                 choices = ", ".join(_ACTIVATION_NAMES)
                 raise InputError(f"unknown activation {name!r}; choose from {choices}")
 
@@ -84,22 +87,17 @@ class Dense:
         if self.residual and not layout.recurrent:
             raise InputError("a residual cell needs an earlier state of its own width")
         shapes: Shapes = {}
-        for k, (given, width) in enumerate(
-            pairwise([sum(layout.widths), *self.hidden, self.width])
-        ):
+        widths = [sum(layout.widths), *self.hidden, self.width]
+        for k, (given, width) in enumerate(pairwise(widths)):
             shapes |= {f"W{k}": (given, width), f"b{k}": (width,)}
         return shapes
 
     def __call__(self, arithmetic: Arithmetic, weights: Weights, children: Children) -> Value:
-        slots = [children[slot] for slot in range(len(children.rows))]
-        z = _affine(arithmetic, slots, weights["W0"], weights["b0"])
-        for k in range(1, len(self.hidden) + 1):
-            z = (
-                activate(arithmetic, self.hidden_activation, z) @ weights[f"W{k}"]
-                + weights[f"b{k}"]
-            )
-        h = activate(arithmetic, self.activation, z)
-        return h + _earlier(arithmetic, children, slots) if self.residual else h
+        x = slots = children.slots()
+        for k, name in enumerate([*[self.hidden_activation] * len(self.hidden), self.activation]):
+            z = _affine(arithmetic, x, weights[f"W{k}"], weights[f"b{k}"])
+            x = [z if name == "identity" else arithmetic.activate(name, z)]
+        return x[0] + _earlier(arithmetic, children, slots) if self.residual else x[0]
 
 
 @dataclass(frozen=True)
@@ -118,15 +116,13 @@ class GRU:
         return {"W": (others, gates), "b": (gates,), "U": (states, gates), "c": (gates,)}
 
     def __call__(self, arithmetic: Arithmetic, weights: Weights, children: Children) -> Value:
-        n, recurrent = self.width, children.layout.recurrent
-        slots = [children[slot] for slot in range(len(children.rows))]
+        recurrent, slots = children.layout.recurrent, children.slots()
         others = [value for slot, value in enumerate(slots) if slot not in recurrent]
         x = _affine(arithmetic, others, weights["W"], weights["b"])
         h = _affine(arithmetic, [slots[slot] for slot in recurrent], weights["U"], weights["c"])
-        gates = activate(arithmetic, "logistic", x[..., : 2 * n] + h[..., : 2 * n])
-        reset, keep = gates[:, :n], gates[:, n:]
-        new = (1 - keep) * activate(arithmetic, "tanh", x[..., 2 * n :] + reset * h[..., 2 * n :])
-        return new + keep * _earlier(arithmetic, children, slots) if recurrent else new
+        zero = np.zeros((1, self.width))
+        earlier = _earlier(arithmetic, children, slots) if recurrent else arithmetic.constant(zero)
+        return gru_gates(arithmetic.activate, x, h, earlier)
 
 
 @dataclass(frozen=True)
@@ -150,29 +146,16 @@ class LSTM:
 
     def __call__(self, arithmetic: Arithmetic, weights: Weights, children: Children) -> Value:
         n, layout = self.width, children.layout
-        slots = [children[slot] for slot in range(len(children.rows))]
-        z = _affine(arithmetic, slots, weights["W"], weights["b"])
+        z = _affine(arithmetic, children.slots(), weights["W"], weights["b"])
         write, candidate, show, *forget = (z[:, k : k + n] for k in range(0, z.shape[1], n))
-        c = activate(arithmetic, "logistic", write) * activate(arithmetic, "tanh", candidate)
-        for slot, gate in zip(layout.recurrent, forget, strict=True):
-            in_bag = layout.pooled and slot == len(slots) - 1
-            for row in children.rows[slot]:
-                own = gate + row[:, :n] @ weights["F"] if in_bag else gate
-                c = c + activate(arithmetic, "logistic", own) * row[:, n : 2 * n]
-        h = activate(arithmetic, "logistic", show) * activate(arithmetic, "tanh", c)
-        return arithmetic.concatenate([h, c], axis=1)
-
-
-def activate(arithmetic: Arithmetic, name: str, z: Value) -> Value:
-    """Here tanh has its usual range, (-1, 1). The core's other activations map to (0, 1)."""
-    if name == "identity":
-        return z
-    if name != "relu":
-        return arithmetic.activate("signed-tanh" if name == "tanh" else name, z)
-    if isinstance(z, Interval):
-        # Monotone and exact. A subnormal may compare as zero, so the upper end stays above those.
-        return Interval(np.maximum(z.lo, 0), np.maximum(z.hi, 2.0**-1022))
-    return np.maximum(z, 0) if isinstance(z, np.ndarray) else z.relu()
+        bag = len(layout.widths) - 1 if layout.pooled else None
+        earlier = (
+            (gate + row[:, :n] @ weights["F"] if slot == bag else gate, row[:, n : 2 * n])
+            for slot, gate in zip(layout.recurrent, forget, strict=True)
+            for row in children.rows[slot]
+        )
+        h_and_c = lstm_gates(arithmetic.activate, write, candidate, show, earlier)
+        return arithmetic.concatenate(h_and_c, axis=1)
 
 
 def first_columns(value: Value, count: int) -> Value:
