@@ -3,7 +3,6 @@
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from hashlib import sha256
-from importlib import import_module
 from math import isfinite
 from typing import Any
 
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from symta.automata.machine import Automaton
 from symta.automata.runs import Moves
+from symta.certificates.display import notebook
 from symta.certificates.writing import file_of
 from symta.checker import schema, statement, verify
 from symta.checker.arithmetics import covered_by
@@ -236,8 +236,7 @@ class Certificate:
         )
 
     def _repr_html_(self) -> str:
-        # Jupyter asks the value itself, so this one call reaches up into the reports.
-        return str(import_module("symta.report.notebook").certificate_html(self))
+        return notebook.html(self.checked, self.automaton, self.network, self.summary())
 
 
 _ATTRIBUTES = (

@@ -1,10 +1,10 @@
 """A verdict, as the console tells it."""
 
+from symta.certificates.display.inputs import PLAIN, show
 from symta.certificates.model import Certificate
 from symta.checker import statement
 from symta.checker.schema import Nodes
 from symta.ownership import CERTIFICATE
-from symta.report.inputs import PLAIN, show
 
 
 def account(certificate: Certificate) -> list[str]:

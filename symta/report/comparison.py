@@ -11,8 +11,8 @@ from symta.report import tikz
 from symta.report.curves import WIDTH, Operation, gain_plot, slope_plot
 from symta.report.exhibits import Figure, Row, Table, heads
 from symta.report.latex import Tex
+from symta.report.network import resting_input
 from symta.report.numbers import ABSENT, about, eps_bound, fixed, size, whole
-from symta.report.weights import resting_input
 from symta.theory.curve import MAX_UNITS, Curve
 from symta.theory.gains import least_gain
 from symta.theory.strategies import ENCODINGS, SCALINGS

@@ -82,6 +82,7 @@ def environment() -> "jinja2.Environment":
     templates.filters.update(
         tex=Tex, name=name, escaped=_escaped, abridged=abridged, counted=counted, prose=_prose
     )
+    templates.filters.update(zip=zip)
     return templates
 
 

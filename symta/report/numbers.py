@@ -3,8 +3,9 @@
 import re
 from decimal import Context, Decimal
 
+from symta.certificates.display.inputs import LONGEST_NAME, Notation
 from symta.checker.statement import rounded_down, rounded_up, tolerance
-from symta.report.latex import Tex, escape
+from symta.report.latex import Tex, escape, name
 
 ABSENT = Tex("--")
 
@@ -58,6 +59,16 @@ def sentence(text: str) -> Tex:
         else:
             parts[k] = _typeset(part)
     return Tex("".join(parts))
+
+
+TEX = Notation(
+    lambda text: name(text, LONGEST_NAME),
+    lambda times: f"$^{{{whole(times)}}}$",
+    "$t_{{{}}}$".format,
+    "~=~",
+    r"$\cdots$",
+    r"\penalty100{}",
+)
 
 
 def _padded(bound: str, value: float, digits: int) -> Tex:

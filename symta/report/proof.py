@@ -1,6 +1,7 @@
-"""A proof's invariant and its obligations, as tables."""
+"""A proof's invariant and its obligations, as tables and a plot."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import inf, isfinite
 from typing import TypeVar
 
@@ -9,18 +10,47 @@ import numpy as np
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.automata.machine import UNDEFINED
 from symta.certificates.model import Problem
-from symta.checker.schema import Boxes
+from symta.checker.schema import Bands, Boxes, Ellipsoids, Proof
 from symta.networks.weights import by_argmax
-from symta.prover.one_hot.obligations import Obligation
-from symta.report.exhibits import Row, Table, heads
+from symta.prover.one_hot.obligations import Obligation, survey
+from symta.report.exhibits import Exhibit, Row, Table, heads
 from symta.report.latex import Tex, name
 from symta.report.numbers import ABSENT, lower, upper, whole
+from symta.report.ranges import Bar, ranges_figure
 from symta.structures.symbol import START
 
 MOST_ROWS = 9
 LONGEST_NAME = 24
 
 T = TypeVar("T")
+
+
+def proof_exhibits(problem: Problem, proof: Proof) -> dict[str, Exhibit | None]:
+    invariant = proof.invariant
+    if not isinstance(invariant, Bands | Boxes | Ellipsoids):
+        return {}
+    obligations = survey(problem, proof)
+    exhibits: dict[str, Exhibit | None] = {
+        "invariant": invariant_table(problem, invariant) if isinstance(invariant, Boxes) else None,
+        "obligations": obligations_table(problem, obligations),
+    }
+    if problem.scope == "all-units" and not isinstance(invariant, Ellipsoids):
+        bars = [Bar(_title(each), each.highest_low, each.lowest_high) for each in obligations]
+        panels = {"by state unit": _unit_bars(problem, invariant), "by symbol": bars}
+        g, eps = ACTIVATIONS[problem.network.readout], min(claim.eps for claim in proof.claims)
+        exhibits["ranges"] = ranges_figure(panels, g, eps, proof.margin)
+    return exhibits
+
+
+def _unit_bars(problem: Problem, invariant: Bands | Boxes) -> list[Bar]:
+    names = problem.network.states
+    if isinstance(invariant, Bands):
+        return [Bar(*pair, invariant.floor) for pair in zip(names, invariant.caps, strict=True)]
+    own = invariant.labels[:, None] == np.arange(len(names))
+    lowest = partial(invariant.low.reshape(own.shape).min, axis=0, initial=inf)
+    highest = partial(invariant.high.reshape(own.shape).max, axis=0, initial=-inf)
+    inner = highest(where=~own), lowest(where=own)
+    return list(map(Bar, names, *inner, lowest(where=~own), highest(where=own)))
 
 
 def invariant_table(problem: Problem, boxes: Boxes) -> Table | None:
@@ -53,12 +83,12 @@ def invariant_table(problem: Problem, boxes: Boxes) -> Table | None:
 
     ranked = boxes.labels[np.argsort(tightness, kind="stable")]
     shown, rest = _split(labels.tolist(), list(dict.fromkeys(ranked.tolist())))
-    blocks = [[row(name(label_name(problem, label), LONGEST_NAME), [label]) for label in shown]]
+    blocks = [[row(name(_label_name(problem, label), LONGEST_NAME), [label]) for label in shown]]
     if rest:
         blocks.append([row(Tex(f"{whole(len(rest))} others"), rest)])
     what = "State" if problem.labelling == "states" else "Rule"
     caption = f"The invariant{', tightest first' * bool(rest)}. {meaning}"
-    return Table(Tex(caption), "lrrrr", [what, "Boxes", *head], blocks)
+    return Table(Tex(caption), "lrrrr", [what, "Boxes", *head], blocks, wide=False)
 
 
 def obligations_table(problem: Problem, obligations: list[Obligation]) -> Table | None:
@@ -80,7 +110,7 @@ def obligations_table(problem: Problem, obligations: list[Obligation]) -> Table 
 
     def own_row(each: Obligation) -> Row:
         if each.symbol is None or each.symbol == START:
-            return row(Tex(rf"\textit{{{title_of(each)}}}"), ABSENT, [each])
+            return row(Tex(rf"\textit{{{_title(each)}}}"), ABSENT, [each])
         return row(name(each.symbol.name, LONGEST_NAME), whole(each.symbol.rank), [each])
 
     ranked = sorted(
@@ -97,7 +127,7 @@ def obligations_table(problem: Problem, obligations: list[Obligation]) -> Table 
         "the invariant or beyond the margin."
     )
     head = heads("Symbol", "Rank", "Obligations", high, "Low $z\\le$", "Room $\\ge$")
-    return Table(Tex(caption), "lrrrrr", head, blocks)
+    return Table(Tex(caption), "lrrrrr", head, blocks, wide=False)
 
 
 def _split(in_order: list[T], ranked: list[T]) -> tuple[list[T], list[T]]:
@@ -107,13 +137,13 @@ def _split(in_order: list[T], ranked: list[T]) -> tuple[list[T], list[T]]:
     return ranked[: MOST_ROWS - 3], ranked[MOST_ROWS - 3 :]
 
 
-def title_of(obligation: Obligation) -> str:
+def _title(obligation: Obligation) -> str:
     if obligation.symbol is None:
         return "read-out"
     return "start" if obligation.symbol == START else obligation.symbol.name
 
 
-def label_name(problem: Problem, label: int) -> str:
+def _label_name(problem: Problem, label: int) -> str:
     if label == UNDEFINED:
         return "(undefined)"
     if problem.labelling == "states":

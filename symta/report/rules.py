@@ -2,16 +2,14 @@
 
 from itertools import islice
 
-from symta.automata.machine import ACCEPT, UNDEFINED, Automaton
+from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.names import term
 from symta.report.exhibits import Table
 from symta.report.glyphs import width
 from symta.report.latex import Tex, abridged, name
 from symta.report.numbers import whole
-from symta.structures.symbol import START
 
 MOST_ROWS = 8
-MOST_ACCEPTING = 6
 PAGE = 92  # Characters.
 
 
@@ -37,21 +35,6 @@ def rules_table(automaton: Automaton) -> Table | None:
     result = "state" if automaton.kind == "acceptor" else "state/output"
     layout = r"@{\qquad}".join(["r@{ }l"] * columns)
     return Table(Tex(rf"{caption}, as {form} $\to$ {result}."), layout, (), [rows])
-
-
-def special_states(automaton: Automaton) -> list[Tex]:
-    """Sentences on what the table leaves out: the start, and the accepting states."""
-    sentences = []
-    if automaton.words:
-        start = automaton.rules[automaton.symbols.index(START)].targets[0]
-        sentences.append(f"It starts in {name(automaton.states[start])}.")
-    if automaton.kind == "acceptor":
-        accepting = (automaton.state_outputs == ACCEPT).nonzero()[0]
-        listed = ", ".join(name(automaton.states[q]) for q in accepting[:MOST_ACCEPTING])
-        if len(accepting) > MOST_ACCEPTING:
-            listed += f" and {whole(len(accepting) - MOST_ACCEPTING)} more"
-        sentences.append(f"It accepts in {listed or 'no state'}.")
-    return list(map(Tex, sentences))
 
 
 def _in_turn(automaton: Automaton, count: int) -> list[tuple[int, int]]:

@@ -66,7 +66,7 @@ def summary_tex(rows: Iterable[Row]) -> str:
     ratios = [
         row["paper_gain"] / row["max_weight"]
         for row in rows
-        if row["verdict"] == "proved" and row.get("paper_gain") and row.get("max_weight")
+        if row["verdict"] == "proved" and row.get("gain") and row.get("paper_gain")
     ]
     return render(
         "summary.tex",

@@ -36,8 +36,9 @@ def box(corner: complex, opposite: complex, style: str) -> str:
     return rf"\path[{style}] {at(corner)} rectangle {at(opposite)};"
 
 
-def dot(point: complex, style: str) -> str:
-    return rf"\filldraw[{style},solid,thin] {at(point)} circle (1.5pt);"
+def dots(points: Iterable[complex], style: str) -> str:
+    circles = "\n".join(f"{place} circle (1.5pt)" for place in dict.fromkeys(map(at, points)))
+    return rf"\filldraw[{style},solid,thin] {circles};"
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,15 @@ class Axis:
         return (value - self.least) / (self.most - self.least) * self.length
 
 
-def left_axis(y: Axis) -> list[str]:
-    commands = [label(-1.05 + 0.5j * y.length, y.title, "rotate=90")]
-    for place, text in y.ticks():
-        commands.append(line([1j * place, 1j * place - 0.08]))
-        commands.append(label(1j * place - 0.03, text, r"left,font=\scriptsize"))
+def side_axis(
+    title: str, height: float, ticks: Sequence[tuple[float, str]], outward: int = -1
+) -> list[str]:
+    """On the left of a frame, or with `outward` 1 on its right."""
+    commands = [label(1.05 * outward + 0.5j * height, title, "rotate=90")]
+    style = r"font=\scriptsize," + ("left" if outward < 0 else "right")
+    for place, text in ticks:
+        commands.append(line([1j * place, 1j * place + 0.08 * outward]))
+        commands.append(label(1j * place + 0.03 * outward, text, style))
     return commands
 
 
@@ -107,8 +112,8 @@ def plot(x: Axis, y: Axis, series: Sequence[Series], per_row: int = 3) -> list[s
     commands = [rf"\begin{{scope}}\clip (0,0) rectangle {at(corner)};"]
     for style, points, _, _ in (each for each in series if each.points):
         commands.append(line((complex(x.beyond(u), y.beyond(v)) for u, v in points), style))
-    commands += [r"\end{scope}", box(0, corner, "draw"), *left_axis(y)]
-    commands += [dot(complex(x(u), y(v)), each.style) for each in series for u, v in each.dots]
+    commands += [r"\end{scope}", box(0, corner, "draw"), *side_axis(y.title, y.length, y.ticks())]
+    commands += [dots((complex(x(u), y(v)) for u, v in s.dots), s.style) for s in series if s.dots]
     for place, text in x.ticks():
         commands.append(line([place, place - 0.08j]))
         commands.append(label(place - 0.38j, text, r"anchor=base,font=\scriptsize"))
@@ -116,7 +121,9 @@ def plot(x: Axis, y: Axis, series: Sequence[Series], per_row: int = 3) -> list[s
     for k, each in enumerate(titled):
         row = (len(titled) - 1) // per_row - k // per_row
         left = complex(x.length * (k % per_row) / per_row, y.length + 0.25 + 0.35 * row)
-        key = line([left, left + 0.5], each.style) if each.points else dot(left + 0.4, each.style)
+        key = (
+            line([left, left + 0.5], each.style) if each.points else dots([left + 0.4], each.style)
+        )
         commands += [key, label(left + 0.5 - 0.08j, each.title, "anchor=base west")]
     return [*commands, label(x.length / 2 - 0.85j, x.title, "anchor=base")]
 

@@ -1,5 +1,6 @@
 """Check a certificate, and write its report to a folder."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,7 +46,7 @@ def write_report(
     return Written(certificate.verdict, root / TEX, built, tuple(paths.values()))
 
 
-def checked_sources(certificate: Certificate | StrPath) -> tuple[str, dict[str, str]]:
+def checked_sources(certificate: Certificate | StrPath) -> tuple[str, Mapping[str, str]]:
     """Check a certificate or its file; return its report, and its fragments by name."""
     return report_sources(*_checked(certificate))
 

@@ -4,13 +4,15 @@ import numpy as np
 
 from symta.automata.build import from_table, from_word_table
 from symta.automata.machine import Source
-from symta.certificates.model import Certificate, Origin
+from symta.certificates.model import Certificate, Origin, Problem
 from symta.checker.operations import ARGMAX
 from symta.checker.schema import Bands, Boxes, Conditions, Proof, Refutation
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import threshold_network
 from symta.examples import example
+from symta.networks.weights import Provenance
 from symta.prover.one_hot.bounds.tolerance import eps_for
+from tests.networks.graphs import random_network
 from tests.random_automata import word_nodes
 from tests.values import replace
 
@@ -109,6 +111,20 @@ def no_states():
     return banded(from_table({}, accepting=[], symbols=[("a", 0), ("f", 2)]), encoding="biased")
 
 
+def trained(kind, verdict="refuted"):
+    """A random recurrent layer, with the first word on which it is wrong."""
+    automaton = example("tomita4")
+    provenance = Provenance(("It starts from zeros: 100% of $h_0$.",), empty_word=False)
+    network = replace(random_network(automaton, kind), provenance=provenance)
+    problem = Problem(automaton, network, "outputs", empty_word=False)
+    if verdict == "undecided":
+        origin = Origin(reason="the regions kept growing", closest=word_nodes("0010" * 40))
+        return Certificate(verdict, problem, None, origin=origin)
+    guesses = (Refutation(0.5, None, word_nodes(f"{k:b}")) for k in range(8, 99))
+    found = (Certificate(verdict, problem, None, (), guess) for guess in guesses)
+    return next(certificate for certificate in found if certificate.checked.valid)
+
+
 SAMPLES = {
     "bands": lambda: banded(example("red_black")),
     "first-order": lambda: banded(example("type_checker"), 30.0, 10.0, "first-order"),
@@ -123,6 +139,8 @@ SAMPLES = {
     "undecided": undecided,
     "argmax": supplied,
     "outputs": lambda: supplied("logistic"),
+    "gru": lambda: trained("gru"),
+    "lstm-undecided": lambda: trained("lstm", "undecided"),
     "no-states": no_states,
     "awkward-table": lambda: awkward(AWKWARD, words=False),
     "awkward-diagram": lambda: awkward(["\\x{", "é→Ж", "%#$"], words=True),

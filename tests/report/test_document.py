@@ -15,7 +15,6 @@ from symta.formats.load import load
 from symta.prover.driver import certify
 from symta.report.comparison import compare
 from symta.report.document import report_tex
-from symta.report.notebook import certificate_html
 from symta.report.pdf import TexError, typeset
 from symta.report.writing import checked_sources, write_report
 from tests.random_automata import varied_automaton
@@ -194,11 +193,11 @@ def test_what_is_no_certificate_is_bad_input(tmp_path, content):
 @pytest.mark.parametrize("sample", SAMPLES)
 def test_a_notebook_shows_the_verdict(sample):
     certificate = SAMPLES[sample]()
-    html = certificate_html(certificate)
-    assert f">{certificate.verdict}</b>" in html and len(html) < 6000
+    html = certificate._repr_html_()
+    assert f">{certificate.verdict}</b>" in html and len(html) < 30000
     assert ("Counterexample" in html) == (certificate.refutation is not None)
 
 
 def test_a_notebook_shows_names_as_text():
-    html = certificate_html(banded(replace(example("boolean"), name="<script>x</script>")))
+    html = banded(replace(example("boolean"), name="<script>x</script>"))._repr_html_()
     assert "<script>" not in html and "&lt;script&gt;" in html

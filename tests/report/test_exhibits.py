@@ -6,15 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from symta.certificates.display.inputs import PLAIN, show
 from symta.examples import example
 from symta.prover.one_hot.obligations import survey
 from symta.report import layout
+from symta.report.document import report_tex
 from symta.report.drawing import drawing
-from symta.report.inputs import PLAIN, show
-from symta.report.proof import invariant_table, obligations_table
-from symta.report.ranges import ranges_figure
-from symta.report.rules import rules_table, special_states
-from symta.report.weights import weights_table
+from symta.report.network import describe
+from symta.report.proof import invariant_table, obligations_table, proof_exhibits
+from symta.report.rules import rules_table
 from tests.random_automata import random_automaton, word_nodes
 from tests.report.samples import banded, boxes_around, bracketed, doubling, scaled
 
@@ -85,19 +85,18 @@ def test_many_rules_are_abridged_not_drawn():
 
 
 def test_the_start_and_the_accepting_states_are_named():
-    assert plain(special_states(example("tomita4"))) == [
-        "It starts in q0.",
-        "It accepts in q0, q1, q2.",
-    ]
+    automaton = random_automaton(1, states=20, ranks=(1, 1), words=True)
+    (tex,) = plain([report_tex(banded(automaton))])
+    assert re.search(r"It starts in q\d+\.\nIt accepts in (q\d+, ){5}q\d+ and \d+ more\.", tex)
 
 
 def test_the_weights_table_counts_every_stored_weight():
     for encoding in ("biasless", "first-order"):
         network = scaled(example("red_black"), 3.0, encoding).network
-        rows = list(map(plain, weights_table(network).blocks[0]))
-        counts = [int(row[k] or 0) for row in rows for k in (1, 4)]
+        rows = [plain(row) for block in describe(network).weights.blocks for row in block]
+        counts = [int(row[2]) for row in rows]
         assert sum(counts) == sum(array.size for array in network.arrays())
-    assert rows[0][2] == "-7.5, -1.5"
+    assert rows[0][3] == "-7.5, -1.5"
 
 
 def test_abridged_tables_still_bound_every_row():
@@ -118,7 +117,7 @@ def test_abridged_tables_still_bound_every_row():
 def test_no_bar_enters_the_band():
     certificate = bracketed()
     problem, proof = certificate.problem, certificate.proofs[0]
-    picture = ranges_figure(problem, proof, survey(problem, proof)).picture
+    picture = proof_exhibits(problem, proof)["ranges"].picture
     boxes = re.findall(r"fill=(\w+).*?,([\d.]+)\) rectangle .*?,([\d.]+)\)", picture)
     heights = {
         wanted: [float(y) for colour, *ends in boxes if colour == wanted for y in ends]

@@ -1,11 +1,10 @@
-"""A counterexample as a word or a term, abridged when it is long."""
+"""An input as a word or a term, abridged when it is long."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 from symta.checker.schema import Nodes
-from symta.report.latex import abridged, name
-from symta.report.numbers import whole
+from symta.text import shortened
 
 MOST_SYMBOLS = 60
 MOST_DEFINITIONS = 16
@@ -23,16 +22,8 @@ class Notation(NamedTuple):
     gap: str  # A place at which the line may break.
 
 
-TEX = Notation(
-    lambda text: name(text, LONGEST_NAME),
-    lambda times: f"$^{{{whole(times)}}}$",
-    "$t_{{{}}}$".format,
-    "~=~",
-    r"$\cdots$",
-    r"\penalty100{}",
-)
 PLAIN = Notation(
-    lambda text: abridged(text, LONGEST_NAME), "^{}".format, "t{}".format, " = ", "…", ""
+    lambda text: shortened(text, LONGEST_NAME), "^{}".format, "t{}".format, " = ", "…", ""
 )
 
 
