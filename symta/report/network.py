@@ -43,6 +43,7 @@ def describe(network: Network) -> Description:
         return Description("first-order", _by_layer(state, output))
     equations = Equations(network, network.symbols)
     rows = [_array_row(sign, arrays) for sign, arrays in equations.arrays.items()]
+    rows.sort(key=lambda row: "W" not in row[0])  # Matrices, then vectors.
     table = _table(["", "Array", "Shape", "Values"], "llrl", [rows[:MOST_ROWS]], len(rows))
     return Description("graph", table, equations)
 

@@ -25,8 +25,9 @@ def states_figure(certificate: Certificate) -> Figure | None:
     commands = tikz.plot(x, y, series, per_row=4)
     caption = (
         "The network's state vectors on a sample of inputs, coloured by the automaton's state. "
-        rf"They are projected on their two principal axes, which carry {100 * drawn.explained:.0f}"
-        r"\,\% of their variance. The picture is no part of any claim."
+        "They are projected on the two orthogonal axes along which the states' means differ most, "
+        rf"which carry {100 * drawn.explained:.0f}\,\% of their variance. "
+        "The picture is no part of any claim."
     )
     if path:
         end = tikz.at(complex(x(path[-1][0]), y(path[-1][1])))

@@ -1,11 +1,11 @@
-"""Where a network's state goes: real state vectors, projected on their two principal axes."""
+"""Where a network's state goes: real state vectors, projected on a plane."""
 
 from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from symta.arrays import Floats
+from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.runs import Moves
 from symta.checker.schema import Nodes
@@ -46,21 +46,30 @@ def portrait(automaton: Automaton, network: Network, nodes: Nodes | None) -> Por
         more, their_states = (a[spine[-LONGEST_PATH:]] for a in _run(automaton, network, nodes))
         vectors, states = np.vstack([vectors, more]), np.append(states, their_states)
     usable = np.flatnonzero((abs(vectors) < LARGEST).all(axis=1))
-    if len(usable) < 2:
+    vectors, states = vectors[usable], states[usable]
+    if len(usable) < 2 or not np.ptp(vectors, axis=0).any():
         return None
-    centred = vectors[usable] - vectors[usable].mean(axis=0)
-    left, spread, _ = np.linalg.svd(np.pad(centred, ((0, 0), (0, 1))), full_matrices=False)
-    if not spread[0]:
-        return None
-    # An axis's direction is arbitrary; this fixes it on every machine.
-    points = (left * spread)[:, :2] * np.copysign(1, left[abs(left).argmax(axis=0)[:2], [0, 1]])
-    states, named = states[usable], np.unique(states[usable])[: len(COLOURS)]
+    points, share = _projected(vectors, states)
+    named = np.unique(states)[: len(COLOURS)]
     names = [*automaton.states, "(undefined)"]
     clouds = [(None, OTHERS, points[~np.isin(states, named)])]
     clouds += [(names[q], c, points[states == q]) for q, c in zip(named, COLOURS, strict=False)]
-    share = float(sum((spread[:2] / spread[0]) ** 2) / sum((spread / spread[0]) ** 2))
     path = points[usable >= len(sample)]
     return Portrait([c for c in clouds if len(c[2])], path, len(spine) > len(path), share)
+
+
+def _projected(vectors: Floats, states: Indices) -> tuple[Floats, float]:
+    """On the principal axes of the states' means; those of all the vectors tell letters apart.
+
+    The spread within a state counts a little, for where the means span no plane.
+    """
+    centred = np.pad(vectors - vectors.mean(axis=0), ((0, 0), (0, 1)))
+    means = {q: centred[states == q].mean(axis=0) for q in set(states.tolist())}
+    guide = np.array([means[q] for q in states.tolist()]) + 0.05 * centred
+    points = centred @ np.linalg.svd(guide, full_matrices=False).Vh[:2].T
+    # An axis's direction is arbitrary; this fixes it on every machine.
+    points *= np.copysign(1, points[abs(points).argmax(axis=0), [0, 1]])
+    return points, float(np.sum(points**2) / np.sum(centred**2))
 
 
 def _run(automaton: Automaton, network: Network, nodes: Nodes) -> tuple[Any, Any]:
