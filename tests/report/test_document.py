@@ -80,6 +80,21 @@ def test_a_large_automaton_stays_short(shared):
     assert "59.08" in text and "10.48" in text  # Eq. 43 and the sharper bound at (109, 11).
 
 
+@pytest.mark.parametrize("options", [{}, {"scaling": "tuned"}, {"scaling": "sima"}, {"gain": 9}])
+def test_a_report_does_not_bound_the_obligations_again(options, monkeypatch):
+    certificate = certify(example("boolean"), **options)
+    monkeypatch.delattr("symta.prover.one_hot.obligations.survey")
+    assert "Obligations &" in report_tex(certificate)
+
+
+def test_the_theorem_leads_with_the_least_tolerance():
+    certificate = banded(example("boolean"))
+    (tight,) = certificate.proofs
+    loose = replace(tight, claims=(Conditions().claim(0.3),))
+    theorem = checked_sources(replace(certificate, proofs=(loose, tight)))[1]["theorem"]
+    assert theorem.index("3.354") < theorem.index("{0.3}")
+
+
 def test_the_theorem_rounds_to_the_safe_side():
     certificate = banded(example("boolean"))
     claim = Conditions("real", 1.23459e-5, 6.78999e-7).claim(0.123401)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -43,17 +45,23 @@ class Obligation:
         return self.room >= 0  # False for NaN, which every minimum here passes on.
 
 
+_SURVEYS = WeakKeyDictionary[Problem, dict[Proof, list[Obligation]]]()
+
+
+def surveyed(problem: Problem, proof: Proof) -> list[Obligation]:
+    """For a report: the obligations as `holds` left them, if it has tested this proof."""
+    return _SURVEYS.get(problem, {}).get(proof) or survey(problem, proof)
+
+
 def holds(problem: Problem, proof: Proof) -> bool:
     """Whether the hypotheses of the theorem in proofs/soundness.md are met."""
-    return (
-        proof.margin > 0
-        and invariant_margin(problem, proof.invariant) >= proof.margin
-        and all(
-            eps_for(problem.network, proof.margin, claim.conditions.arithmetic) <= claim.eps < 0.5
-            for claim in proof.claims
-        )
-        and all(obligation.holds for obligation in survey(problem, proof))
-    )
+    if not 0 < proof.margin <= invariant_margin(problem, proof.invariant):
+        return False
+    least = partial(eps_for, problem.network, proof.margin)
+    if not all(least(claim.arithmetic) <= claim.eps < 0.5 for claim in proof.claims):
+        return False
+    found = _SURVEYS.setdefault(problem, {})[proof] = survey(problem, proof)
+    return all(obligation.holds for obligation in found)
 
 
 def invariant_margin(problem: Problem, invariant: Invariant) -> float:
