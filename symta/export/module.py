@@ -20,11 +20,10 @@ from symta.export.live import (
     with_packed,
 )
 from symta.export.words import MOST_LETTERS, Words, last_inputs
-from symta.interop.adopt import flattened
 from symta.interop.dense import read_layout
 from symta.interop.named_arrays import HASH, READOUTS, SIGMOIDS, NamedArrays, as_array
 from symta.interop.packed import described_symbols, unpack
-from symta.interop.weight_files import DESCRIPTION
+from symta.interop.weight_files import DESCRIPTION, flattened
 from symta.networks.dense import layout
 from symta.networks.evaluate import Activations, Evaluator
 from symta.networks.weights import HighOrderNetwork

@@ -1,108 +1,167 @@
-"""Users' weights, in any of their forms, as a network for an automaton."""
+"""Users' weights, in any of their forms, as a network."""
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from symta.automata.machine import Automaton
+from msgspec.structs import replace
+
+from symta.automata.machine import ACCEPTOR_OUTPUTS
 from symta.errors import InputError
-from symta.interop.adopt_rnn import from_rnn, is_rnn, rnn_arrays
-from symta.interop.axes import aligned, symbol_order
-from symta.interop.dense import from_arrays
+from symta.formats.load import AutomatonLike, load
+from symta.interop.axes import aligned
+from symta.interop.dense import dense_symbols, from_dense
+from symta.interop.model import Model, with_empty_word
 from symta.interop.named_arrays import NamedArrays
-from symta.interop.packed import describe, described_symbols, pack, unpack
-from symta.interop.weight_files import DESCRIPTION, read_weights
-from symta.networks.dense import columns_of
-from symta.networks.weights import Network
+from symta.interop.orders import Names, by_number, named_for, one_for_each_input
+from symta.interop.packed import unpack
+from symta.interop.state_dicts import UNITS, is_recurrent, read_state_dict
+from symta.interop.weight_files import flattened, read_weights
+from symta.networks.weights import GraphNetwork, Network, Provenance
+from symta.structures.symbol import START, Symbol
 
 
 def adopt(
     weights: Any,
-    automaton: Automaton,
+    automaton: AutomatonLike,
     *,
     activation: str | None = None,
     readout: str | None = None,
     symbols: Sequence[str] | None = None,
     outputs: Sequence[str] | None = None,
+    nonlinearity: str | None = None,
 ) -> Network:
     """The network with exactly these weights, with symbols and outputs in the automaton's order.
 
-    `weights` is a path (.npz, .pt, .onnx), a mapping of arrays, a Network, a symta module, or a
-    tanh torch.nn.RNN with a linear read-out: a pair, a module of those two, or a state dict.
-    Units that bear the names of the automaton's states or rules are put in their order too.
-
-    Each keyword stands in for a missing array of its name. For a torch.nn.RNN, `symbols` lists
-    the letters by input number (default: the automaton's order) and `outputs` the classes by
-    label (default: reject, accept; for a transducer, the automaton's order).
+    docs/models.md lists the forms of `weights`. The keywords say what the weights do not record:
+    `symbols` lists the letters by input number, `outputs` the outputs by class number, and
+    `nonlinearity` is a plain RNN's. Each also stands in for a missing array of its name.
     """
-    if isinstance(weights, str | os.PathLike):
-        try:
-            return adopt(
-                read_weights(weights),
-                automaton,
-                activation=activation,
-                readout=readout,
-                symbols=symbols,
-                outputs=outputs,
-            )
-        except InputError as error:
-            raise type(error)(error.cause, weights) from None
-    given = flattened(_arrays(weights))
-    for name, names in (("symbols", symbols), ("outputs", outputs)):
-        if names is not None:
-            if name in given:
-                raise InputError(f"the weights already name their {name}")
-            given[name] = list(names)
-    if is_rnn(given):
-        return from_rnn(
-            given, automaton, activation, readout, weights if _is_module(weights) else None
+    machine = load(automaton)
+    with _opened(weights) as source:
+        stated = _Stated(source, symbols, outputs, activation, readout, nonlinearity)
+        if models := stated.models(machine.symbols):
+            return named_for(machine, models, stated.symbols, stated.outputs)
+        return aligned(stated.network(lambda a: from_dense(a, machine.symbols, machine)), machine)
+
+
+def read_network(
+    weights: Any,
+    *,
+    symbols: Sequence[str] | Sequence[Symbol] | None = None,
+    outputs: Sequence[str] | None = None,
+    activation: str | None = None,
+    nonlinearity: str | None = None,
+    empty_word: bool = False,
+) -> Network:
+    """As `adopt`, with no automaton. For trees, `symbols` lists Symbols, which have ranks.
+
+    Names such as <pad> are inputs that are no letters. Two classes are reject and accept unless
+    `outputs` names them; more are numerals.
+    """
+    ranked = tuple(s for s in symbols or () if isinstance(s, Symbol))
+    with _opened(weights) as source:
+        stated = _Stated(
+            source, None if ranked else symbols, outputs, activation, None, nonlinearity
         )
-    if "entry_values" in given:
-        network = aligned(unpack(NamedArrays(given), activation, readout), automaton)
-    else:
-        if "ranks" in given:  # A dense module lists a name once for each of its ranks.
-            ranked = described_symbols(NamedArrays(given))
-            symbol_order(ranked, automaton)
-            given["symbols"] = list(columns_of(ranked))
-            del given["ranks"]
-        network = from_arrays(NamedArrays(given), automaton, activation, readout)
-    if not network.states:
-        raise InputError("array 'states' is empty: a network needs a state unit")
-    return network
+        letters = stated.symbols or []
+        used = [name for name in letters if name and name[0] + name[-1] != "<>"]
+        alphabet = ranked or (START, *(Symbol(name, 1) for name in used))
+        if models := stated.models(alphabet):
+            network: Network = _named(models, alphabet, letters, stated.outputs)
+        else:
+            network = stated.network(lambda a: from_dense(a, ranked or dense_symbols(a), None))
+        return with_empty_word(network) if empty_word else network
 
 
-def flattened(arrays: Mapping[str, Any]) -> dict[str, Any]:
-    """A state dict, with the entries of its description beside its tensors."""
-    arrays = dict(arrays)
-    description = arrays.pop(DESCRIPTION, {})
-    if not isinstance(description, dict) or description.keys() & arrays.keys():
-        raise InputError(f"{DESCRIPTION!r} is not the description of a symta network")
-    return arrays | description
+def _named(
+    models: list[Model], alphabet: tuple[Symbol, ...], letters: Names, classes: Names | None
+) -> GraphNetwork:
+    model = models[0]
+    if len(models) > 1:
+        raise InputError("say whether the units are tanh or relu (--nonlinearity)")
+    if model.inputs is not None:
+        letters = one_for_each_input(model, letters)
+    usual = ACCEPTOR_OUTPUTS[::-1] if model.classes == 2 else map(str, range(model.classes))
+    classes = [*usual] if classes is None else classes
+    if not len(set(classes)) == len(classes) == model.classes:
+        raise InputError(f"--output-order (outputs=) must have {model.classes} different names")
+    if len(set(alphabet)) < len(alphabet):
+        raise InputError("--symbol-order (symbols=) repeats a name")
+    outputs = ACCEPTOR_OUTPUTS if {*classes} == {*ACCEPTOR_OUTPUTS} else (*classes,)
+    return model.network(alphabet, outputs, [] if model.inputs is None else letters, classes)
 
 
-def _arrays(weights: Any) -> Mapping[str, Any]:
-    if isinstance(weights, Network):
-        return describe(weights) | pack(weights)
-    if _is_module(weights):
-        return weights.judged_arrays() if hasattr(weights, "judged_arrays") else rnn_arrays(weights)
-    if isinstance(weights, Mapping):
-        return {name: _entry(weights, name) for name in weights}
-    if isinstance(weights, tuple | list) and weights and all(map(_is_module, weights)):
-        return rnn_arrays(weights)
-    raise InputError(
-        "weights must be a path, a mapping of arrays, a network, a PyTorch module or a pair "
-        f"(rnn, linear), not a {type(weights).__name__}"
-    )
-
-
-def _entry(arrays: Mapping[str, Any], name: str) -> Any:
+@contextmanager
+def _opened(weights: Any) -> Iterator[Any]:
+    """A file's contents, whose faults then name the file."""
+    if not isinstance(weights, str | os.PathLike):
+        yield weights
+        return
     try:
-        return arrays[name]
-    except ValueError as error:  # What numpy.load returns reads, and refuses pickles, only now.
-        raise InputError(f"array {name!r} cannot be read: {error}") from None
+        yield read_weights(weights)
+    except InputError as error:
+        raise type(error)(error.cause, weights) from None
 
 
-def _is_module(value: object) -> bool:
+class _Stated:
+    """Weights, with what the user says of them. That may not contradict what they record."""
+
+    def __init__(
+        self,
+        source: Any,
+        symbols: Any,
+        outputs: Any,
+        activation: str | None,
+        readout: str | None,
+        nonlinearity: str | None,
+    ) -> None:
+        if hasattr(source, "judged_arrays"):
+            source = source.judged_arrays()
+        if nonlinearity not in (None, *UNITS):
+            raise InputError(f"unknown nonlinearity {nonlinearity!r}; choose from tanh, relu")
+        self.source, self.nonlinearity = source, nonlinearity
+        self.arrays = NamedArrays(flattened(source) if isinstance(source, Mapping) else {})
+        self.symbols = self.arrays.state("symbols", by_number("symbols", symbols))
+        self.outputs = self.arrays.state("outputs", by_number("outputs", outputs))
+        self.activation, self.readout = activation, readout
+
+    def models(self, alphabet: tuple[Symbol, ...]) -> list[Model]:
+        """The readings of a PyTorch model. There are none of symta's own forms."""
+        units = self.nonlinearity or (self.activation and "tanh")
+        if is_recurrent(self.arrays):
+            models = read_state_dict(self.arrays, units)
+        elif isinstance(self.source, Mapping | Network):
+            return []
+        else:
+            models = [_read_layers(self.source, alphabet, units)]
+        own = "argmax" if models[0].logits > 1 else "logistic"
+        if self.activation not in (None, "tanh", "signed-tanh") or self.readout not in (None, own):
+            raise InputError("activation and readout are for eqs. 4-8, not for a PyTorch model")
+        return models
+
+    def network(self, dense: Callable[[NamedArrays], Network]) -> Network:
+        arrays = self.arrays
+        if isinstance(self.source, Network):
+            if self.symbols or self.outputs or self.nonlinearity or self.activation or self.readout:
+                raise InputError("a network already names its symbols, outputs and activation")
+            return self.source
+        if self.nonlinearity is not None:
+            raise InputError("nonlinearity is for the state dict of a plain RNN")
+        arrays.state("activation", self.activation and [self.activation])
+        arrays.state("readout", self.readout and [self.readout])
+        network = unpack(arrays) if "entry_values" in arrays else dense(arrays)
+        if not network.states:
+            raise InputError("array 'states' is empty: a network needs a state unit")
+        provenance = Provenance((*arrays.assumed,), arrays.dtype)
+        return replace(network, provenance=provenance)
+
+
+def _read_layers(source: Any, alphabet: tuple[Symbol, ...], nonlinearity: str | None) -> Model:
     torch = sys.modules.get("torch")
-    return torch is not None and isinstance(value, torch.nn.Module)
+    if torch is None or not (isinstance(source, tuple | list) and len(source) == 2):
+        raise InputError(f"a {type(source).__name__} cannot be read; pass its state dict")
+    state = torch.nn.ModuleDict(dict(zip(("rnn", "head"), source, strict=True))).state_dict()
+    return read_state_dict(NamedArrays(state), getattr(source[0], "nonlinearity", None))[0]

@@ -10,9 +10,10 @@ from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.names import fresh_name
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
+from symta.checker.operations import Concatenate, Slice
 from symta.errors import InputError
-from symta.networks.weights import HighOrderNetwork, PaperNetwork
-from symta.structures.symbol import START, Symbol
+from symta.networks.weights import GraphNetwork, HighOrderNetwork, Network
+from symta.structures.symbol import START, Symbol, is_word_alphabet
 from symta.text import listed
 
 
@@ -29,18 +30,19 @@ def places(array: str, given: Sequence[object], wanted: Sequence[object]) -> Ind
     return np.array([index[name] for name in wanted], dtype=np.int64)
 
 
-def symbol_columns(names: Sequence[str], automaton: Automaton) -> Indices:
+def symbol_columns(names: Sequence[str], symbols: Sequence[Symbol]) -> Indices:
     """Each symbol's column. For words, the one name that is no letter is the start leaf."""
-    wanted = [symbol.name for symbol in automaton.symbols]
-    if automaton.words and START.name not in names:
+    wanted = [symbol.name for symbol in symbols]
+    if START in symbols and START.name not in names:
         names = _with_stranger_as(START.name, names, wanted)
     return places("symbols", names, wanted)
 
 
-def symbol_order(symbols: Sequence[Symbol], automaton: Automaton) -> Indices:
-    """Where `symbols` has each of the automaton's, at the same rank."""
-    given = [START if automaton.words and not symbol.rank else symbol for symbol in symbols]
-    sides = ([f"{name}:{rank}" for name, rank in side] for side in (given, automaton.symbols))
+def symbol_order(symbols: Sequence[Symbol], wanted: Sequence[Symbol]) -> Indices:
+    """Where `symbols` has each of `wanted`, at the same rank."""
+    is_words = is_word_alphabet(wanted)
+    given = [START if is_words and not symbol.rank else symbol for symbol in symbols]
+    sides = ([f"{name}:{rank}" for name, rank in side] for side in (given, wanted))
     return places("symbols", *sides)
 
 
@@ -61,19 +63,30 @@ def unit_order(
     return np.arange(len(names)), tuple(names)
 
 
-def unnamed_units(count: int, automaton: Automaton) -> tuple[str, ...]:
+def unnamed_units(count: int, automaton: Automaton | None) -> tuple[str, ...]:
     """Names that cannot be mistaken for the automaton's states or rules."""
-    taken = {*automaton.states, *(symbol.name for symbol in automaton.symbols)}
+    taken = (
+        {*automaton.states, *(symbol.name for symbol in automaton.symbols)} if automaton else set()
+    )
     return tuple(fresh_name(f"unit{k}", taken) for k in range(count))
 
 
-def aligned(network: PaperNetwork, automaton: Automaton) -> PaperNetwork:
+def aligned(network: Network, automaton: Automaton) -> Network:
     """The same network, with its symbols, outputs and units in the automaton's order."""
-    symbols = symbol_order(network.symbols, automaton)
+    symbols = symbol_order(network.symbols, automaton.symbols)
     outputs = places("outputs", network.outputs, automaton.outputs)
+    if isinstance(network, GraphNetwork):
+        cells, head = tuple(network.cells[f] for f in symbols), network.head
+        if network.outputs != automaton.outputs:
+            parts = (Slice((len(head) - 1,), y, y + 1) for y in outputs.tolist())
+            head = (*head, *parts, Concatenate(tuple(range(len(head), len(head) + len(outputs)))))
+        names = {"symbols": automaton.symbols, "outputs": automaton.outputs}
+        return replace(network, cells=cells, head=head, **names)
     first_order = not isinstance(network, HighOrderNetwork)
     units, states = unit_order(network.states, automaton, first_order=first_order)
     network = replace(network, symbols=automaton.symbols, states=states, outputs=automaton.outputs)
+    if all((order == np.arange(len(order))).all() for order in (symbols, outputs, units)):
+        return network
     if isinstance(network, HighOrderNetwork):
         units = np.append(units, len(units) + outputs)
         moved = np.argsort(units)

@@ -1,6 +1,7 @@
-"""Read dense arrays as a network for an automaton, and recover their sparse form."""
+"""Read dense arrays as a network, and recover their sparse form."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,39 +13,77 @@ from symta.automata.splitting import split_state_names
 from symta.checker.architectures import SumWeights
 from symta.checker.operations import ProductWeights
 from symta.errors import InputError
-from symta.interop.axes import places, symbol_columns, unit_order, unnamed_units
+from symta.interop.axes import places, symbol_columns, symbol_order, unit_order, unnamed_units
 from symta.interop.named_arrays import READOUTS, SIGMOIDS, NamedArrays
-from symta.networks.dense import Shapes, layout, ranks_of
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network
+from symta.interop.packed import described_symbols
+from symta.networks.dense import Shapes, columns_of, layout, ranks_of
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, PaperNetwork
+from symta.structures.symbol import START, Symbol
+from symta.text import listed
 
 
-def from_arrays(
-    arrays: NamedArrays, automaton: Automaton, activation: str | None, readout: str | None
-) -> Network:
-    ranks = ranks_of(automaton.symbols)
+class _Order(NamedTuple):
+    """The network's axes, and where the arrays have each of their names."""
+
+    symbols: tuple[Symbol, ...]
+    states: tuple[str, ...]
+    outputs: tuple[str, ...]
+    columns: Indices
+    units: Indices
+    classes: Indices
+
+
+def from_dense(
+    arrays: NamedArrays, symbols: tuple[Symbol, ...], automaton: Automaton | None
+) -> PaperNetwork:
+    """With an automaton, the axes are in its order, and its rules tell the sparse form."""
+    ranks = ranks_of(symbols)
     first_order = any(name in arrays for name in ("V", *(f"U{m}" for m in ranks)))
     first_order &= not any(f"W{m}" in arrays for m in ranks)
-    columns = symbol_columns(arrays.names("symbols"), automaton)
-    outputs = places("outputs", arrays.names("outputs"), automaton.outputs)
-    names = _unit_names(arrays, automaton, f"{'U' if first_order else 'W'}{min(ranks, default=0)}")
-    units, states = unit_order(names, automaton, first_order=first_order)
-    shapes = layout(automaton.symbols, len(units), len(outputs), first_order=first_order)
-    weights = read_layout(arrays, shapes)
-    network: Network
-    if first_order:
-        activation = arrays.choice("activation", ACTIVATIONS, activation)
-        usual = activation if activation in SIGMOIDS and "readout" not in arrays else None
-        readout = arrays.choice("readout", READOUTS, readout or usual)
-        network = _first_order(
-            weights, automaton, states, columns, units, outputs, activation, readout
+    if not first_order and not any(f"W{m}" in arrays for m in ranks):
+        raise InputError(
+            f"the arrays {listed([*arrays], 8, repr)} are neither those of eqs. 4-8 nor those of a "
+            "stock recurrent layer; in Python, pass the module, or its cell and head"
         )
-    elif readout is not None:
-        raise InputError("only a first-order network has a read-out")
+    for name, option in ("symbols", "--symbol-order"), ("outputs", "--output-order"):
+        if name not in arrays:
+            raise InputError(f"array {name!r} is missing; add it, or give {option} ({name}=)")
+    if "ranks" in arrays:  # A dense module lists a name once for each of its ranks.
+        symbol_order(own := described_symbols(arrays), symbols)
+        columns = symbol_columns([*columns_of(own)], symbols)
     else:
-        activation = arrays.choice("activation", SIGMOIDS, activation)
-        network = _high_order(weights, automaton, states, columns, units, outputs, activation)
+        columns = symbol_columns(arrays.names("symbols"), symbols)
+    if "states" in arrays:
+        states = arrays.names("states")
+    else:
+        sized_by = f"{'U' if first_order else 'W'}{ranks[0]}"
+        states = unnamed_units(len(arrays.weights(sized_by, None, None)), automaton)
+    given = arrays.names("outputs")
+    outputs, units = automaton.outputs if automaton else given, np.arange(len(states))
+    if automaton:
+        units, states = unit_order(states, automaton, first_order=first_order)
+    order = _Order(symbols, states, outputs, columns, units, places("outputs", given, outputs))
+    weights = read_layout(arrays, layout(symbols, len(units), len(given), first_order=first_order))
+    network: PaperNetwork
+    if first_order:
+        activation = arrays.choice("activation", ACTIVATIONS)
+        readout = arrays.choice(
+            "readout", READOUTS, activation if activation in SIGMOIDS else "logistic"
+        )
+        network = _first_order(weights, order, automaton, activation, readout)
+    else:
+        network = _high_order(weights, order, automaton, arrays.choice("activation", SIGMOIDS))
     arrays.finish(f"a {'first' if first_order else 'high'}-order network of ranks {ranks}")
     return network
+
+
+def dense_symbols(arrays: NamedArrays) -> tuple[Symbol, ...]:
+    """The symbols, where the arrays tell their ranks."""
+    if "ranks" in arrays:
+        return described_symbols(arrays)
+    if START.name not in (names := arrays.names("symbols")):
+        raise InputError(f"array 'symbols' has no {START.name}, so give each symbol with its rank")
+    return tuple(START if name == START.name else Symbol(name, 1) for name in names)
 
 
 def read_layout(arrays: NamedArrays, shapes: Shapes) -> dict[str, Floats]:
@@ -60,41 +99,25 @@ def read_layout(arrays: NamedArrays, shapes: Shapes) -> dict[str, Floats]:
     return weights
 
 
-def _unit_names(arrays: NamedArrays, automaton: Automaton, sized_by: str) -> tuple[str, ...]:
-    if "states" in arrays:
-        return arrays.names("states")
-    count, _ = arrays.weights(sized_by, None, len({s.name for s in automaton.symbols})).shape
-    return unnamed_units(count, automaton)
-
-
 def _high_order(
-    arrays: Mapping[str, Floats],
-    automaton: Automaton,
-    states: tuple[str, ...],
-    columns: Indices,
-    units: Indices,
-    outputs: Indices,
-    activation: str,
+    arrays: Mapping[str, Floats], order: _Order, automaton: Automaton | None, activation: str
 ) -> HighOrderNetwork:
-    n, ranks = len(units), ranks_of(automaton.symbols)
-    layer = np.append(units, n + outputs)
-    machine = next((a for a in (automaton, complete(automaton)) if a.states == states), None)
+    symbols, states, outputs, columns, units, classes = order
+    n, ranks = len(units), ranks_of(symbols)
+    layer = np.append(units, n + classes)
+    candidates = (automaton, complete(automaton)) if automaton else ()
+    machine = next((a for a in candidates if a.states == states), None)
     tuples = {m: all_tuples(n, m) for m in ranks}
     stored = {m: units[tuples[m]] @ n ** np.arange(m - 1, -1, -1) for m in ranks}
     weights = []
-    for symbol, (_, m) in enumerate(automaton.symbols):
+    for symbol, (_, m) in enumerate(symbols):
         blocks = [arrays[f"{letter}{m}"][..., columns[symbol]] for letter in "WV"]
         matrix = np.concatenate(blocks).reshape(len(layer), n**m)[layer][:, stored[m]]
         default = _defaults(matrix, machine, symbol) if m else np.zeros(len(layer))
         weights.append(_exceptions(matrix.T, default, tuples[m]))
     biases = {m: np.append(arrays[f"b{m}"], arrays[f"c{m}"])[layer] for m in ranks}
     return HighOrderNetwork(
-        activation,
-        states,
-        tuple(biases.items()),
-        tuple(weights),
-        automaton.symbols,
-        automaton.outputs,
+        activation, states, tuple(biases.items()), tuple(weights), symbols, outputs
     )
 
 
@@ -136,15 +159,13 @@ def _exceptions(matrix: Floats, default: Floats, tuples: Indices) -> ProductWeig
 
 def _first_order(
     arrays: Mapping[str, Floats],
-    automaton: Automaton,
-    states: tuple[str, ...],
-    columns: Indices,
-    units: Indices,
-    outputs: Indices,
+    order: _Order,
+    automaton: Automaton | None,
     activation: str,
     readout: str,
 ) -> FirstOrderNetwork:
-    matrices = {m: arrays[f"X{m}"][:, units][..., units] for m in ranks_of(automaton.symbols)}
+    symbols, states, outputs, columns, units, classes = order
+    matrices = {m: arrays[f"X{m}"][:, units][..., units] for m in ranks_of(symbols)}
     leaders, pool_of = _pools(matrices, automaton, states)
     weights = {}
     for m, matrix in matrices.items():
@@ -152,9 +173,7 @@ def _first_order(
         biases = np.atleast_2d(arrays[f"b{m}"])[:, units]
         positions, readers, pools = np.nonzero(pooled)
         weights[m] = SumWeights(m, biases, positions, readers, pools, pooled[pooled != 0])
-    labels = [
-        arrays[f"U{s.rank}"][units, k] for s, k in zip(automaton.symbols, columns, strict=True)
-    ]
+    labels = [arrays[f"U{s.rank}"][units, k] for s, k in zip(symbols, columns, strict=True)]
     return FirstOrderNetwork(
         activation,
         readout,
@@ -162,18 +181,18 @@ def _first_order(
         pool_of,
         np.array(labels),
         tuple(weights.values()),
-        arrays["V"][outputs][:, units],
-        arrays["c"][outputs],
-        automaton.symbols,
-        automaton.outputs,
+        arrays["V"][classes][:, units],
+        arrays["c"][classes],
+        symbols,
+        outputs,
     )
 
 
 def _pools(
-    matrices: Mapping[int, Floats], automaton: Automaton, states: tuple[str, ...]
+    matrices: Mapping[int, Floats], automaton: Automaton | None, states: tuple[str, ...]
 ) -> tuple[Indices, Indices]:
     """A unit of each pool, and each unit's pool: its rule's target, where that loses nothing."""
-    if len(states) == automaton.rule_count and states == split_state_names(automaton):
+    if automaton and len(states) == automaton.rule_count and states == split_state_names(automaton):
         targets = np.concatenate([rules.targets for rules in automaton.rules])
         _, leaders, pool_of = np.unique(targets, return_index=True, return_inverse=True)
         if all(np.array_equal(x, x[..., leaders[pool_of]]) for x in matrices.values()):

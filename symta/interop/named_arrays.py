@@ -1,18 +1,17 @@
 """Users' named arrays, handed out only once their type, shape and range are confirmed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
-from symta.checker.operations import ARGMAX
+from symta.checker.arithmetics import ROUNDING, Arithmetic
+from symta.checker.operations import ARGMAX, SIGMOIDS
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_DENSE_WEIGHTS, MAX_STATES, MAX_WEIGHT
 from symta.text import listed
 
-SIGMOIDS = tuple(name for name, g in ACTIVATIONS.items() if g.range == (0.0, 1.0))
 READOUTS = (*SIGMOIDS, ARGMAX)
 HASH = "certificate_sha256"  # Says where an export came from. No verdict rests on it.
 
@@ -23,7 +22,30 @@ class NamedArrays:
     """Remembers which arrays were read, so that `finish` can refuse the rest."""
 
     def __init__(self, arrays: Mapping[str, Any]) -> None:
-        self._arrays, self._read = arrays, {HASH}
+        self._arrays, self._read = dict(arrays), {HASH}
+        self.assumed: list[str] = []
+        self.types: set[str] = set()  # Of the weights that were read.
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    @property
+    def dtype(self) -> Arithmetic | None:
+        return coarsest(self.types)
+
+    def state(self, name: str, said: list[str] | None) -> list[str] | None:
+        """The names that are stored, or else those that the user gives in their place."""
+        if name not in self:
+            if said:
+                self._arrays[name] = np.array(said, dtype=object)
+            return said
+        stored = [*_texts(name, as_array(name, self._arrays[name]).ravel())]
+        if said and said != stored:
+            raise InputError(
+                f"array {name!r} says {listed(stored, 12, repr)}, "
+                f"but {listed(said, 12, repr)} was asked for"
+            )
+        return stored
 
     def __contains__(self, name: str) -> bool:
         return name in self._arrays
@@ -34,6 +56,7 @@ class NamedArrays:
     def weights(self, name: str, *shape: int | None) -> Floats:
         """Widened exactly: below MAX_WEIGHT, every integer is a binary64 number."""
         array = self._array(name)
+        self.types.add(type_of(self._arrays[name]))
         if array.dtype == bool or not np.can_cast(array.dtype, np.float64):
             raise InputError(f"array {name!r} holds {array.dtype}, not floats of at most 64 bits")
         with np.errstate(invalid="ignore"):  # A signalling NaN.
@@ -63,19 +86,18 @@ class NamedArrays:
             raise InputError(f"array {name!r} lists {twice!r} twice")
         return names
 
-    def choice(self, name: str, choices: Collection[str], asked: str | None = None) -> str:
-        """The stored name, or else the one asked for, or else the first of `choices`."""
-        chosen = next(iter(choices)) if asked is None else asked
-        if name in self:
-            chosen = _texts(name, _shaped(name, self._array(name).ravel(), (1,)))[0]
-            if asked not in (None, chosen):
-                raise InputError(f"array {name!r} says {chosen!r}, but {asked!r} was asked for")
+    def choice(self, name: str, choices: Collection[str], usual: str = "logistic") -> str:
+        """The stored name, or else the one that the layout prescribes."""
+        if name not in self:
+            self.assumed.append(f"The {name} is {usual}, as the arrays name no other.")
+            return usual
+        chosen = _texts(name, _shaped(name, self._array(name).ravel(), (1,)))[0]
         if chosen not in choices:
             raise InputError(f"{name!r} cannot be {chosen!r} here; use {', '.join(choices)}")
         return chosen
 
-    def finish(self, network: str) -> None:
-        if unread := [name for name in self._arrays if name not in self._read]:
+    def finish(self, network: str, *known: str) -> None:
+        if unread := [name for name in self if name not in self._read and name not in known]:
             raise InputError(f"unknown array {listed(unread, 12, repr)}: no part of {network}")
 
     def _array(self, name: str) -> np.ndarray:
@@ -85,6 +107,20 @@ class NamedArrays:
             )
         self._read.add(name)
         return as_array(name, self._arrays[name])
+
+
+def type_of(value: Any) -> str:
+    """Of an array or a tensor, by the name that NumPy and PyTorch share."""
+    dtype = getattr(value, "dtype", None)
+    return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
+
+
+def coarsest(types: Iterable[str]) -> Arithmetic | None:
+    """The arithmetic whose proof covers each of these types."""
+    floats: list[Any] = [name for name in ROUNDING if name in types]
+    if {"float16", "bfloat16"} <= {*floats}:
+        raise InputError("the weights mix float16 and bfloat16, and no one proof covers both")
+    return floats[-1] if floats else None
 
 
 def as_array(name: str, value: Any) -> np.ndarray:

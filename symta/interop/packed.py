@@ -58,19 +58,15 @@ def pack(network: PaperNetwork) -> dict[str, np.ndarray]:
     } | _entries(sums, ("positions", "units", "pools", "values"))
 
 
-def unpack(
-    arrays: NamedArrays, activation: str | None = None, readout: str | None = None
-) -> PaperNetwork:
+def unpack(arrays: NamedArrays) -> PaperNetwork:
     """The inverse of `describe` and `pack`. Nothing about the arrays is taken on trust."""
     axes = described_symbols(arrays), arrays.names("states"), arrays.names("outputs")
     network: PaperNetwork
-    if "readout" in arrays or readout is not None:
-        activation = arrays.choice("activation", ACTIVATIONS, activation)
-        network = _first_order(
-            arrays, *axes, activation, arrays.choice("readout", READOUTS, readout)
-        )
+    if "readout" in arrays:
+        activation = arrays.choice("activation", ACTIVATIONS)
+        network = _first_order(arrays, *axes, activation, arrays.choice("readout", READOUTS))
     else:
-        network = _high_order(arrays, *axes, arrays.choice("activation", SIGMOIDS, activation))
+        network = _high_order(arrays, *axes, arrays.choice("activation", SIGMOIDS))
     arrays.finish("a sparse network")
     return network
 

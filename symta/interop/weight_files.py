@@ -6,11 +6,11 @@ import math
 import pickle
 import re
 import zipfile
+from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from hashlib import sha256
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,23 +22,76 @@ from symta.limits import MAX_WEIGHT_FILE_BYTES
 from symta.text import listed
 
 DESCRIPTION = "_extra_state"  # The key under which PyTorch keeps what is not a tensor.
+_MODEL = re.compile(rf"weight_hh|^{DESCRIPTION}$")
+_WEIGHT = re.compile(r"weight|bias|emb|init|hidden|^[hc]_?[0x]$", re.IGNORECASE)
 
 
-def extra(name: str) -> Any:
-    """The library that the extra of the same name installs."""
+def extra(name: str, installed_by: str | None = None) -> Any:
+    """A library of an extra, by default the extra of the same name."""
     try:
         return import_module(name)
     except ImportError:
-        raise MissingExtraError(name) from None
+        raise MissingExtraError(installed_by or name) from None
 
 
 def read_weights(path: StrPath) -> Mapping[str, Any]:
-    readers = {".npz": _npz, ".pt": _pt, ".pth": _pt, ".onnx": _onnx}
-    if (suffix := Path(path).suffix.lower()) not in readers:
-        raise InputError("weights are read from .npz, .pt and .onnx files", path)
+    """The format is told by the first bytes, since checkpoints have any suffix or none."""
     data = read_bytes(path, MAX_WEIGHT_FILE_BYTES)
-    with _parsing(f"is not a readable {suffix} file"):
-        return readers[suffix](data)
+    with _parsing("is not a readable file of weights"):
+        if data.startswith(b"PK"):
+            archive = _archive(data)
+            if not any(name.endswith("/data.pkl") for name in archive.namelist()):
+                return _npz(archive)
+            if damaged := archive.testzip():
+                raise InputError(f"is damaged: the checksum of {damaged!r} is wrong")
+            return _pickled(data)
+        if data[5:9] == b"\0\0\0{":  # A length of 64 bits, and JSON.
+            extra("torch")
+            return dict(extra("safetensors.torch", "torch").load(data))
+        if data.startswith(b"\x80"):  # PyTorch before 1.6.
+            return _pickled(data)
+        if data.startswith(b"\x08"):
+            return _onnx(data)
+    raise InputError("is not a file of NumPy (.npz), PyTorch, safetensors or ONNX")
+
+
+def flattened(entries: Mapping[str, Any]) -> dict[str, Any]:
+    """The model's arrays by name, out of a state dict or a checkpoint that holds one.
+
+    A symta module's description is put beside its tensors. Outside the entry that has the
+    recurrent layers, a checkpoint may hold anything but further weights.
+    """
+    tables = dict(_tables(entries, ""))
+    models = [key for key, table in tables.items() if any(map(_MODEL.search, map(str, table)))]
+    if len(models) > 1 and any(DESCRIPTION in tables[key] for key in models):
+        raise InputError(f"holds several models: {listed(models, 4, repr)}; save one alone")
+    if not models or DESCRIPTION in tables[models[0]]:
+        arrays = tables[models[0] if models else ""]
+        description = arrays.pop(DESCRIPTION, {})
+        if not isinstance(description, dict) or description.keys() & arrays.keys():
+            raise InputError(f"{DESCRIPTION!r} is not the description of a symta network")
+        return arrays | description
+    found = {
+        key + name: value
+        for key, table in tables.items()
+        for name, value in table.items()
+        if not isinstance(value, Mapping)
+        and (key in models or (hasattr(value, "shape") and _WEIGHT.search(name)))
+    }
+    is_whole = all(name.startswith(models[0]) for name in found)
+    return {name.removeprefix(models[0] * is_whole): value for name, value in found.items()}
+
+
+def _tables(entries: Mapping[Any, Any], key: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each nested mapping with its path, but for an optimiser's."""
+    try:
+        table = {str(name): entries[name] for name in entries}
+    except ValueError as error:  # What numpy.load returns reads, and refuses pickles, only now.
+        raise InputError(f"an array cannot be read: {error}") from None
+    yield key, table
+    for name, value in [*table.items()]:
+        if isinstance(value, Mapping) and "param_groups" not in value and key.count(".") < 3:
+            yield from _tables(value, f"{key}{name}.")
 
 
 def graph_digest(model: Any) -> str:
@@ -74,8 +127,8 @@ def _archive(data: bytes) -> zipfile.ZipFile:
     return archive
 
 
-def _npz(data: bytes) -> dict[str, np.ndarray]:
-    archive, arrays, count = _archive(data), {}, 0
+def _npz(archive: zipfile.ZipFile) -> dict[str, np.ndarray]:
+    arrays, count = {}, 0
     for member in archive.infolist():
         name = member.filename.removesuffix(".npy")
         if name in arrays:
@@ -102,12 +155,16 @@ def _npz(data: bytes) -> dict[str, np.ndarray]:
     return arrays
 
 
-def _pt(data: bytes) -> Mapping[str, Any]:
+def _pickled(data: bytes) -> Mapping[str, Any]:
     torch = extra("torch")
-    if damaged := _archive(data).testzip():
-        raise InputError(f"is damaged: the checksum of {damaged!r} is wrong")
+    if torch.__version__ < (2, 10):
+        raise InputError(
+            f"PyTorch {torch.__version__} can run code while it loads such a file "
+            "(CVE-2026-24747); upgrade it to 2.10, or save the weights as safetensors"
+        )
     try:
-        loaded = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+        with torch.serialization.safe_globals([Namespace]):  # A checkpoint's command line.
+            loaded = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
     except pickle.UnpicklingError as error:
         named = re.findall(r"GLOBAL ([\w.]+)", str(error))
         raise InputError(

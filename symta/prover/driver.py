@@ -71,9 +71,15 @@ def paper_gain(automaton: Automaton) -> float:
 
 def _judge_weights(automaton: Automaton, options: Options, progress: Progress) -> Certificate:
     from symta.interop.adopt import adopt
+    from symta.interop.model import with_empty_word
     from symta.prover.scope import problem_for
 
-    network = adopt(options.weights, automaton, activation=options.activation)
+    stated = ("activation", "symbols", "outputs", "nonlinearity")
+    network = adopt(options.weights, automaton, **{k: getattr(options, k) for k in stated})
+    if options.empty_word:
+        network = with_empty_word(network)
+    if not options.dtype_given and network.provenance.dtype:
+        options = replace(options, dtype=network.provenance.dtype)
     return judge(problem_for(automaton, network, options.claim), options, progress)
 
 

@@ -9,7 +9,7 @@ from symta.checker.schema import Scope
 from symta.encodings.threshold import with_explicit_sink
 from symta.errors import InputError
 from symta.limits import MAX_FIRST_ORDER_UNITS
-from symta.networks.weights import FirstOrderNetwork, Network
+from symta.networks.weights import FirstOrderNetwork, GraphNetwork, HighOrderNetwork, Network
 from symta.prover.one_hot.bounds.tuples import states_of
 from symta.prover.refute.beam import Beam
 from symta.prover.refute.vectors import Stepper
@@ -27,15 +27,17 @@ def problem_for(automaton: Automaton, network: Network, claim: Scope | None) -> 
         )
     if one_hot is not None and (claim == "all-units" or _acts_one_hot(one_hot)):
         return one_hot
-    if automaton.kind == "mealy" and isinstance(network, FirstOrderNetwork):
+    empty_word = network.provenance.empty_word
+    if automaton.kind == "mealy" and not isinstance(network, HighOrderNetwork):
         automaton = with_explicit_sink(automaton, MAX_FIRST_ORDER_UNITS)
-        return Problem(automaton, network, "outputs", "rules")
-    return Problem(
-        complete(automaton) if automaton.kind == "acceptor" else automaton, network, "outputs"
-    )
+        return Problem(automaton, network, "outputs", "rules", empty_word)
+    automaton = complete(automaton) if automaton.kind == "acceptor" else automaton
+    return Problem(automaton, network, "outputs", "states", empty_word)
 
 
 def _one_hot(automaton: Automaton, network: Network) -> Problem | None:
+    if isinstance(network, GraphNetwork):
+        return None
     if isinstance(network, FirstOrderNetwork):
         if network.activation == "signed-tanh" or network.readout == ARGMAX:
             return None
