@@ -231,11 +231,15 @@ class _Draft:
 
     def _outputs_of_states(self) -> list[int]:
         accepting, outputs = self.accepting, self.state_outputs
-        if callable(accepting):
-            return [ACCEPT if accepting(state) else REJECT for state in self.found]
+        if accepting is not None and not callable(accepting):
+            if isinstance(accepting, str) or not isinstance(accepting, Iterable):
+                raise InputError(f"accepting must be a collection of states, as in [{accepting!r}]")
+            chosen = dict.fromkeys(accepting)
+            if stray := [q for q in chosen if q not in self.states]:
+                raise InputError(f"the accepting state {stray[0]!r} is not among the states")
+            accepting = chosen.__contains__
         if accepting is not None:
-            chosen = set(map(self._named_state, _collection(accepting)))
-            return [ACCEPT if q in chosen else REJECT for q in range(len(self.found))]
+            return [ACCEPT if accepting(state) else REJECT for state in self.found]
         if outputs is None:
             return [UNDEFINED] * len(self.found)
         if callable(outputs):
@@ -246,11 +250,6 @@ class _Draft:
             if state not in outputs:
                 raise InputError(f"state_outputs has nothing for the state {state!r}")
         return [self._output(outputs[state]) for state in self.found]
-
-    def _named_state(self, state: Hashable) -> int:
-        if state not in self.states:
-            raise InputError(f"the accepting state {state!r} is not among the states")
-        return self.states[state]
 
     def finish(self) -> Automaton:
         state_outputs = np.array(self._outputs_of_states(), dtype=np.int64)
@@ -271,9 +270,3 @@ class _Draft:
         targets = table[order, -2]
         outputs = table[order, -1] if self.kind == "mealy" else state_outputs[targets]
         return Rules(table[order, :-2], targets, outputs)
-
-
-def _collection(states: Iterable[Hashable]) -> Iterable[Hashable]:
-    if isinstance(states, str) or not isinstance(states, Iterable):
-        raise InputError(f"accepting must be a collection of states, such as [{states!r}]")
-    return states

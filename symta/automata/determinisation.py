@@ -53,15 +53,15 @@ def determinise(nfa: Nondeterministic, budget: int, progress: Progress | None = 
     job = _Job(nfa)
     spent = reported = 0
     for steps in job.run():
-        spent += steps
+        spent, subsets = spent + steps, len(job.construction.subsets)
         if spent > budget:
             raise LimitError(
                 f"determinisation passed its budget of {budget:,} steps, having found "
-                f"{counted(job.subsets, 'subset')} of the {counted(len(nfa.states), 'state')}; "
+                f"{counted(subsets, 'subset')} of the {counted(len(nfa.states), 'state')}; "
                 "raise the budget to go further"
             )
         if progress is not None and spent >= reported + _STEPS_PER_REPORT:
-            progress(job.subsets, reported := spent)
+            progress(subsets, reported := spent)
     accepting, found = job.construction.minimal()
     tables = [np.empty((0, symbol.rank + 1), dtype=np.int64) for symbol in nfa.symbols]
     for f, table in zip(job.used, found, strict=True):
@@ -89,10 +89,6 @@ class _Job:
         self.nfa = nfa
         self.used = sorted({symbol for symbol, _, _ in nfa.rules})
         self.construction = Construction(np.zeros(0, dtype=bool), [])
-
-    @property
-    def subsets(self) -> int:
-        return len(self.construction.subsets)
 
     def run(self) -> Search[None]:
         accepting, tables = _useful(*(yield from _tables(self.nfa, self.used)))

@@ -4,7 +4,7 @@ import functools
 import re
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,20 +15,7 @@ from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
 if TYPE_CHECKING:
     from symta.automata.machine import Automaton
 
-
-class Reading(NamedTuple):
-    """The keywords of `load`, as the command line gave them."""
-
-    format: str | None = None
-    budget: int = DETERMINISATION_BUDGET
-    kind: str | None = None
-    lists: bool | None = None
-    slash: str | None = None
-    epsilon: str | None = None
-    start: str | None = None
-    symbols: str | None = None
-    output_symbols: str | None = None
-    alphabet: tuple[str, ...] | None = None
+Reading = dict[str, Any]  # The keywords of `load`, as the command line gave them.
 
 
 def _letters(_context: object, _option: object, value: str | None) -> tuple[str, ...] | None:
@@ -38,6 +25,7 @@ def _letters(_context: object, _option: object, value: str | None) -> tuple[str,
     return tuple(re.split("[, ] ?", value) if re.fullmatch("[^, ]([, ] ?[^, ])+", value) else value)
 
 
+_KEYWORDS = "format budget kind lists slash epsilon start symbols output_symbols alphabet"
 _TABLE = click.Path(exists=True, dir_okay=False)
 _OPTIONS = (
     click.option("--format", type=click.Choice(READABLE), help="Skip detecting the format."),
@@ -78,7 +66,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def gathered(*args: Any, **options: Any) -> Any:
-        reading = Reading(*(options.pop(name) for name in Reading._fields))
+        reading = {name: options.pop(name) for name in _KEYWORDS.split()}
         return command(*args, reading=reading, **options)
 
     decorated: Callable[..., Any] = gathered
@@ -96,9 +84,9 @@ def read_automaton(argument: str, reading: Reading, *, quiet: bool = False) -> "
 
     if argument == "-":
         data = sys.stdin.buffer.read(MAX_AUTOMATON_BYTES + 1)
-        automaton = loads(data, "stdin", progress=_determinising, **reading._asdict())
+        automaton = loads(data, "stdin", progress=_determinising, **reading)
     else:
-        automaton = load(argument, progress=_determinising, **reading._asdict())
+        automaton = load(argument, progress=_determinising, **reading)
     if not quiet:
         for text in automaton.source.notes:
             note(f"note: {argument}: {text}")

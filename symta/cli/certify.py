@@ -164,7 +164,7 @@ def _many(
         folder,
         jobs=min(jobs or os.cpu_count() or 1, len(sources)),
         pdf=pdf,
-        reading=reading._asdict(),
+        reading=reading,
         progress=announce,
         **options,
     )

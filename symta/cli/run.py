@@ -1,7 +1,7 @@
 """symta run"""
 
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -39,14 +39,12 @@ from symta.errors import InputError
 def command(
     model: str,
     inputs: str,
-    arithmetic: str | None,
-    bits: int | None,
     trace: bool,
     draw: Path | None,
-    labels: str | None,
     no_check: bool,
     reading: Reading,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Run a certified network, or an automaton, on INPUTS: a file or - with one on each line.
 
@@ -58,21 +56,18 @@ def command(
     """
     from symta.ownership import require_replaceable, write_output
     from symta.running.results import Results, Unsettled, json_result, shown
-    from symta.running.runner import AutomatonRunner, Runner, is_network
+    from symta.running.runner import Runner, runner_for
 
     if draw and draw.suffix.lower() not in (".svg", ".dot"):
         raise InputError("a drawing's name must end in .svg or .dot", draw)
     if draw:
         require_replaceable(draw)
-    runner: Any
-    if is_network(model):
-        runner = Runner(model, arithmetic, bits, labels, check=not no_check)
-    elif arithmetic or bits or trace or draw:
-        raise click.UsageError("--arithmetic, --bits, --trace and --draw are for a certificate")
-    elif model == inputs == "-":
+    if model == inputs == "-":
         raise click.UsageError("standard input can hold the automaton or the inputs, not both")
-    else:
-        runner = AutomatonRunner(read_automaton(model, reading), labels)
+    read = partial(read_automaton, reading=reading)
+    runner: Any = runner_for(model, read, check=not no_check, **options)
+    if (trace or draw) and not isinstance(runner, Runner):
+        raise click.UsageError("--trace and --draw show a network, so they need a certificate")
     if runner.caveat:
         note(f"warning: {runner.caveat}")
     dags = runner.read(sys.stdin.buffer if inputs == "-" else Path(inputs), "standard input")

@@ -24,17 +24,11 @@ def recognises(text: str) -> bool:
 
 def read(text: str, hints: Hints) -> Nondeterministic:
     section = read_section(text, formulas=True)
-    machine, _, alphabet = section.type.partition("-")
-    if machine not in ("nfa", "dfa"):
-        kinds = {"afa": "an alternating automaton", "nft": "a nondeterministic transducer"}
-        what = kinds.get(machine, f"an automaton of type {machine.upper()}")
-    elif alphabet != "explicit":
-        what = f"an automaton whose alphabet is {alphabet or 'of no stated type'}"
-    elif any(key.startswith(("tracks", "alias")) for key in section.keys):
-        what = "an automaton with tracks or aliases"
-    else:
-        return word_acceptor(section, hints)
-    raise InputError(f"this is {what}; only @NFA-explicit can be read", line=section.line)
+    if section.type not in ("nfa-explicit", "dfa-explicit"):
+        raise section.refusal("@NFA-explicit")
+    if any(key.startswith(("tracks", "alias")) for key in section.keys):
+        raise InputError("automata with tracks or aliases cannot be read", line=section.line)
+    return word_acceptor(section, hints)
 
 
 def word_acceptor(section: Section, hints: Hints) -> Nondeterministic:

@@ -11,6 +11,12 @@ _TYPE = re.compile(r"(?:\s++|#[^\n]*+)*+@([A-Za-z][\w-]*+)")
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _TOKEN = re.compile(rf'{_QUOTED.pattern}|["#].*|[()]|[^\s()"#]+')
 _FORMULA_TOKEN = re.compile(rf'{_QUOTED.pattern}|["#].*|[()&|!]|[^\s()"#&|!]+')
+_MACHINES = {
+    "nft": "a nondeterministic transducer",
+    "sft": "a symbolic transducer",
+    "sfa": "a symbolic automaton",
+    "afa": "an alternating automaton",
+}
 
 Line = tuple[int, list[str]]  # Tokens keep their quotes, which tell a name from punctuation.
 
@@ -32,6 +38,13 @@ class Section:
         if token in [*self.signs]:
             raise InputError(f"expected a name and found {token}", line=line)
         return re.sub(r'\\(["\\])', r"\1", token[1:-1]) if token[0] == '"' else token
+
+    def refusal(self, readable: str) -> InputError:
+        machine, _, alphabet = self.type.partition("-")
+        what = _MACHINES.get(machine, f"an automaton of type {machine.upper()}")
+        if machine in ("nfa", "dfa"):
+            what = f"an automaton whose alphabet is {alphabet or 'of no stated type'}"
+        return InputError(f"this is {what}; only {readable} can be read", line=self.line)
 
     def require(self, key: str, meaning: str) -> None:
         if key not in self.keys:

@@ -9,15 +9,6 @@ from symta.formats.declarations import NamedRule, check_rank, tree_acceptor
 from symta.formats.hints import Hints
 from symta.formats.sections import Section, read_section, section_type
 
-_UNSUPPORTED = {
-    "nft": "a nondeterministic transducer",
-    "sft": "a symbolic transducer",
-    "sfa": "a symbolic automaton",
-    "afa": "an alternating automaton",
-    "nfa-bdd": "an automaton over bit vectors",
-    "nfa-bdd-full": "an automaton over bit vectors",
-}
-
 
 def recognises(text: str) -> bool:
     return bool(section_type(text)) and not mata.recognises(text)
@@ -31,9 +22,7 @@ def read(text: str, hints: Hints) -> Nondeterministic:
         section.require("initial", "start states")
         section.require("final", "accepting states")
         return mata.word_acceptor(section, hints)
-    what = _UNSUPPORTED.get(section.type, "of a type that symta does not know")
-    cause = f"@{section.type.upper()} is {what}; only @NTA and @NFA can be read"
-    raise InputError(cause, line=section.line)
+    raise section.refusal("@NTA and @NFA")
 
 
 def _trees(section: Section) -> Nondeterministic:

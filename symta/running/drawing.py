@@ -6,11 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from symta.arrays import Floats
-from symta.errors import LimitError
-from symta.limits import MAX_DRAWN_NODES
-from symta.text import shortened, spelled_out
 
-_LONGEST_NAME = 24
 _MOST_BARS = 64
 _LINE, _CHARACTER, _BARS, _PAD, _GAP = 15, 7.3, 18, 8, 26  # In pixels, at a 12-pixel font.
 
@@ -19,15 +15,6 @@ class Box(NamedTuple):
     lines: list[str]
     children: list[int]
     bars: Floats  # One for each state unit.
-
-
-def check_size(nodes: int) -> None:
-    if nodes > MAX_DRAWN_NODES:
-        raise LimitError(f"a drawing holds at most {MAX_DRAWN_NODES} nodes, not {nodes}")
-
-
-def brief(name: str) -> str:
-    return shortened(spelled_out(name), _LONGEST_NAME)
 
 
 def dot(boxes: list[Box]) -> str:

@@ -2,8 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from symta.arithmetic.floats import FLOAT32, FLOAT64
@@ -103,11 +102,7 @@ class Runner:
 
     def _theorem_for(self, found: list[Result]) -> Theorem | None:
         needed = self._evaluator.arithmetic is INTERVALS and Unsettled.IMPRECISE in found
-        return self._theorem if needed else None
-
-    @cached_property
-    def _theorem(self) -> Theorem | None:
-        return Theorem.of(self.certificate) if self.certificate else None
+        return Theorem.of(self.certificate) if needed and self.certificate else None
 
     def _results(self, evaluator: Evaluator, dag: Dag) -> list[Result]:
         return results(self.network, evaluator(dag).outputs, acceptor=self._acceptor)
@@ -119,10 +114,8 @@ class Runner:
             answers = results(self.network, outputs, acceptor=self._acceptor)
             if theorem := self._theorem_for(answers):
                 states, outputs = theorem.cut(single, states, outputs)
-                last, answers = (
-                    answers[-1],
-                    _completed(answers, theorem.results(single, every_node=True)),
-                )
+                last, proved = answers[-1], theorem.results(single, every_node=True)
+                answers = _completed(answers, proved)
                 self.by_theorem += last != answers[-1]
             enclosed = self.arithmetic == "interval"
             yield Trace(self.network, single, bounds(states), bounds(outputs), answers, enclosed)
@@ -139,17 +132,21 @@ class AutomatonRunner:
         self.read = reader.read
 
 
-def is_network(model: Any) -> bool:
-    """Otherwise it is an automaton. A certificate's file is JSON, as no automaton's is."""
-    if not isinstance(model, str | os.PathLike):
-        return isinstance(model, Certificate | Problem | Network)
-    if os.path.isfile(model) and os.access(model, os.R_OK):
-        with open(model, "rb") as file:
-            if file.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
-                return True
-    elif os.path.exists(model):  # A pipe cannot be read twice.
-        return True
-    return os.fspath(model).endswith(".json") and not os.fspath(model).startswith("regex:")
+def runner_for(
+    model: Any, read: Callable[[Any], Automaton] = load, **options: Any
+) -> Runner | AutomatonRunner:
+    """A certificate's file is JSON, as no automaton's is. `read` takes whatever else is given."""
+    network = isinstance(model, Certificate | Problem | Network)
+    if isinstance(model, str | os.PathLike) and not os.fspath(model).startswith("regex:"):
+        network = os.fspath(model).endswith(".json") or os.path.exists(model)
+        if os.path.isfile(model) and os.access(model, os.R_OK):  # A pipe cannot be read twice.
+            with open(model, "rb") as file:
+                network = file.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"")
+    if network:
+        return Runner(model, **options)
+    if options["arithmetic"] or options["bits"]:
+        raise InputError("an automaton runs exactly; an arithmetic is for a network")
+    return AutomatonRunner(read(model), options["labels"])
 
 
 def run(
@@ -172,13 +169,8 @@ def run(
     Unless `check` is false, a certificate that the checker does not confirm raises DoesNotCheck.
     One that is confirmed but does not vouch for the run gives a warning.
     """
-    runner: Runner | AutomatonRunner
-    if is_network(model):
-        runner = _vouched(Runner(model, arithmetic, bits, labels, check))
-    elif arithmetic or bits:
-        raise InputError("an automaton runs exactly; an arithmetic is for a network")
-    else:
-        runner = AutomatonRunner(load(model), labels)
+    runner = runner_for(model, arithmetic=arithmetic, bits=bits, labels=labels, check=check)
+    _warn(runner.caveat)
     found = Results()
     for dag in runner.read(inputs):
         found += (batch := runner.results(dag))
@@ -195,7 +187,8 @@ def trace(
     check: bool = True,
 ) -> Trace:
     """Every node's activations on one input."""
-    runner = _vouched(Runner(model, arithmetic, bits, check=check))
+    runner = Runner(model, arithmetic, bits, check=check)
+    _warn(runner.caveat)
     (dag,) = runner.read([one_input])
     if len(dag.roots) != 1:
         raise InputError(f"trace takes one input, not {len(dag.roots)}")
@@ -206,10 +199,9 @@ def _completed(found: list[Result], proved: list[Result]) -> list[Result]:
     return [b if a is Unsettled.IMPRECISE else a for a, b in zip(found, proved, strict=True)]
 
 
-def _vouched(runner: Runner) -> Runner:
-    if runner.caveat:
-        warnings.warn(runner.caveat, stacklevel=3)
-    return runner
+def _warn(caveat: str | None) -> None:
+    if caveat:
+        warnings.warn(caveat, stacklevel=3)
 
 
 def _arithmetic(name: str, bits: int | None) -> Arithmetic:

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 
 from symta.arithmetic.intervals import Interval
+from symta.errors import LimitError
+from symta.limits import MAX_DRAWN_NODES
 from symta.networks.weights import Network
 from symta.running import drawing
 from symta.running.results import Result, json_result, shown
 from symta.structures.dag import Dag
 from symta.structures.vocabulary import quoted
+from symta.text import shortened, spelled_out
 
 _DIGITS = 6
 _DOWN, _UP = Context(_DIGITS, ROUND_FLOOR), Context(_DIGITS, ROUND_CEILING)
@@ -64,18 +67,19 @@ class Trace:
         return drawing.dot(self._boxes())
 
     def _repr_svg_(self) -> str | None:
-        return self.svg() if len(self.dag) <= drawing.MAX_DRAWN_NODES else None
+        return self.svg() if len(self.dag) <= MAX_DRAWN_NODES else None
 
     def _boxes(self) -> list[drawing.Box]:
-        drawing.check_size(len(self.dag))
+        if len(self.dag) > MAX_DRAWN_NODES:
+            raise LimitError(f"a drawing holds up to {MAX_DRAWN_NODES} nodes, not {len(self.dag)}")
         boxes = []
         for v, (name, below) in enumerate(self.dag.nodes()):
             strongest = np.argsort(-self.states.hi[v], kind="stable")[:2].tolist()
             units = [
-                f"{drawing.brief(self.network.states[unit])} = {self._number(self.states[v, unit])}"
+                f"{_brief(self.network.states[unit])} = {self._number(self.states[v, unit])}"
                 for unit in strongest
             ]
-            lines = [drawing.brief(name), *units, "→ " + drawing.brief(shown(self.results[v]))]
+            lines = [_brief(name), *units, "→ " + _brief(shown(self.results[v]))]
             boxes.append(drawing.Box(lines, below, self.states.hi[v]))
         return boxes
 
@@ -92,3 +96,7 @@ class Trace:
     def _numbers(self, row: Interval) -> list[Any]:
         lo, hi = ([x if math.isfinite(x) else None for x in e.tolist()] for e in (row.lo, row.hi))
         return [list(pair) for pair in zip(lo, hi, strict=True)] if self.enclosed else lo
+
+
+def _brief(name: str) -> str:
+    return shortened(spelled_out(name), 24)

@@ -10,6 +10,7 @@ from symta.text import listed, shortened
 SIDES = {"first": 0, "last": -1, "none": None}
 
 _HEADING = re.compile(r"labels?|targets?|class|outputs?|answer|result|value|gold\w*|y", re.I)
+_BRACKET = re.compile(r"[][(),]")
 _TRUTHS = {
     "accept": ("accept", "accepted", "true", "yes", "1", "1.0", "+1", "+"),
     "reject": ("reject", "rejected", "false", "no", "0", "0.0", "-1", "-"),
@@ -19,7 +20,7 @@ _TRUTHS = {
 def spellings(outputs: Collection[str]) -> dict[str, str]:
     """The output for which each label stands."""
     if set(outputs) != set(_TRUTHS):
-        return {output: output for output in outputs}
+        return {f"{y}.0": y for y in outputs if y.isdecimal()} | {y: y for y in outputs}
     cases = str.lower, str.upper, str.title
     return {case(x): output for output, forms in _TRUTHS.items() for x in forms for case in cases}
 
@@ -49,15 +50,18 @@ class Columns:
             cells = [cell for cell in row if cell]
             cells = [row[0], row[-1]] if len(cells) == 1 and self._words else cells  # Empty word.
             if len(cells) == 2 and (label := self._labels.get(revealed(cells[at]))) is not None:
-                found[k], lines[k] = label, cells[~at]
+                text = revealed(cells[~at])  # A spreadsheet may quote the whole input.
+                found[k], lines[k] = label, cells[~at] if text in self._names else text
             elif self._is_heading(cells[at]):
                 found[k], lines[k] = None, ""
-            elif self._words and cells[at]:
+            elif cells[at] if self._words else len(cells) > 1 and not _BRACKET.search(cells[at]):
                 label = shortened(revealed(cells[at]))
-                cause = f"the label {label!r} is not one of {listed(self._labels)}"
+                cause = (
+                    f"the label {label!r} is none of {listed(sorted(set(self._labels.values())))}"
+                )
                 cause = cause if len(cells) == 2 else "there are more than two columns"
                 raise InputError(
-                    f"{cause}; if tabs separate letters, give --labels none", line=k + 1
+                    f"{cause}; if tabs separate symbols, give --labels none", line=k + 1
                 )
         return found
 

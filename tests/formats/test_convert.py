@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import pickle
 import shutil
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from hypothesis import strategies as st
 
 from symta.automata.operations import complete, equivalent
 from symta.cli import main
-from symta.cli.arguments import Reading, read_automaton
+from symta.cli.arguments import read_automaton
 from symta.errors import InputError
 from symta.examples import example
 from symta.formats.load import dumps, load, loads, save
@@ -120,7 +119,7 @@ def test_reading_dot_imports_no_other_reader():
 
 def test_arguments(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    reading = pickle.loads(pickle.dumps(Reading(alphabet=("a", "b"))))
+    reading = {"alphabet": ("a", "b")}
     assert language(read_automaton("regex:a.", reading)) == {"aa", "ab"}
     assert identical(read_automaton("tomita4", reading), example("tomita4"))
     (tmp_path / "tomita4").write_text(DOT)

@@ -21,6 +21,7 @@ TOMITA = "example:tomita4"
         "1 0 0\t1\n0 0 0\t1\n\t1\n0\t1\n",
         "100\tTRUE\r\n000\tTRUE\r\n\tTRUE\r\n0\tTRUE",
         "\ufeffword\tlabel\n100\taccept\t\n000\taccept\n# a\tnote\n\taccept\n0\taccept # too\n",
+        '"1 0 0"\t"1.0"\n"000"\t"1"\n""\t"1"\n"0"\t"1"\n',
         "1\t1 0 0\n1\t0 0 0\n1\t\n1\t0\n",
         "Target\tSource\nyes\t100\nyes\t000\nyes\t\nyes\t0\n",
     ],
@@ -51,7 +52,7 @@ def test_tabs_may_still_separate_letters():
     assert (found, found.labelled) == (["reject", "accept", "accept"], 0)
     assert symta.run(TOMITA, "0 0\t0", labels="none") == ["reject"]
     assert symta.run(TOMITA, "0\t0", labels="last").labelled == 1
-    with pytest.raises(InputError, match="the label '0' is not one of"):
+    with pytest.raises(InputError, match="the label '0' is none of e, o"):
         parity = symta.from_word_function(
             "01", 0, lambda q, _: 1 - q, state_outputs=["e", "o"].__getitem__
         )
@@ -65,6 +66,8 @@ def test_trees_with_the_label_on_either_side(header, order):
     text = "\n".join("\t".join(row[::order]) for row in rows) + '\n\n[["2",[]]]\n(-\n\t2)'
     found = symta.run("example:arithmetic", text)
     assert (found, found.labelled, found.agree) == (["2", "1", "1", "0", "2", "1"], 4, 3)
+    with pytest.raises(InputError, match="the label 'n/a'"):
+        symta.run("example:arithmetic", text + "\n" + "\t".join(("-(1)", "n/a")[::order]))
 
 
 @pytest.mark.parametrize("seed", range(60))

@@ -40,7 +40,9 @@ def refuse_other_machines(graph: Graph, labels: EdgeLabels) -> None:
         raise unsupported(what, line, "If its labels are only names, say what it is with --kind")
     if labels.hints.lists is not False and _has_guards(labels):
         hint = "Draw an edge for each letter, or give --no-lists if each label is one letter"
-        raise unsupported("an automaton whose labels are Boolean guards", line, hint)
+        spot = labels.drawing.dialect == "guards" and graph.name != "MONA_DFA"
+        what = "an automaton whose labels are Boolean guards" + " over infinite words" * spot
+        raise unsupported(what, line, hint)
 
 
 def _has_guards(labels: EdgeLabels) -> bool:
