@@ -7,7 +7,7 @@ from symta.automata.machine import ACCEPT, UNDEFINED, Automaton
 from symta.report import layout
 from symta.report.exhibits import Figure
 from symta.report.glyphs import width
-from symta.report.latex import Tex, name
+from symta.report.latex import Tex, name, render
 from symta.report.tikz import at, box, label, picture, shifted
 
 MOST_STATES, MOST_EDGES, MOST_RULES, MOST_ROWS = 8, 18, 40, 5
@@ -32,49 +32,28 @@ def drawing(automaton: Automaton) -> Figure | None:
     """The whole automaton, or None if it is too large to be legible."""
     if not 0 < automaton.rule_count <= MOST_RULES or len(automaton.states) > MOST_RULES:
         return None
-    states, rules = _state_labels(automaton), _rules(automaton)
+    pairs = zip(automaton.states, automaton.state_outputs, strict=True)
+    states = [_labelled(automaton, state, output, "moore") for state, output in pairs]
+    rules = [
+        Rule(_labelled(automaton, f.name, each.outputs[k], "mealy"), below, int(each.targets[k]))
+        for f, each in zip(automaton.symbols, automaton.rules, strict=True)
+        for k, below in enumerate(each.children.tolist())
+    ]
     longest_state, longest_label = max(map(width, states)), max(width(r.label) for r in rules)
     if longest_state > LONGEST_STATE or longest_label > LONGEST_LABEL:
         return None
     drawn = (_diagram if automaton.words else _tiles)(automaton, states, rules)
     wide = not automaton.words or len(states) > 2 or longest_label > 4
-    return Figure(_caption(automaton), drawn, wide) if drawn else None
+    return (
+        Figure(render("certificate/drawing.tex", automaton=automaton), drawn, wide)
+        if drawn
+        else None
+    )
 
 
-def _caption(automaton: Automaton) -> Tex:
-    sentences = [
-        "The automaton."
-        if automaton.words
-        else "The automaton's rules, each read upwards from the children's states.",
-        {
-            "acceptor": "Accepting states have a double border.",
-            "moore": "A state is labelled state/output.",
-            "mealy": "A rule is labelled symbol/output.",
-        }[automaton.kind],
-    ]
-    if automaton.sink != UNDEFINED:
-        sentences.append("Whatever is not drawn leads to the sink.")
-    return Tex(" ".join(sentences))
-
-
-def _with_output(automaton: Automaton, text: str, output: int, kind: str) -> str:
+def _labelled(automaton: Automaton, text: str, output: int, kind: str) -> str:
     shown = automaton.kind == kind and output != UNDEFINED
     return f"{text}/{automaton.outputs[output]}" if shown else text
-
-
-def _state_labels(automaton: Automaton) -> list[str]:
-    pairs = zip(automaton.states, automaton.state_outputs.tolist(), strict=True)
-    return [_with_output(automaton, state, output, "moore") for state, output in pairs]
-
-
-def _rules(automaton: Automaton) -> list[Rule]:
-    return [
-        Rule(_with_output(automaton, symbol.name, output, "mealy"), children, target)
-        for symbol, rules in zip(automaton.symbols, automaton.rules, strict=True)
-        for children, target, output in zip(
-            rules.children.tolist(), rules.targets.tolist(), rules.outputs.tolist(), strict=True
-        )
-    ]
 
 
 def _state(automaton: Automaton, state: int, text: str, point: complex, key: str) -> str:

@@ -6,12 +6,12 @@ A row maps each of COLUMNS to its value; a missing one is empty. The verdict may
 import csv
 import io
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from statistics import geometric_mean
 from typing import Any
 
-from symta.report.latex import Tex, abridged, escape, name, render
-from symta.report.numbers import ABSENT, eps_bound, fixed, size, whole
+from symta.report import numbers
+from symta.report.latex import render
 from symta.text import spelled_out
 
 COLUMNS = (
@@ -28,17 +28,6 @@ COLUMNS = (
     "message",
 )
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-LONGEST_FILE, LONGEST_MESSAGE = 120, 400
-
-_NUMBERS: dict[str, Callable[[Any], Tex]] = {
-    "states": whole,
-    "max_rank": whole,
-    "gain": size,
-    "max_weight": size,
-    "paper_gain": fixed,
-    "eps": eps_bound,
-    "float_eps": eps_bound,
-}
 
 Row = Mapping[str, Any]
 
@@ -68,18 +57,5 @@ def summary_tex(rows: Iterable[Row]) -> str:
         for row in rows
         if row["verdict"] == "proved" and row.get("gain") and row.get("paper_gain")
     ]
-    return render(
-        "summary.tex",
-        count=whole(len(rows)),
-        verdicts={v: whole(n) for v, n in sorted(Counter(r["verdict"] for r in rows).items())},
-        ratio=fixed(geometric_mean(ratios)) if ratios else None,
-        rows=list(map(_line, rows)),
-    )
-
-
-def _line(row: Row) -> tuple[Tex, Tex]:
-    """The cells, and the message that goes beneath them."""
-    file = str(row["file"])
-    numbers = (ABSENT if row.get(key) is None else show(row[key]) for key, show in _NUMBERS.items())
-    cells = " & ".join([name(file, LONGEST_FILE), escape(row["verdict"]), *numbers])
-    return Tex(cells), escape(abridged(str(row.get("message") or ""), LONGEST_MESSAGE))
+    verdicts, ratio = Counter(row["verdict"] for row in rows), ratios and geometric_mean(ratios)
+    return render("summary.tex", n=numbers, rows=rows, verdicts=verdicts, ratio=ratio)

@@ -5,26 +5,10 @@ Side conditions are those under which an equation is true, where the paper's own
 """
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
-from sympy import (
-    Abs,
-    Basic,
-    Eq,
-    Expr,
-    Function,
-    Ge,
-    Gt,
-    Heaviside,
-    IndexedBase,
-    Lt,
-    Max,
-    Min,
-    Piecewise,
-    S,
-    Sum,
-    Symbol,
-)
+import sympy
+from sympy import Abs, Basic, Eq, Expr, Function, Gt, IndexedBase, Max, Min, S, Sum, Symbol
 
 from symta.errors import InputError
 from symta.theory import notation
@@ -51,6 +35,8 @@ from symta.theory.symbols import (
     reach,
     xi,
 )
+
+_above, _equal = partial(Gt, H, evaluate=False), partial(Eq, evaluate=False)
 
 
 @dataclass(frozen=True)
@@ -125,31 +111,23 @@ def _bound(number: int | None, name: str, slack: Slack, activation: str = "logis
     scale = 1 / slack.low.xreplace({eps: S.Zero})
     high, low = scale * slack.high, scale * slack.low
     denominator = low if high == low else Min(high, low, evaluate=False)
-    sides = (Lt(eps, S.Half), Gt(denominator, 0, evaluate=False))
+    sides = (eps < S.Half, Gt(denominator, 0, evaluate=False))
     return Equation(number, name, _above(scale * reach(activation) / denominator), sides)
-
-
-def _above(bound: Expr) -> Basic:
-    return Gt(H, bound, evaluate=False)
-
-
-def _equal(left: Expr, right: Expr) -> Basic:
-    return Eq(left, right, evaluate=False)
 
 
 def _sima() -> list[Equation]:
     j, x = Symbol("j", integer=True), Symbol("x", real=True)
     weights, analog, inputs = IndexedBase("W"), IndexedBase("w"), IndexedBase("x")
     tau, r = Function("tau_epsilon"), Function("r_delta")
-    fires = Heaviside(W_0 + Sum(weights[j] * inputs[j], (j, 1, n)), 1)
+    fires = sympy.Heaviside(W_0 + Sum(weights[j] * inputs[j], (j, 1, n)), 1)
     output = tau(g(analog[0] + Sum(analog[j] * r(inputs[j]), (j, 1, n))))
-    classes = Piecewise((0, Abs(x - a) < eps), (1, Abs(x - b) < eps))
+    classes = sympy.Piecewise((0, Abs(x - a) < eps), (1, Abs(x - b) < eps))
     widest = xi / (2 * n * W)
     bias = H * (W_0 + xi / 2 - a / (b - a) * Sum(weights[j], (j, 1, n)))
     weight = H * weights[j] / (b - a)
     gain = Max(-alpha, beta, evaluate=False) / GENERAL_SLACKS["sima"]
     logistic = {a: 0, b: 1, Max(-alpha, beta, evaluate=False): reach("logistic")}
-    apart, wide, small = Lt(2 * eps, b - a), Ge(b - a, 1), Lt(delta, widest)
+    apart, wide, small = 2 * eps < b - a, b - a >= 1, delta < widest
     relative = {delta: delta / (b - a)}
     return [
         Equation(
@@ -187,7 +165,7 @@ def _sima() -> list[Equation]:
             None,
             "sima-gain-any-limits",
             _above(gain.xreplace(relative)),
-            (apart, Lt(delta, (b - a) * widest)),
+            (apart, delta < (b - a) * widest),
             "Eq. 25 for any limits $a < b$.",
         ),
         Equation(26, "logistic-bias", _equal(analog[0], bias.subs(logistic))),
@@ -202,10 +180,10 @@ def _exclusive() -> list[Equation]:
     high, low = g_inverse(b - eps), g_inverse(a + eps)
     slack = GENERAL_SLACKS["exclusive"]
     own = slack.xreplace({xi: Abs(W_0 + W_i)})
-    apart = Lt(2 * eps, b - a)
+    apart = 2 * eps < b - a
     return [
         Equation(29, "exclusive-high", Gt(argument - drift, high), (W_0 + W_i >= 0, apart)),
-        Equation(30, "exclusive-low", Lt(argument + drift, low), (W_0 + W_i < 0, apart)),
+        Equation(30, "exclusive-low", argument + drift < low, (W_0 + W_i < 0, apart)),
         Equation(
             31, "exclusive-high-gain", _above(high / own), (W_0 + W_i - n * delta * W > 0, apart)
         ),
@@ -223,7 +201,7 @@ def _exclusive() -> list[Equation]:
             (Gt(slack, 0), apart),
             "$ξ$ is the least $|W_0 + W_i|$, which must not be zero.",
         ),
-        Equation(34, "exclusive-tolerance", Lt(delta, xi / (n * W))),
+        Equation(34, "exclusive-tolerance", delta < xi / (n * W)),
         Equation(35, "product-tolerance", _equal(delta, PRODUCT_TOLERANCE), (eps < S.Half,)),
         Equation(36, "sum-tolerance", _equal(delta, eps), (eps < S.Half,)),
     ]
@@ -250,5 +228,5 @@ def _encodings() -> list[Equation]:
             node(45, "first-order", "exclusive"),
             remark="For a whole network take $m = max(1, M)$, which covers the output units.",
         ),
-        *(condition(encoding, "sharp") for encoding in ("biased", "biasless", "first-order")),
+        *(condition(encoding, "sharp") for encoding in ENCODINGS),
     ]

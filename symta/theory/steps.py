@@ -18,13 +18,7 @@ from symta.theory.algebra import (
     enclosed,
     require,
 )
-from symta.theory.claims import (
-    Claim,
-    Recurrence,
-    differentiated_by,
-    require_legible,
-    substituted,
-)
+from symta.theory.claims import Claim, Recurrence, differentiated_by, require_legible, substituted
 from symta.theory.notation import text
 
 INTERVAL_BITS = 128
@@ -107,6 +101,7 @@ class BySlope:
     def check(self, claim: Claim, context: Context) -> None:
         x, there, gap = self.variable, {self.variable: self.anchor}, bare(claim.gap)
         plain = isinstance(x, Symbol) and not (x.is_integer or self.anchor.free_symbols)
+        plain = plain and not differentiated_by([gap])
         require(plain and context.recurrence is None, "the gap is not a function of the variable")
         outside = context.facts.without([x])
         outside.require_defined(self.anchor)
