@@ -19,14 +19,7 @@ from symta.prover.one_hot.search.ellipsoids import EllipsoidSearch
 from symta.prover.one_hot.search.gain import Effort, Progress
 from symta.prover.one_hot.search.layouts import plain_layout, sliced_layout
 from symta.prover.options import Options
-from symta.prover.refute.refutation import (
-    QUICK,
-    STEADY,
-    THOROUGH,
-    margin_at,
-    refutation_from,
-    refute,
-)
+from symta.prover.refute.refutation import FIRST_LEG, QUICK, STEADY, THOROUGH, Refuter
 
 NEARLY_HALF = 0.499
 
@@ -54,6 +47,10 @@ class Trial:
         return next((c.invariant for c in closures if c and isinstance(c.invariant, Boxes)), None)
 
     @cached_property
+    def refuter(self) -> Refuter:
+        return Refuter(self.problem, self.options.eps or 0.5)
+
+    @cached_property
     def cover(self) -> CoverSearch:
         return CoverSearch(self.problem)
 
@@ -74,17 +71,17 @@ def _by_slices(trial: Trial, budget: int) -> Finding:
 
 
 def _by_counterexample(trial: Trial, budget: int) -> Finding:
-    return refute(trial.problem, trial.options.eps or 0.5, budget)
+    return trial.refuter.search(budget)
 
 
 def _by_cover(trial: Trial, budget: int) -> Finding:
-    cover, eps = trial.cover, trial.options.eps or 0.5
+    cover, refuter = trial.cover, trial.refuter
     if not cover.is_affordable or cover.exhausted:
         return None
     cover.allowance = budget
     proofs = trial.prove(cover)
-    if not proofs and cover.least_real_margin <= margin_at(trial.problem, eps):
-        return refutation_from(cover.landmarks.stepper, cover.worst_input(), eps)
+    if not proofs and cover.least_real_margin <= refuter.clear:
+        return refuter.robust(cover.worst_input(), refuter.clear)
     return proofs
 
 
@@ -96,6 +93,10 @@ def _by_ellipsoids(trial: Trial, budget: int) -> Finding:
 
 def _is_one_hot(problem: Problem) -> bool:
     return problem.scope == "all-units" and _is_papers(problem)
+
+
+def _is_trained(problem: Problem) -> bool:
+    return problem.scope == "outputs"
 
 
 def _is_papers(problem: Problem) -> bool:
@@ -112,7 +113,8 @@ class Attempt(NamedTuple):
 # The cheapest first. The budgets of boxes are for one pass, and the others for the whole search.
 ATTEMPTS = (
     Attempt("seeking an invariant", _by_bands_or_boxes, Effort().plain_pass, _is_one_hot),
-    Attempt("seeking a counterexample", _by_counterexample, QUICK),
+    Attempt("seeking a counterexample", _by_counterexample, QUICK, _is_one_hot),
+    Attempt("seeking a counterexample", _by_counterexample, FIRST_LEG, _is_trained),
     Attempt("splitting the boxes", _by_slices, 1_000_000, _is_one_hot),
     Attempt("seeking a counterexample", _by_counterexample, STEADY, _is_one_hot),
     Attempt("splitting the boxes", _by_slices, 6_000_000, _is_one_hot),
@@ -121,6 +123,7 @@ ATTEMPTS = (
     Attempt("seeking ellipsoids from the network", _by_ellipsoids, 0, _is_papers),
     Attempt("seeking a counterexample", _by_counterexample, THOROUGH),
     Attempt("seeking regions from the network", _by_cover, 800_000_000, _is_papers),
+    Attempt("seeking a counterexample", _by_counterexample, 2 * THOROUGH, _is_trained),
 )
 
 
@@ -133,7 +136,8 @@ def judge(problem: Problem, options: Options, progress: Progress) -> Certificate
             return Certificate("refuted", problem, None, refutation=found)
         if found:
             return Certificate("proved", problem, None, found)
-    return Certificate("undecided", problem, None, origin=Origin(reason=_reason(trial)))
+    origin = Origin(reason=_reason(trial), closest=trial.refuter.closest())
+    return Certificate("undecided", problem, None, origin=origin)
 
 
 def _reason(trial: Trial) -> str:
@@ -144,7 +148,7 @@ def _reason(trial: Trial) -> str:
     if options.conditions != exact and last.close(1.0, goal_for(problem, exact, options.eps)):
         wanted = "these radii" if Conditions() not in options.conditions else options.dtype
         return f"an invariant closed over the reals but not with {wanted}; try dtype real, no radii"
-    if options.eps is None and refute(problem, NEARLY_HALF, QUICK):
+    if options.eps is None and Refuter(problem, NEARLY_HALF).search(QUICK):
         return (
             "a unit comes very near 1/2, but none was found to cross it; "
             f"ask for an eps up to {NEARLY_HALF} to get a counterexample"

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 import symta
-from symta.prover.refute.refutation import STEADY, confirmed, refute
+from symta.prover.refute.refutation import STEADY, Refuter, confirmed
 from symta.prover.refute.shrinking import root_margins, shrunk
 from symta.prover.refute.vectors import Stepper
 from tests.prover.handmade import leaky_memory, worst_errors
@@ -25,7 +25,7 @@ ENCODINGS = ("biased", "biasless", "first-order")
 def test_a_hard_search_fails_on_a_proved_network_and_succeeds_just_below(encoding, automaton):
     certificate = symta.certify(automaton, encoding=encoding, bracket=True)
     assert certificate.verdict == "proved"
-    assert refute(certificate.problem, certificate.eps, 2 * STEADY) is None
+    assert Refuter(certificate.problem, certificate.eps).search(2 * STEADY) is None
     for tree in random_trees(automaton, 0, size=40):
         assert worst_errors(certificate, tree).max() <= certificate.eps
 
@@ -33,7 +33,7 @@ def test_a_hard_search_fails_on_a_proved_network_and_succeeds_just_below(encodin
     assert 0.75 < scale < 1
     assert worst_errors(certificate, certificate.counterexample, scale)[-1] >= 0.5
     lower = certificate.network.mapped(lambda weights: 0.995 * scale * weights)
-    assert refute(replace(certificate.problem, network=lower), 0.5, 2 * STEADY) is not None
+    assert Refuter(replace(certificate.problem, network=lower)).search(2 * STEADY) is not None
 
 
 def test_the_bracket_is_narrow_on_a_real_automaton(shared):

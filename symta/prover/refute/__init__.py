@@ -1,1 +1,1 @@
-"""Counterexamples: sought in floats, and confirmed in enclosures."""
+"""Counterexamples: for any network, by beams and by pumping."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from symta.arrays import Flags, Floats, Indices
 from symta.automata.machine import UNDEFINED
-from symta.prover.one_hot.bounds.tuples import alike_symbols, states_of
+from symta.prover.one_hot.bounds.tuples import states_of
 from symta.prover.refute.vectors import Node, Numbered, Parents, Stepper, pruned
 
 ROUND_CELLS = 1_000_000  # Array elements in a round; past this, tuples are sampled.
@@ -22,8 +22,7 @@ LEAST_ROUNDS = 8  # Whatever the budget.
 STRAY_TUPLES = 64  # Random tuples a symbol, for the cases that no rule covers.
 PATIENCE = 6  # Rounds without a new extreme before a sampled search gives up.
 LEAST_PROGRESS = 2.0**-16  # Slower drift is left to pumping.
-DIRECTIONS = 12
-NOVEL_WORDS, NOVEL_TREES = 1024, 96  # In a round.
+DIRECTIONS, MOST_OUTLIERS = 32, 4096  # In a round.
 HOLE = -1  # In a context, the child that the input so far takes.
 
 
@@ -49,15 +48,13 @@ class Beam:
     """`_best[state, score]` is the node with the least such score; score 0 keeps the first,
     and the last keeps the impostor."""
 
-    def __init__(self, stepper: Stepper, cell: float | None = None) -> None:
-        """`cell` is the grid's spacing; with none, only extremes are kept."""
+    def __init__(self, stepper: Stepper, cell: float = 1.0, width: int = 0, seed: int = 0) -> None:
+        """Up to `width` vectors in a round are kept for being new on a grid of spacing `cell`."""
         self.stepper, self.problem, self.work = stepper, stepper.problem, 0
-        self.symbols, self.random = list(alike_symbols(self.problem)), np.random.default_rng(0)
+        self.symbols, self.random = stepper.symbols, np.random.default_rng(seed)
         automaton, n, none = self.problem.automaton, stepper.units, np.zeros(0, dtype=np.int64)
         is_one_hot = self.problem.scope == "all-units"
-        directions = self.random.normal(size=(n, 0 if is_one_hot else DIRECTIONS))
-        self._directions = np.hstack([directions, -directions])
-        self._cell, self._hash = cell, self.random.integers(2**63, size=n + 1)
+        self._cell, self._width, self._hash = cell, width, self.random.integers(2**63, size=n + 1)
         self._seen: set[int] = set()
         scores = self._scores(np.zeros((0, n)), np.zeros(0), none).shape[1] + 1
         shape = len(automaton.states) + 1, scores  # Undefined is the last row.
@@ -83,15 +80,23 @@ class Beam:
         self.pool = _joined([self.pool.rows(np.isin(self.pool.nodes, self._best)), guests])
         self._nodes += nodes
 
-    def failures(self, below: float, budget: int) -> Iterator[Numbered]:
+    def closest(self) -> tuple[float, Numbered]:
+        """The least margin met, and an input that has it."""
+        margin, node = min(zip(self._records[:, 1].tolist(), self._best[:, 1], strict=True))
+        return margin, self._input_under(node) if node >= 0 else []
+
+    def failures(self, below: float, budget: int, height: float = np.inf) -> Iterator[Numbered]:
         """Inputs whose root has a margin of `below` or less, until the search stalls."""
         idle, most_work = 0, self.work + budget
         while (self.work < most_work or self._rounds < LEAST_ROUNDS) and idle < PATIENCE:
+            if self._rounds > height:
+                return
             count = len(self._nodes)
             root, exhaustive = self._round(below)
-            if root is not None:
-                yield self._input_under(root)
             idle = 0 if len(self._nodes) > count else PATIENCE if exhaustive else idle + 1
+            if root is not None:
+                self._nodes.append(root)
+                yield self._input_under(len(self._nodes) - 1)
 
     def _round(self, below: float) -> tuple[Node | None, bool]:
         """The shallowest failure, and whether every new tuple was tried."""
@@ -112,7 +117,7 @@ class Beam:
                 row = wrong[np.lexsort((new.margins[wrong], depths))[0]]
                 root = symbol, pool.nodes[tuples[row]].tolist()
                 failures.append((depths.min(), new.margins[row], root))
-            novel, (extreme, cells) = self._novel(new), self._extremes(new)
+            novel, (extreme, cells) = self._guests(new), self._extremes(new)
             kept, first = np.union1d(novel, extreme), len(self._nodes)
             self._best.flat[cells] = first + np.searchsorted(kept, extreme)
             guests.append(first + np.searchsorted(kept, novel))
@@ -177,7 +182,7 @@ class Beam:
         """Ways of being extreme. A weak high unit and heavy low units make a parent weaker."""
         first = np.zeros(len(x))
         if self.problem.scope == "outputs":
-            return np.column_stack([first, margins, x @ self._directions])
+            return np.column_stack([first, margins])
         high, total = np.where(labels == UNDEFINED, 0, x[np.arange(len(x)), labels]), x.sum(axis=1)
         low = total - high
         return np.column_stack([first, margins, high, high - low, total, -total, -low])
@@ -205,23 +210,35 @@ class Beam:
         self._records.flat[cells[winners]] = scores[winners]
         return rows[winners], cells[winners]
 
+    def _guests(self, new: Parents) -> Indices:
+        """Rows that join the pool for one round."""
+        if self.problem.scope == "all-units":
+            return self._novel(new)
+        # Each state's outliers, along fresh directions. Units that grow must not hide the rest.
+        groups = [np.flatnonzero(new.states == state) for state in np.unique(new.states)]
+        count = min(DIRECTIONS, 1 + MOST_OUTLIERS // (2 * len(groups) * len(self.symbols)))
+        along = new.x.clip(-1, 1) @ self.random.normal(size=(self.stepper.units, count))
+        scores = np.column_stack([along, -along, new.margins])
+        self.work += scores.size + new.x.size // 2
+        outliers = [rows[scores[rows].argmin(axis=0)] for rows in groups]
+        return np.concatenate([self._novel(new), *outliers])
+
     def _novel(self, new: Parents) -> Indices:
         """Rows in cells not yet visited. Where there are too many, small margins are favoured."""
-        if self._cell is None:
+        if not self._width:
             return np.zeros(0, dtype=np.int64)
-        width = NOVEL_WORDS if self.problem.automaton.max_rank <= 1 else NOVEL_TREES
         cells = np.column_stack([np.rint(new.x / self._cell).astype(np.int64), new.states])
         keys, rows = np.unique(cells @ self._hash, return_index=True)
         unseen = np.flatnonzero([key not in self._seen for key in keys.tolist()])
         promise = new.margins[rows[unseen]] * (1 - self.random.random(len(unseen)))
-        chosen = unseen[np.argsort(promise, kind="stable")[: 1 + width // len(self.symbols)]]
+        chosen = unseen[np.argsort(promise, kind="stable")[: 1 + self._width // len(self.symbols)]]
         self._seen.update(keys[chosen].tolist())
         self.work += new.x.size + 20 * len(keys)
         return rows[chosen]
 
-    def _input_under(self, root: Node) -> Numbered:
+    def _input_under(self, root: int) -> Numbered:
         """Pumped nodes are written out."""
-        wanted, stack = set(root[1]), list(root[1])
+        wanted, stack = {root}, [root]
         while stack:
             node = self._nodes[stack.pop()]
             below = set(node[1]) if not isinstance(node, Pumped) else _below(node)
@@ -239,7 +256,7 @@ class Beam:
             for symbol, children in steps:
                 nodes.append((symbol, [place[child] for child in children]))
                 place[number] = place[HOLE] = len(nodes) - 1
-        return pruned([*nodes, (root[0], [place[child] for child in root[1]])])
+        return pruned(nodes)
 
 
 def _below(node: Pumped) -> set[int]:

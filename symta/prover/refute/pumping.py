@@ -1,31 +1,29 @@
 """Find slow drift: go round the automaton's cycles many thousands of times.
 
-A *context* is a node with a hole for one child; in a word it is a letter. Both architectures are
-affine in one child, so a step through a context is one small matrix product.
+A *context* is a node with a hole for one child; in a word it is a letter.
 """
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
 from symta.arrays import Floats, Indices
 from symta.prover.refute.beam import HOLE, Beam, Pool, Pumped
-from symta.prover.refute.vectors import Node, Numbered
+from symta.prover.refute.vectors import Context, Node, Numbered
 
 LENGTHS = tuple(2**k for k in range(5, 19, 2))  # After each, the beam tries endings.
 CHECKPOINTS = 12  # For each length.
 MOST_CONTEXTS, MOST_STARTS, MOST_CYCLES = 256, 64, 512
 CONTEXT_CELLS = 2_000_000  # In all the contexts' matrices.
 PATHS_A_STATE = 8  # Of one length, in the search for cycles.
-STEP_CELLS = 400  # The fixed cost of a step.
 AT_REST = 2.0**-40  # The change over two rounds of a cycle.
 
 
 def pumped_failures(beam: Beam, below: float, budget: int) -> Iterator[Numbered]:
     """Pump from the beam's members, and hand the vectors met on the way back to it."""
-    stepper, n = beam.stepper, beam.stepper.units
-    contexts, matrices, biases, table = _contexts(beam)
+    contexts, filled, table = _contexts(beam)
     starts = beam.pool.rows(beam.random.permutation(len(beam.pool.nodes))[:MOST_STARTS])
     distinct = dict.fromkeys(starts.states.tolist())
     around = {state: _cycles(table, state, MOST_CYCLES // len(distinct)) for state in distinct}
@@ -41,15 +39,14 @@ def pumped_failures(beam: Beam, below: float, budget: int) -> Iterator[Numbered]
     for step in range(1, len(phases)):
         phases[step] = table[phases[step - 1], letters[:, step - 1]]
 
+    step_through, step_cells, row_cells = beam.stepper.through(filled)
+
     def advanced(x: Floats, rows: Indices, steps: Indices) -> Floats:
-        x = x[:, None]
-        for through in letters[rows, steps[:, None] % periods[rows]]:
-            x = stepper.activate(x @ matrices.take(through, 0) + biases.take(through, 0))
-        return x[:, 0]
+        return reduce(step_through, letters[rows, steps[:, None] % periods[rows]], x)
 
     rows, x, done, share = np.arange(len(trips)), starts.x, 0, budget // len(LENGTHS)
     for length in LENGTHS:
-        affordable = min((2 * share // (length - done) - STEP_CELLS) // (n * n // 8 + n), 1024)
+        affordable = min((2 * share // (length - done) - step_cells) // row_cells, 1024)
         if affordable < 1 or not len(rows):
             return
         rows, x, met = rows[:affordable], x[:affordable], list[Pool]()
@@ -67,8 +64,8 @@ def pumped_failures(beam: Beam, below: float, budget: int) -> Iterator[Numbered]
         rows, x = rows[moving], x[moving]
 
 
-def _contexts(beam: Beam) -> tuple[list[Node], Floats, Floats, Indices]:
-    """Some contexts, with the matrix and bias of each, and where each takes every state."""
+def _contexts(beam: Beam) -> tuple[list[Node], list[Context], Indices]:
+    """Some contexts, as nodes and with vectors, and where each takes every state."""
     stepper, automaton, n = beam.stepper, beam.problem.automaton, beam.stepper.units
     members = beam.first_members()
     member_of = dict(zip(members.states.tolist(), range(len(members.states)), strict=True))
@@ -84,15 +81,14 @@ def _contexts(beam: Beam) -> tuple[list[Node], Floats, Floats, Indices]:
     listed, most = list(found), min(MOST_CONTEXTS, CONTEXT_CELLS // (n * n + 1))
     chosen = [listed[k] for k in np.sort(beam.random.permutation(len(listed))[:most])]
     every_state = np.append(np.arange(len(automaton.states)), -1)
-    contexts, maps = [], np.zeros((len(chosen), n + 1, n))
+    contexts, filled = list[Node](), list[Context]()
     table = np.zeros((len(every_state), len(chosen)), dtype=np.int64)
     for k, (symbol, *row) in enumerate(chosen):
-        vectors = [np.eye(n + 1, n) if m == HOLE else members.x[[m] * (n + 1)] for m in row]
         states = [every_state if m == HOLE else members.states[[m] * len(table)] for m in row]
-        maps[k] = stepper.inputs(symbol, vectors)[:, :n]
         table[:, k] = stepper.moves(symbol, np.column_stack(states))[0]
         contexts.append((symbol, [HOLE if m == HOLE else int(members.nodes[m]) for m in row]))
-    return contexts, maps[:, :n] - maps[:, n:], maps[:, n:].copy(), table
+        filled.append((symbol, [None if m == HOLE else members.x[m] for m in row]))
+    return contexts, filled, table
 
 
 def _cycles(table: Indices, start: int, count: int) -> list[list[int]]:

@@ -26,9 +26,11 @@ def automaton_run(stepper: Stepper, nodes: Numbered) -> Indices:
     return np.array(run).T
 
 
-def root_margins(stepper: Stepper, nodes: Numbered, trials: list[list[Replacement]]) -> Floats:
-    """The root's margin in each trial, all evaluated in one sweep."""
-    at_node = defaultdict(list)
+def root_margins(
+    stepper: Stepper, nodes: Numbered, trials: list[list[Replacement]], noise: float = 0.0
+) -> Floats:
+    """The root's margin in each trial, all in one sweep. `noise` is relative, at every node."""
+    at_node, random = defaultdict(list), np.random.default_rng(0)
     for trial, replacements in enumerate(trials):
         for node, stand_in in replacements:
             at_node[node].append((trial, stand_in))
@@ -36,6 +38,7 @@ def root_margins(stepper: Stepper, nodes: Numbered, trials: list[list[Replacemen
     for node, (symbol, children) in enumerate(nodes):
         z = stepper.inputs(symbol, [vectors[child] for child in children])
         z = z if children else np.broadcast_to(z, (len(trials), z.shape[1]))
+        z = z * random.uniform(1 - noise, 1 + noise, z.shape) if noise else z
         vectors.append(x := stepper.states(z))
         for trial, stand_in in at_node.get(node, ()):
             x[trial] = vectors[stand_in][trial]

@@ -1,25 +1,29 @@
 """Real activation vectors, and how near they come to being wrong."""
 
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
-from symta.arithmetic.floats import FLOAT64
+from symta.arithmetic.floats import FLOAT64, FloatArithmetic
 from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED
 from symta.automata.runs import Moves
 from symta.certificates.model import Problem
-from symta.checker.operations import Products
-from symta.networks.products import ProductLayer
-from symta.networks.rules import Compiler, Function
-from symta.networks.weights import FirstOrderNetwork, Network, by_argmax
+from symta.checker.operations import Activation, Graph
+from symta.networks.evaluate import Evaluator
+from symta.networks.weights import PaperNetwork, by_argmax
+from symta.prover.one_hot.bounds.tuples import alike_symbols
 
 Node = tuple[int, list[int]]  # A symbol's number, and the children.
 Numbered = list[Node]  # An input: children first, root last.
+Context = tuple[int, list[Floats | None]]  # A symbol, and its children's vectors but for one hole.
+Step = Callable[[Floats, Indices], Floats]
 
 MULTIPLY_ADDS_A_CELL = 100
+CALL_CELLS, PRODUCT_CELLS = 5_000, 400  # The fixed costs of a cell, and of one matrix product.
 
 
 class Parents(NamedTuple):
@@ -33,16 +37,27 @@ class Parents(NamedTuple):
     margins: Floats
 
 
-class Stepper:
-    """One node of the automaton and of the network times `gain`, for a batch, in float64."""
+class _Unactivated(FloatArithmetic):
+    def activate(self, name: str, z: Floats) -> Floats:
+        return z
 
-    def __init__(self, problem: Problem, gain: float | Floats = 1.0) -> None:
-        """A column of gains gives each row of a batch its own."""
-        self.problem, self.gain, self.units = problem, gain, len(problem.network.states)
-        self.activate = ACTIVATIONS[problem.network.activation].value
+
+class Stepper:
+    """One node of the automaton and of the network times `gain`, for a batch, in float64.
+
+    The paper's cells end in their only activation. It is held back, since its input z carries
+    the gain and the margins. For any other cell, z is the state itself.
+    """
+
+    def __init__(self, problem: Problem, gain: float = 1.0) -> None:
+        network = problem.network
+        self.problem, self.gain, self.units = problem, gain, len(network.states)
         self.moves = Moves(problem.automaton, problem.labelling)
-        self._unit_inputs = cache(partial(_unit_inputs, problem.network))
-        self._dense = cache(partial(_dense_weights, problem.network))
+        self.is_affine = is_papers = isinstance(network, PaperNetwork)  # z is, in each child.
+        self.symbols = list(alike_symbols(problem) if is_papers else range(len(network.symbols)))
+        self.activate = ACTIVATIONS[network.activation].value if is_papers else np.asarray
+        self.cells = cache(partial(_cells, network.graph, self.units))
+        self._evaluator = Evaluator(network, _Unactivated() if is_papers else FLOAT64)
 
     def parents(self, symbol: int, children: Indices, states: Indices, x: Floats) -> Parents:
         """A node above each row of `children`, which indexes `states` and `x`."""
@@ -50,61 +65,68 @@ class Stepper:
         z = self.inputs(symbol, [x.T.take(column, axis=1).T for column in children.T])
         x = self.states(z)
         margins = self.margins(z, x, labels, outputs)
+        if not (children.size or self.problem.empty_word):
+            margins[:] = np.inf
         return Parents(targets, labels, outputs, z[:, : self.units], x, margins)
 
-    def cells(self, symbol: int) -> int:
-        """The work of one node, in array elements."""
-        network = self.problem.network
-        rank = network.symbols[symbol].rank
-        w = network.weights[rank if isinstance(network, FirstOrderNetwork) else symbol]
-        return (self.units + 8) * max(1, rank - 1) + len(w.values) // MULTIPLY_ADDS_A_CELL
-
-    def inputs(self, symbol: int, children: list[Floats]) -> Floats:
-        """Dense weights go as they are: the evaluator would seek their structure in vain."""
-        if not children or (dense := self._dense(symbol)) is None:
-            return self.gain * self._unit_inputs(symbol)([x.T for x in children]).T
-        matrix, bias = dense
-        z = children[0] @ matrix
-        for x in children[1:]:
-            z = (x[:, None] @ z.reshape(len(x), self.units, -1))[:, 0]
-        return self.gain * (z + bias)
+    def inputs(self, symbol: int, children: Sequence[Floats]) -> Floats:
+        z = self._evaluator.cell(symbol, np.arange(max(map(len, children), default=1)), children)
+        return z if self.gain == 1 and children else self.gain * z
 
     def states(self, z: Floats) -> Floats:
         return self.activate(z[:, : self.units])
 
     def margins(self, z: Floats, x: Floats, labels: Indices, outputs: Indices) -> Floats:
         """For each row, the least distance of a claimed unit's input from its wrong side of 0."""
-        network, logits = self.problem.network, z[:, self.units :]
-        if isinstance(network, FirstOrderNetwork):
-            logits = self.gain * (x @ network.output_weights.T + network.output_biases)
-        if by_argmax(network):
+        logits = z[:, self.units :]  # Products give them with the state.
+        if logits.shape[1] < len(self.problem.network.outputs):
+            logits = self.gain * self._evaluator.head(x)
+        if by_argmax(self.problem.network):
             right = np.arange(logits.shape[1]) == outputs[:, None]
             rival = logits.max(axis=1, initial=-np.inf, where=~right)
             margins = logits.sum(axis=1, where=right) - rival
         else:
             margins = _sided(logits, outputs)
-        if self.problem.scope == "outputs":
-            return np.where(outputs == UNDEFINED, np.inf, margins)
+        if self.problem.scope == "outputs":  # An overflow shows nothing about the real network.
+            return np.where((outputs != UNDEFINED) & np.isfinite(margins), margins, np.inf)
         return np.minimum(margins, _sided(z[:, : self.units], labels))
 
+    def through(self, contexts: Sequence[Context]) -> tuple[Step, int, int]:
+        """A step that puts each row into a context, by number; its fixed work, and a row's."""
 
-def _unit_inputs(network: Network, symbol: int) -> Function:
-    """The symbol's cell, without the activation that ends it."""
-    *rest, last = network.graph.cells[symbol]
-    if not isinstance(last, Products):
-        return Compiler(network.graph, FLOAT64, merge=True)(tuple(rest))
-    layer = ProductLayer(last, FLOAT64, merge=True)
-    return lambda children: layer.inputs(children)[layer.spread]
+        def filled(context: Context, x: Floats) -> Floats:
+            below = [x if y is None else np.broadcast_to(y, x.shape) for y in context[1]]
+            return self.inputs(context[0], below)[:, : self.units]
+
+        def by_cells(x: Floats, chosen: Indices) -> Floats:
+            above = np.empty_like(x)
+            for k in set(chosen.tolist()):
+                rows = chosen == k
+                above[rows] = filled(contexts[k], x[rows])
+            return above
+
+        if not self.is_affine:
+            return by_cells, CALL_CELLS * len(contexts), self.cells(contexts[0][0])
+        n = self.units  # An affine map is known by its values at 0 and at the unit vectors.
+        maps = np.array([filled(context, np.eye(n + 1, n)) for context in contexts])
+        W, b = maps[:, :n] - maps[:, n:], maps[:, n:].copy()
+
+        def by_matrices(x: Floats, chosen: Indices) -> Floats:
+            return self.activate(x[:, None] @ W.take(chosen, 0) + b.take(chosen, 0))[:, 0]
+
+        return by_matrices, PRODUCT_CELLS, n * n // 8 + n
 
 
-def _dense_weights(network: Network, symbol: int) -> tuple[Floats, Floats] | None:
-    """If most weights of a high-order symbol are listed: a row for each unit of the first child."""
-    if isinstance(network, FirstOrderNetwork):
-        return None
-    w, n, rank = network.weights[symbol], len(network.states), network.symbols[symbol].rank
-    if 2 * len(w.values) <= n**rank * len(w.default):
-        return None
-    return w.matrix(n).reshape(n, -1), network.biases[rank]
+def _cells(graph: Graph, units: int, symbol: int) -> int:
+    """The work of one node, in array elements."""
+    cell = graph.cells[symbol]
+    matrices = [m for op in cell for m in getattr(op, "matrices", ()) if m is not None]
+    weights = [graph.weights[m] if isinstance(m, str) else m.values for m in matrices]
+    weights += [op.weights.values for op in cell if hasattr(op, "weights")]
+    widths = zip(cell, graph.widths(cell), strict=True)
+    activated = max(units, sum(width for op, width in widths if isinstance(op, Activation)))
+    passes = max(1, sum(hasattr(op, "position") for op in cell) - 1)
+    return (activated + 8) * passes + sum(w.size for w in weights) // MULTIPLY_ADDS_A_CELL
 
 
 def _sided(z: Floats, high: Indices) -> Floats:
