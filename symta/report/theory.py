@@ -8,9 +8,10 @@ from collections.abc import Sequence
 
 from symta.report.glyphs import glyph
 from symta.report.latex import Tex, render
-from symta.theory import errata, notation
+from symta.theory import notation
 from symta.theory.derivation import READING, SECTIONS, set_out
 from symta.theory.equations import Equation
+from symta.theory.errata import SOURCE, errata
 from symta.theory.steps import Lemma
 
 
@@ -48,4 +49,6 @@ def derivation_latex(
 
 
 def errata_latex(*, fragment: bool = False) -> str:
-    return render("theory/errata.tex", fragment=fragment, **errata.as_json(prose), prose=prose)
+    return render(
+        "theory/errata.tex", fragment=fragment, errata=errata(), source=SOURCE, prose=prose
+    )

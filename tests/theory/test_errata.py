@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from symta.cli import main
-from symta.theory.errata import ERRATA
+from symta.theory.errata import errata
 
 FIGURES = {
     "Tables 1-5": "93 of the 100",
@@ -21,10 +21,10 @@ FIGURES = {
 }
 
 
-@pytest.mark.parametrize("erratum", ERRATA, ids=lambda erratum: erratum.place)
+@pytest.mark.parametrize("erratum", errata(), ids=lambda erratum: erratum.place)
 def test_the_fault_is_confirmed_by_running_it(erratum):
-    assert erratum.finding.confirmed is True
-    assert FIGURES[erratum.place] in erratum.finding.example
+    assert erratum.confirmed is True
+    assert FIGURES[erratum.place] in erratum.counterexample
 
 
 def test_the_command_names_the_text_that_was_checked():
