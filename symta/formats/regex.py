@@ -17,6 +17,7 @@ from symta.automata.nondeterministic import Nondeterministic, word_nfa
 from symta.errors import InputError, LimitError
 from symta.formats.hints import Hints
 from symta.formats.labels import characters
+from symta.text import shortened
 
 MAX_LENGTH = 100_000
 MAX_MOVES = 1_000_000
@@ -50,14 +51,19 @@ def pattern_acceptor(pattern: str, alphabet: Iterable[str] | None = None) -> Non
             raise InputError(f'"{letter}" is in the alphabet, but a letter is one UTF-8 character')
     tree = _parsed(pattern, letters or [])
     drawn = _thompson(tree)
-    sets = dict.fromkeys(on for _, on, _ in drawn if isinstance(on, tuple))
-    letters = characters([s for on in sets for s in _named(on)]) if letters is None else letters
+    sets = {on: _named(on) for _, on, _ in drawn if isinstance(on, tuple)}
+    if letters is None:
+        if any(None in spans for spans in sets.values()):
+            cause = r"what . or [^...] or \D, \S, \W matches depends on the alphabet"
+            raise InputError(f"{cause}; give it, as in --alphabet abc")
+        letters = characters([span for spans in sets.values() for span in spans if span])
     members = {}
-    for on in sets:
+    for on, spans in sets.items():
         matcher = _compiler.compile(_parser.SubPattern(_parser.State(), [on]), _FLAGS)
         members[on] = list(filter(matcher.match, letters))
-        if on[0] is _parser.LITERAL and not members[on]:
-            raise InputError(f"the pattern holds {chr(on[1])}, which is not in the alphabet")
+        if not members[on] and None not in spans:
+            named = shortened("".join(characters([span[:60] for span in spans if span])))
+            raise InputError(f"the pattern holds {named!r}, which is not in the alphabet")
     if sum(len(members.get(on, ())) for _, on, _ in drawn) > MAX_MOVES:
         raise _too_large()
     moves = [(p, letter, q) for p, on, q in drawn for letter in members.get(on, [on])]
@@ -99,8 +105,8 @@ def _parsed(pattern: str, letters: list[str]) -> Any:
     return tree
 
 
-def _named(on: tuple[Any, Any]) -> list[range]:
-    """The code points that a set of characters names."""
+def _named(on: tuple[Any, Any]) -> list[range | None]:
+    """The code points that a set of characters names. None stands for "all others"."""
     match on[0].name, on[1]:
         case "LITERAL", code:
             return [range(code, code + 1)]
@@ -111,10 +117,7 @@ def _named(on: tuple[Any, Any]) -> list[range]:
         case "CATEGORY", category if "NOT" not in category.name:
             escape = "\\" + category.name.removeprefix("CATEGORY_")[0].lower()
             return [range(c, c + 1) for c in range(128) if re.match(escape, chr(c), _FLAGS)]
-    raise InputError(
-        r"what . or [^...] or \D, \S, \W matches depends on the alphabet; "
-        "give it, as in --alphabet abc"
-    )
+    return [None]
 
 
 def _thompson(tree: Any) -> list[Move]:

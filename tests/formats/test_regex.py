@@ -104,8 +104,10 @@ def test_refusals(pattern, message):
 
 
 def test_a_letter_outside_the_alphabet_is_refused():
-    with pytest.raises(InputError, match="c, which is not in the alphabet"):
+    with pytest.raises(InputError, match="'c', which is not in the alphabet"):
         from_regex("abc", "ab")
+    with pytest.raises(InputError, match="'0123456789', which"):
+        from_regex(r"a\d", "ab")
 
 
 def test_a_textbook_union_is_pointed_out():
