@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from symta.certificates.storage import encode, write_certificate
+from symta.certificates.storage import encode, read_certificate, write_certificate
 from symta.checker.schema import Conditions
 from symta.cli import main
 from symta.errors import DoesNotCheck
@@ -211,6 +211,12 @@ def test_a_notebook_shows_the_verdict(sample):
     html = certificate._repr_html_()
     assert f">{certificate.verdict}</b>" in html and len(html) < 30000
     assert ("Counterexample" in html) == (certificate.refutation is not None)
+
+
+def test_a_notebook_shows_proved_only_once_it_is_checked(tmp_path):
+    write_certificate(falsified(), tmp_path / "false.json")
+    html = read_certificate(tmp_path / "false.json")._repr_html_()
+    assert "does not check" in html and "proved" not in html
 
 
 def test_a_notebook_shows_names_as_text():
