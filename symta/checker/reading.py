@@ -241,6 +241,29 @@ def _ellipsoids(found: schema.Ellipsoids, automaton: schema.Automaton, labels: i
         _indices(targets, count if rank else 1, 0, count, "targets")
 
 
+def _scales(scales: Floats) -> None:
+    need(scales.ndim == 1, "scales is not a list of numbers")
+    need(((scales >= 2.0**-20) & (scales <= 2.0**20)).all(), "a scale is not from 2^-20 to 2^20")
+
+
+def _cover(cover: schema.Cover, automaton: schema.Automaton, labels: int, n: int) -> None:
+    _scales(cover.scales)
+    count, m, width = cover.states.size, len(cover.scales), cover.low.shape[-1:] or (0,)
+    _indices(cover.states, count, 0, len(automaton.states), "the regions' states")
+    widths = {"low": width[0], "high": width[0], "centres": m, "factors": m * (m + 1) // 2}
+    for name, entries in widths.items():
+        _matrix(cover, name, (count, entries), "invariant")
+    _shaped(cover.sizes, (count,), "invariant.sizes")
+    edges = sum(count**rank for _, rank in automaton.symbols)
+    _indices(cover.targets, edges, -1, count, "targets")
+
+
+def _levels(levels: schema.Levels, automaton: schema.Automaton, labels: int, n: int) -> None:
+    _scales(levels.scales)
+    for targets in levels.targets:
+        _indices(targets, targets.size, -1, targets.size, "a level's targets")
+
+
 def _input(nodes: schema.Nodes, automaton: schema.Automaton) -> None:
     need(nodes, "refutation.nodes is empty")
     symbols = set(automaton.symbols)
@@ -255,4 +278,6 @@ _INVARIANTS: dict[type, Any] = {
     schema.Bands: _bands,
     schema.Boxes: _boxes,
     schema.Ellipsoids: _ellipsoids,
+    schema.Cover: _cover,
+    schema.Levels: _levels,
 }

@@ -145,7 +145,27 @@ class Ellipsoids(Record, tag_field="kind", tag="ellipsoids", frozen=True, dict=T
         return np.sqrt(abs(np.einsum("kii->ki", self.shapes))) * (1 + 2.0**-50) + 2.0**-500
 
 
-Invariant = Bands | Boxes | Ellipsoids
+class Cover(Record, tag_field="kind", tag="cover", frozen=True):
+    """Regions of a node's whole vector, a row each: a box, cut by an ellipsoid given scales."""
+
+    scales: Floats  # The ellipsoids are of the vector times these.
+    states: Indices
+    low: Floats
+    high: Floats
+    centres: Floats
+    sizes: Floats
+    factors: Floats  # Times its size, the lower triangle of a region's factor, row after row.
+    targets: Indices  # For each symbol and each tuple of regions, the region that holds the image.
+
+
+class Levels(Record, tag_field="kind", tag="levels", frozen=True):
+    """A proof up to a height. A level's regions are the hulls of the images with each target."""
+
+    scales: Floats
+    targets: tuple[Indices, ...]
+
+
+Invariant = Bands | Boxes | Ellipsoids | Cover | Levels
 
 
 class Conditions(NamedTuple):

@@ -3,8 +3,8 @@
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
 from symta.checker.arithmetics import covered_by
-from symta.checker.operations import ARGMAX
-from symta.checker.schema import Certificate, Claim
+from symta.checker.operations import ARGMAX, Graph
+from symta.checker.schema import Certificate, Claim, Cover, Levels
 
 
 def rounded_up(value: float, digits: int = 4) -> str:
@@ -41,9 +41,10 @@ def claimed(certificate: Certificate, wrong_unit: str | None = None) -> list[str
 
 def trusted(certificate: Certificate) -> list[str]:
     """What the claims rest on."""
+    floats = ", its IEEE 754 binary64 arithmetic and matrix products," * _by_cells(certificate)
     return [
         "The checker's source, the soundness theorem, and the libraries that the checker calls: "
-        "Arb, NumPy's integer arithmetic and the JSON parser.",
+        f"Arb, NumPy's integer arithmetic{floats} and the JSON parser.",
         "That the automaton and the weights stored in the certificate are the ones intended.",
         *runtime_assumptions(certificate),
     ]
@@ -58,12 +59,19 @@ def runtime_assumptions(certificate: Certificate) -> list[str]:
         wide, error = ("float64", "2^-50") if name == "float64" else ("float32", "2^-21")
         stored = "" if name == wide else f" only stores its weights and results in {name}. It"
         formula = "" if dense else " over the listed tuples alone, not over every tuple,"
+        what = f"each unit's input{formula}"
+        if isinstance(certificate.network, Graph):
+            what = "each operation of a cell"
         items.append(
-            f"For {name}: the runtime{stored} computes each unit's input{formula} by sums and "
+            f"For {name}: the runtime{stored} computes {what} by sums and "
             f"products in full {wide} or wider, rounded to nearest, in any order, and its "
             f"activation function is within {error} of the true one."
         )
     return items
+
+
+def _by_cells(certificate: Certificate) -> bool:
+    return any(isinstance(proof.invariant, Cover | Levels) for proof in certificate.proofs)
 
 
 def _rounded(value: float, digits: int, rounding: str) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from symta.checker import schema
 from symta.checker.arithmetics import ROUNDING
+from symta.checker.cells.obligations import check_cover, check_levels
 from symta.checker.exact import FINE, enclose
 from symta.checker.one_hot.bands import check_bands
 from symta.checker.one_hot.boxes import check_boxes
@@ -21,6 +22,8 @@ INVARIANTS: dict[type, tuple[Callable[[Setting, schema.Proof, Any], None], bool]
     schema.Bands: (check_bands, False),
     schema.Boxes: (check_boxes, False),
     schema.Ellipsoids: (check_ellipsoids, False),
+    schema.Cover: (check_cover, True),
+    schema.Levels: (check_levels, True),
 }
 
 

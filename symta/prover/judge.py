@@ -8,6 +8,7 @@ from typing import NamedTuple
 from symta.certificates.model import Certificate, Origin, Problem
 from symta.checker.schema import Boxes, Conditions, Proof, Refutation
 from symta.networks.weights import PaperNetwork
+from symta.prover.learned.search import LearnedSearch
 from symta.prover.one_hot.bounds.bands import band_bounds
 from symta.prover.one_hot.bounds.ellipsoids import takes_ellipsoids
 from symta.prover.one_hot.claims import goal_for, prove
@@ -22,6 +23,7 @@ from symta.prover.options import Options
 from symta.prover.refute.refutation import FIRST_LEG, QUICK, STEADY, THOROUGH, Refuter
 
 NEARLY_HALF = 0.499
+HEIGHT_BUDGET = 10**10
 
 Finding = tuple[Proof, ...] | Refutation | None
 
@@ -53,6 +55,10 @@ class Trial:
     @cached_property
     def cover(self) -> CoverSearch:
         return CoverSearch(self.problem)
+
+    @cached_property
+    def learned(self) -> LearnedSearch:
+        return LearnedSearch(self.problem, self.options)
 
 
 def _by_bands_or_boxes(trial: Trial, budget: int) -> Finding:
@@ -91,6 +97,17 @@ def _by_ellipsoids(trial: Trial, budget: int) -> Finding:
     return prove(trial.problem, [EllipsoidSearch(trial.problem)], trial.options)
 
 
+def _by_cells(trial: Trial, budget: int) -> Finding:
+    proofs, refuter = trial.learned.prove(budget), trial.refuter
+    if not proofs and (met := trial.learned.closest) and met[0] <= refuter.clear:
+        return refuter.robust(met[1], refuter.clear)
+    return proofs
+
+
+def _is_graph(problem: Problem) -> bool:
+    return not _is_papers(problem)
+
+
 def _is_one_hot(problem: Problem) -> bool:
     return problem.scope == "all-units" and _is_papers(problem)
 
@@ -106,7 +123,7 @@ def _is_papers(problem: Problem) -> bool:
 class Attempt(NamedTuple):
     doing: str
     search: Callable[[Trial, int], Finding]
-    budget: int  # In array elements; `Options.effort` multiplies it.
+    budget: int  # In the search's own steps; `Options.effort` multiplies it.
     applies: Callable[[Problem], bool] = lambda problem: True
 
 
@@ -121,7 +138,9 @@ ATTEMPTS = (
     Attempt("splitting the boxes", _by_slices, 40_000_000, _is_one_hot),
     Attempt("seeking regions from the network", _by_cover, 100_000_000, _is_papers),
     Attempt("seeking ellipsoids from the network", _by_ellipsoids, 0, _is_papers),
+    Attempt("seeking regions from the network", _by_cells, 2 * 10**9, _is_graph),
     Attempt("seeking a counterexample", _by_counterexample, THOROUGH),
+    Attempt("refining the regions", _by_cells, 28 * 10**9, _is_graph),
     Attempt("seeking regions from the network", _by_cover, 800_000_000, _is_papers),
     Attempt("seeking a counterexample", _by_counterexample, 2 * THOROUGH, _is_trained),
 )
@@ -136,12 +155,18 @@ def judge(problem: Problem, options: Options, progress: Progress) -> Certificate
             return Certificate("refuted", problem, None, refutation=found)
         if found:
             return Certificate("proved", problem, None, found)
+    bounded: tuple[Proof, ...] = ()
+    if problem.scope == "outputs":
+        progress("proving it up to a height")
+        bounded = trial.learned.prove_to_a_height(HEIGHT_BUDGET * options.effort)
     origin = Origin(reason=_reason(trial), closest=trial.refuter.closest())
-    return Certificate("undecided", problem, None, origin=origin)
+    return Certificate("undecided", problem, None, bounded, origin=origin)
 
 
 def _reason(trial: Trial) -> str:
     problem, options = trial.problem, trial.options
+    if _is_graph(problem):
+        return f"no counterexample was found, and no invariant closed: {trial.learned.obstacle()}"
     if not trial.searches:
         return "no counterexample was found, and the network is too large for any invariant here"
     last, exact = trial.searches[-1], [Conditions()]

@@ -34,6 +34,7 @@ def eps_within(limit: float, arithmetic: str) -> float:
 
 
 def _sigmoids(network: Network) -> set[Activation]:
-    """A first-order read-out may have its own. Signed state units are never claimed."""
-    both = {ACTIVATIONS[network.activation], output_activation(network)}
+    """A first-order read-out may have its own. Signed units and a graph's are never claimed."""
+    readout = output_activation(network)
+    both = {ACTIVATIONS.get(network.activation, readout), readout}
     return {g for g in both if g.range == (0.0, 1.0)}

@@ -1,0 +1,254 @@
+"""The search for a cover: regions grow until they hold their edges' images, and split if too wide.
+
+A wide region's image gains a remainder that grows as the square of its width, and on a cycle that
+runs away. So an edge whose remainder or margin is too poor *fails*: its image is drawn in towards
+its real point, and the merges upstream that are most to blame for its width are undone.
+"""
+
+import numpy as np
+
+from symta.arrays import Flags, Floats, Indices
+from symta.checker.cells.forms import diagonal, lengths
+from symta.checker.cells.hulls import balls, hulls
+from symta.checker.cells.images import Cells, Images, Regions, rows
+from symta.checker.cells.obligations import hull_work
+from symta.checker.schema import Cover
+from symta.prover.learned.landmarks import NONE, Landmarks
+
+CURVATURE = 0.15  # An edge fails if its remainder passes this share of its children's sizes.
+NEGLIGIBLE = 0.05  # A size that is added to the children's in that test.
+DRAWN_IN = 0.3  # What a failing edge's image is scaled by.
+ROOM, FLOOR = 0.015, 1e-3  # What a region has to spare, so that growth comes to an end.
+PATIENCE = 15  # Rounds without a failure, after which the room has doubled.
+OVERSIZE = 1.15  # A region this much larger than its images need is made anew.
+NEARER = 0.5  # An edge moves to a region that is this much nearer than its target.
+SIZE_WEIGHT = 0.3  # How much a difference in size counts as distance.
+SPLITS = 1.0
+ROUND_WORK = 600_000
+
+
+class Refinement:
+    """Each call of `close` goes on from the regions of the calls before."""
+
+    def __init__(self, cells: Cells, landmarks: Landmarks, most_regions: int) -> None:
+        self.cells, self.landmarks, self.most_regions = cells, landmarks, most_regions
+        n, m, most_edges = cells.width, len(cells.scales), landmarks.edges_above(most_regions)
+        self.regions = Regions(*_table(most_regions, n, m))
+        self.images = Images._make([*_table(most_edges, n, m), *np.zeros((3, most_edges))])
+        # One more entry, for NONE: the factors' sizes, and the radii of the balls they stand for.
+        self.sizes, self.radii = np.zeros((2, most_regions + 1))
+        self.loads = np.zeros(most_edges)  # An edge fails if its load passes 1.
+        self.changed, self.known = np.zeros(most_regions + 1, bool), 0
+        self.work = self.calm = 0
+        self.obstacle: str | None = None  # Why more work would be wasted.
+
+    def close(self, margin: float, most_work: float) -> bool:
+        """Whether every edge has the margin, and lies in its target."""
+        while self.work < most_work and self.obstacle is None:
+            self.landmarks.expand()
+            if not (self.landmarks.margins > margin).all():
+                self.obstacle = "a real input lacks the margin"
+            elif self._round(margin):
+                return True
+        return False
+
+    def reopen(self, cells: Cells) -> None:
+        """Go on under other conditions."""
+        self.cells, self.known, self.calm = cells, 0, 0
+
+    @property
+    def margin(self) -> float:
+        return float(self.images.margins[: self.known].min())
+
+    def cover(self) -> Cover:
+        marks, m = self.landmarks, len(self.cells.scales)
+        states, low, high, centres, factors = rows(self.regions, np.arange(len(marks)))
+        sizes = self.sizes[: len(marks)].copy()
+        triangles = (factors[:, *np.tril_indices(m)] / sizes[:, None]).astype(np.float16)
+        order = np.lexsort([*marks.children.T[::-1], marks.symbols])
+        parts = states, low, high, centres, sizes, triangles.astype(float), marks.targets[order]
+        return Cover(self.cells.scales, *parts)
+
+    @np.errstate(all="ignore")
+    def _round(self, margin: float) -> bool:
+        marks = self.landmarks
+        stale = self.changed[marks.children].sum(axis=1) > 0
+        stale[self.known :], self.known, self.changed[:] = True, len(stale), False
+        self.work += ROUND_WORK + 100 * self.known
+        outside = self._evaluate(np.flatnonzero(stale), margin)
+        failing = int((self.loads[: self.known] > 1).sum())
+        if not (failing or len(outside)):
+            return True
+        self.calm = 0 if failing else self.calm + 1
+        self._route(outside)
+        if self.calm < PATIENCE:
+            edges = self._into(np.unique(marks.targets[stale]))
+            own, groups = np.unique(marks.targets[edges], return_inverse=True)
+            radii = balls(*ball(self.images, edges), groups)[1]
+            self.changed[own[OVERSIZE * radii < self.radii[own]]] = True
+        if failing:
+            self._split(failing)
+        self.changed[NONE] = False
+        if self.obstacle is None and not self.changed.any():
+            self.obstacle = "rounding or disturbance alone grows too fast along one input"
+        if self.obstacle is None:
+            self._rebuild(np.flatnonzero(self.changed))
+        return False
+
+    def _evaluate(self, stale: Indices, margin: float) -> Indices:
+        """Find the images anew, and return the edges whose targets do not hold them."""
+        cells, marks, outside = self.cells, self.landmarks, [stale[:0]]
+        for symbol, rank in enumerate(cells.setting.ranks):
+            own = stale[marks.symbols[stale] == symbol]
+            for edges in (own[k : k + cells.batch] for k in range(0, len(own), cells.batch)):
+                self.work += cells.overhead + len(edges) * cells.work
+                children = marks.children[edges, :rank]
+                images = cells.above(symbol, self.regions, children)
+                needed = ~cells.is_silent(images.states)
+                load = images.curvature / (self.sizes[children].sum(axis=1) + NEGLIGIBLE)
+                load = np.maximum(load / CURVATURE * bool(rank), 1.5 * ~(images.margins > margin))
+                self.loads[edges] = load = np.where(needed, np.nan_to_num(load, nan=1.5), 0)
+                if (load > 1).any():
+                    images = _drawn_in(images, marks.points[edges], cells.scales, load)
+                for column, values in zip(self.images, images, strict=True):
+                    column[edges] = values
+                outside.append(edges[needed & ~self._held(images, marks.targets[edges])])
+        return np.concatenate(outside)
+
+    def _held(self, images: Images, targets: Indices) -> Flags:
+        """With enough to spare for the checker, which computes in float64."""
+        from scipy.linalg.lapack import spotrf  # It takes a tenth of a second to load.
+
+        spare = 2e-5 * (images.high - images.low + 1e-2)
+        low, high = self.regions.low[targets] + spare, self.regions.high[targets] - spare
+        held = (targets != NONE) & ((low <= images.low) & (images.high <= high)).all(axis=1)
+        if len(self.cells.scales) and held.any():
+            factors = self.regions.factors[targets := targets[held]]
+            gaps = factors @ factors.mT - rows(images, held).about(self.regions.centres[targets])
+            diagonal(gaps)[:] -= 3e-6 * self.sizes[targets, None] ** 2
+            held[held] = [not spotrf(gap.T, overwrite_a=1, clean=0)[1] for gap in gaps]
+        return held
+
+    def _route(self, outside: Indices) -> None:
+        """Lead each edge to a much nearer region, unless it founded its own."""
+        marks, targets = self.landmarks, self.landmarks.targets
+        self.changed[targets[outside]] = True
+        outside = outside[~np.isin(outside, marks.founders)]
+        states = marks.states[marks.founders]
+        for state in np.unique(marks.states[outside]):
+            edges, own = outside[marks.states[outside] == state], np.flatnonzero(states == state)
+            if not len(own):
+                self._found(edges, edges[0])
+                continue
+            points, centres = _places(*ball(self.images, edges)), self._places(own)
+            nearest = own[((centres**2).sum(axis=1) / 2 - points @ centres.T).argmin(axis=1)]
+            new, old = (lengths(points - self._places(k)) for k in (nearest, targets[edges]))
+            moves = (targets[edges] == NONE) | (new < NEARER * old)
+            targets[edges[moves]], self.changed[nearest[moves]] = nearest[moves], True
+            self.work += 100_000 + points.size * len(own) // 10
+
+    def _split(self, failing: int) -> None:
+        """Blame flows back from failing edges' children, along the images that reach farthest."""
+        marks, count = self.landmarks, len(self.landmarks)
+        edges = np.flatnonzero(marks.targets != NONE)
+        targets, children, load = marks.targets[edges], marks.children[edges], self.loads[edges]
+        centres, own = ball(self.images, edges)
+        middles, radii = balls(centres, own, targets)
+        reach = own + lengths(centres - middles[targets])
+        shares = (reach / radii[targets]) ** 8 + 1e-30
+        shares *= 0.9 * own / radii[targets] / np.bincount(targets, shares)[targets]
+        parts = self.radii[children] + 1e-30
+        parts /= parts.sum(axis=1, keepdims=True)
+        largest, source = np.zeros(count), np.zeros(count + 1)
+        np.maximum.at(largest, targets, own)
+        np.maximum.at(source, children, (np.minimum(load, 1) ** 4 * (load > 0.7))[:, None] * parts)
+        blame, senders = source[:count], children.ravel() % (count + 1)
+        for _ in range(12):
+            passed = ((blame[targets] * shares)[:, None] * parts).ravel()
+            blame = (source + np.bincount(senders, passed, count + 1))[:count]
+        gains = blame * (1.02 - largest / radii) * (np.bincount(targets) > 1)
+        chosen = np.argsort(-gains)[: int(min(count / 5 + 2, SPLITS * failing + 3 + count / 100))]
+        self.work += 12 * centres.size + 200 * len(edges) + 60_000 * len(chosen)
+        for region in chosen[gains[chosen] > gains.max() / 10]:
+            members = np.flatnonzero(targets == region)
+            points = _places(centres[members], own[members])
+            first = lengths(points - points[reach[members].argmax()])
+            side = first < lengths(points - points[first.argmax()])
+            if (side := side != side[edges[members] == marks.founders[region]]).any():
+                typical = lengths(points[side] - points[side].mean(axis=0)).argmin()
+                self._found(edges[members[side]], edges[members[side][typical]])
+                self.changed[region] = True
+
+    def _found(self, members: Indices, founder: int) -> None:
+        if len(self.landmarks) < self.most_regions:
+            self.changed[self.landmarks.found(members, founder)] = True
+        else:
+            self.obstacle = f"it needs more than {self.most_regions:,} regions"
+
+    def _rebuild(self, chosen: Indices) -> None:
+        """Rounded as the certificate will store them."""
+        edges = self._into(chosen)
+        images, groups = (
+            rows(self.images, edges),
+            chosen.searchsorted(self.landmarks.targets[edges]),
+        )
+        self.work += len(edges) * hull_work(self.cells) // 2
+        try:
+            regions = hulls(images, groups, ROOM * (1 + self.calm / PATIENCE), FLOOR)
+        except np.linalg.LinAlgError:
+            self.obstacle = "the network's vectors grow without bound"
+            return
+        self.radii[chosen] = balls(*ball(self.images, edges), groups)[1]
+        self.sizes[chosen] = sizes = lengths(lengths(regions.factors)) + np.float32(1e-30)
+        factors = (regions.factors / sizes[:, None, None]).astype(np.float16) * sizes[:, None, None]
+        low, high, centres = (part.astype(np.float32) for part in regions[1:4])
+        low, high = np.nextafter(low, -np.inf), np.nextafter(high, np.inf)
+        rounded = Regions(regions.states, low, high, centres, factors)
+        for column, values in zip(self.regions, rounded, strict=True):
+            column[chosen] = values
+
+    def _into(self, regions: Indices) -> Indices:
+        return np.flatnonzero(np.isin(self.landmarks.targets, regions[regions != NONE]))
+
+    def _places(self, regions: Indices) -> Floats:
+        return _places(_centres(self.regions, regions), self.radii[regions])
+
+
+def ball(images: Images, chosen: Indices) -> tuple[Floats, Floats]:
+    """The centres and the radii that stand for images where only distances matter."""
+    if images.centres.shape[1]:
+        return images.centres[chosen], images.totals[chosen]
+    return _centres(images, chosen), lengths(images.high[chosen] - images.low[chosen]) / 2
+
+
+def _centres(sets: Images | Regions, chosen: Indices) -> Floats:
+    return (
+        sets.centres[chosen]
+        if sets.centres.shape[1]
+        else (sets.low[chosen] + sets.high[chosen]) / 2
+    )
+
+
+def _places(centres: Floats, radii: Floats) -> Floats:
+    return np.column_stack([centres, SIZE_WEIGHT * radii])
+
+
+def _drawn_in(images: Images, points: Floats, scales: Floats, loads: Floats) -> Images:
+    share = np.where(loads > 1, DRAWN_IN / loads, 1)
+
+    def drawn(values: Floats, towards: Floats) -> Floats:
+        return towards + (values - towards) * share[:, None]
+
+    return images._replace(
+        low=drawn(images.low, points),
+        high=drawn(images.high, points),
+        centres=drawn(images.centres, points[:, : len(scales)] * scales),
+        shapes=images.shapes * share.astype(np.float32)[:, None, None],
+        totals=images.totals * share,
+    )
+
+
+def _table(count: int, n: int, m: int) -> tuple[Indices, Floats, Floats, Floats, Floats]:
+    """Pages that are never written take no memory."""
+    low, high, centres = (np.zeros((count, width)) for width in (n, n, m))
+    return np.zeros(count, np.int64), low, high, centres, np.zeros((count, m, m), np.float32)
