@@ -203,7 +203,7 @@ class Refinement:
         factors = (regions.factors / sizes[:, None, None]).astype(np.float16) * sizes[:, None, None]
         low, high, centres = (part.astype(np.float32) for part in regions[1:4])
         low, high = np.nextafter(low, -np.inf), np.nextafter(high, np.inf)
-        rounded = Regions(regions.states, low, high, centres, factors)
+        rounded = regions.states, low, high, centres, factors
         for column, values in zip(self.regions, rounded, strict=True):
             column[chosen] = values
 
