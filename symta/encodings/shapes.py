@@ -6,7 +6,7 @@ These two keep their encoding's sparsity, so they serve at any size and rank.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import log
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -25,15 +25,6 @@ class Parameter(NamedTuple):
     step: float
     least: float = -1.0
     most: float = 1.0
-
-
-class Family(Protocol):
-    @property
-    def parameters(self) -> dict[str, Parameter]:
-        """Those that make a difference to this network."""
-
-    def shaped(self, shape: Shape) -> Problem:
-        """The network of gain 1 with these values of the parameters."""
 
 
 def target_biases(
@@ -168,3 +159,11 @@ class Balanced:
             output_biases=np.full_like(network.output_biases, -shape["readout"]),
         )
         return Problem(self.unit.automaton, network, labelling=self.unit.labelling)
+
+
+Family = Inhibited | Balanced
+
+
+def family_for(unit: Problem) -> Family:
+    """Its `parameters` make a difference to this network, and `shaped` gives it at gain 1."""
+    return Inhibited(unit) if isinstance(unit.network, HighOrderNetwork) else Balanced(unit)

@@ -9,7 +9,6 @@ from symta.certificates.model import Certificate, Origin, Problem
 from symta.checker.schema import Boxes, Conditions, Proof, Refutation
 from symta.networks.weights import PaperNetwork
 from symta.prover.learned.search import LearnedSearch
-from symta.prover.one_hot.bounds.bands import band_bounds
 from symta.prover.one_hot.bounds.ellipsoids import takes_ellipsoids
 from symta.prover.one_hot.claims import goal_for, prove
 from symta.prover.one_hot.search.bands import BandSearch
@@ -63,8 +62,8 @@ class Trial:
 
 def _by_bands_or_boxes(trial: Trial, budget: int) -> Finding:
     problem, searches = trial.problem, list[Search]()
-    if bounds := band_bounds(problem):
-        searches.append(BandSearch(problem, bounds))
+    if (bands := BandSearch(problem)).bounds.takes_bands:
+        searches.append(bands)
     if layout := plain_layout(problem, budget):
         searches.append(BoxSearch(problem, layout))
     return trial.prove(*searches)

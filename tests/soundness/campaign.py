@@ -17,7 +17,6 @@ from symta.errors import LimitError
 from symta.networks.products import listed_in_full
 from symta.networks.weights import HighOrderNetwork
 from symta.prover.choices import DTYPES, SIGMOIDS
-from symta.prover.one_hot.bounds.bands import band_bounds
 from symta.prover.one_hot.claims import goal_for, proved
 from symta.prover.one_hot.obligations import holds
 from symta.prover.one_hot.search.bands import BandSearch
@@ -203,7 +202,7 @@ def _signed(network):
 
 def _search(unit, name, rng):
     if name == "bands":
-        return BandSearch(unit, band_bounds(unit))
+        return BandSearch(unit)
     automaton, layout = unit.automaton, Layout(closed_form=name == "closed form")
     if name == "pairs" or (name != "boxes" and rng.random() < 0.5):
         anyone = rng.randrange(len(automaton.states))

@@ -5,8 +5,8 @@ import json
 import numpy as np
 
 from symta.certificates.storage import decode
+from symta.prover.one_hot.bounds.architectures import bounds_for
 from symta.prover.one_hot.bounds.contraction import contraction
-from symta.prover.one_hot.bounds.slack import state_load
 from tests.checker.samples import sample
 
 
@@ -18,6 +18,6 @@ def test_listed_weights_may_all_equal_their_defaults():
 def test_a_radius_moves_a_bias_that_is_not_stored():
     certificate = sample("argmax")
     certificate["automaton"]["words"] = False
-    network = decode(json.dumps(certificate).encode()).network
-    assert len(network.weights[0].biases) == 0
-    assert state_load(network).constants[:, 0].tolist() == [2, 3, 3]
+    problem = decode(json.dumps(certificate).encode()).problem
+    assert len(problem.network.weights[0].biases) == 0
+    assert bounds_for(problem).load.constants[:, 0].tolist() == [2, 3, 3]

@@ -10,9 +10,8 @@ from symta.arithmetic.activations import ACTIVATIONS
 from symta.certificates.model import Problem
 from symta.checker.schema import Bands, Conditions, Ellipsoids, Invariant, Proof
 from symta.checker.statement import rounded_down
-from symta.networks.weights import FirstOrderNetwork
+from symta.prover.one_hot.bounds.architectures import bounds_for
 from symta.prover.one_hot.bounds.regions import floors_of, ranges_of
-from symta.prover.one_hot.bounds.slack import readout_load, state_load
 from symta.prover.one_hot.bounds.tolerance import eps_for, eps_within, margin_for
 from symta.prover.one_hot.obligations import holds
 from symta.prover.one_hot.search.closure import Closure, Goal, Search, padding_for
@@ -42,7 +41,7 @@ def prove(
     `near` is an invariant that may hold as it is. Failing that, the searches start from it.
     """
     real, *rounded = options.conditions
-    is_capped = options.chooses_gain and (options.eps or 0) <= DEFAULT_EPS
+    is_capped = options.chooses_gain and (options.eps or 0) < DEFAULT_EPS
     widest = eps_within(DEFAULT_EPS if is_capped else 0.5, options.dtype)
     # A gain that was chosen to provide eps claims eps. Fixed weights claim the least they can.
     stated = options.eps if options.chooses_gain else None
@@ -127,10 +126,8 @@ def _most_robust(problem: Problem, search: Search, known: Proof) -> Proof | None
 
 def _radii(problem: Problem, invariant: Invariant, slack: float) -> Conditions:
     """Radii that each use about half of `slack` in Lemma 1."""
-    network, t = problem.network, max(_norm(problem, invariant), 1.0)
-    loads = [state_load(network)]
-    if isinstance(network, FirstOrderNetwork):
-        loads.append(readout_load(network))
+    bounds, t = bounds_for(problem), max(_norm(problem, invariant), 1.0)
+    loads = list(filter(None, [bounds.load, bounds.readout_load]))
     per_weight = max((x.constants + x.blocks * t**x.degree).max(initial=1.0) for x in loads)
     per_activation = max(
         (x.weight * x.degree * x.inputs * t ** (x.degree - 1)).max(initial=0.0) for x in loads

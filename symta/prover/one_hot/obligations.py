@@ -1,8 +1,9 @@
 """The rigorous pass: does this invariant hold for these very weights?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,17 +14,11 @@ from symta.certificates.model import Problem
 from symta.checker.schema import Bands, Boxes, Conditions, Ellipsoids, Invariant, Proof
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 from symta.prover.one_hot.bounds import ellipsoids
-from symta.prover.one_hot.bounds.bands import band_bounds
-from symta.prover.one_hot.bounds.images import (
-    Enumerated,
-    Images,
-    Unruled,
-    output_margins,
-    readout_margins,
-)
-from symta.prover.one_hot.bounds.regions import floors_of, ranges_of, side_margins
+from symta.prover.one_hot.bounds.architectures import Bounds, alike_symbols, bounds_for
+from symta.prover.one_hot.bounds.images import Images, Unruled, enumerated
+from symta.prover.one_hot.bounds.regions import floors_of, output_margins, ranges_of, side_margins
 from symta.prover.one_hot.bounds.tolerance import eps_for
-from symta.prover.one_hot.bounds.tuples import alike_symbols, outputs_of, ruled, states_of, unruled
+from symta.prover.one_hot.bounds.tuples import outputs_of, ruled, states_of, unruled
 from symta.structures.symbol import Symbol
 
 COMPARISONS_AT_ONCE = 2**22
@@ -81,12 +76,15 @@ def survey(problem: Problem, proof: Proof) -> list[Obligation]:
     conditions = [claim.conditions for claim in proof.claims]
     with np.errstate(invalid="ignore", over="ignore"):
         if isinstance(proof.invariant, Bands):
-            return list(_survey_bands(problem, proof.invariant, proof.margin, conditions))
+            return list(
+                _survey_bands(bounds_for(problem), proof.invariant, proof.margin, conditions)
+            )
         if isinstance(proof.invariant, Ellipsoids):
             return list(_survey_ellipsoids(problem, proof.invariant, proof.margin, conditions))
         # One hull for all the tuples of a label is enough unless they land in different regions.
+        bounds = bounds_for(problem)
         for merged in (True, False):
-            found = list(_survey_boxes(problem, proof.invariant, proof.margin, conditions, merged))
+            found = list(_survey_boxes(bounds, proof.invariant, proof.margin, conditions, merged))
             one_each = len(np.unique(proof.invariant.labels)) == len(proof.invariant.labels)
             if one_each or all(obligation.holds for obligation in found):
                 break
@@ -98,15 +96,14 @@ def _least(*values: Floats | float) -> float:
 
 
 def _survey_bands(
-    problem: Problem, bands: Bands, margin: float, conditions: Sequence[Conditions]
+    bounds: Bounds, bands: Bands, margin: float, conditions: Sequence[Conditions]
 ) -> Iterator[Obligation]:
-    bounds = band_bounds(problem)
-    if bounds is None:
+    if bounds.problem.scope != "all-units" or not bounds.takes_bands:
         yield Obligation(None, 0, -np.inf, -np.inf, np.inf)
         return
-    image = bounds.image(bands, 1.0, conditions)
-    with_readout = isinstance(problem.network, FirstOrderNetwork)
-    for k, symbol in enumerate(problem.automaton.symbols):
+    image = bounds.band_image(bands, 1.0, conditions)
+    with_readout = bounds.readout_load is not None
+    for k, symbol in enumerate(bounds.network.symbols):
         high, low = image.state_high[k], image.state_low[k]
         outputs = np.zeros((2, 0)) if with_readout else (image.output_high[k], -image.output_low[k])
         yield Obligation(
@@ -118,7 +115,9 @@ def _survey_bands(
         )
     if with_readout:
         high, low = image.output_high, image.output_low
-        yield Obligation(None, low.size, image.output_margin - margin, _least(high), -_least(-low))
+        yield Obligation(
+            None, low.size, _least(image.output_margins) - margin, _least(high), -_least(-low)
+        )
 
 
 def _survey_ellipsoids(
@@ -152,23 +151,24 @@ def _survey_ellipsoids(
 
 
 def _survey_boxes(
-    problem: Problem, boxes: Boxes, margin: float, conditions: Sequence[Conditions], merged: bool
+    bounds: Bounds, boxes: Boxes, margin: float, conditions: Sequence[Conditions], merged: bool
 ) -> Iterator[Obligation]:
-    network, n = problem.network, len(problem.network.states)
+    problem, network, n = bounds.problem, bounds.network, len(bounds.network.states)
     regions, states = floors_of(boxes), states_of(problem, boxes.labels)
     ranges = ranges_of(regions, boxes.labels, boxes.partner, ACTIVATIONS[network.activation])
     alike = alike_symbols(problem)
     kinds = (ruled,) if boxes.closed_form else (ruled, unruled)
     blocks = (kind(problem, symbol, states) for symbol in alike for kind in kinds)
-    sources: list[Images] = [Enumerated(problem, blocks, boxes.partner, boxes.cuts, merged=merged)]
+    sources: Iterable[Images] = enumerated(bounds, blocks, boxes.partner, boxes.cuts, merged=merged)
     if boxes.closed_form:
-        assert isinstance(network, HighOrderNetwork)
-        sources.append(Unruled(problem.automaton, network))
+        assert bounds.closed_form is not None
+        sources = chain(sources, [Unruled(bounds, bounds.closed_form)])
+    slack = bounds.load.slack(ranges.norm, 1.0, conditions, on_grid=True)
 
     worst = np.full((len(network.symbols), 3), np.inf)  # Room, and the margins above and below 0.
     counts = np.zeros(len(network.symbols), dtype=np.int64)
     for images in sources:
-        floors = images.floors(ranges, 1.0, images.offsets(ranges.norm, 1.0, conditions))
+        floors = images.floors(ranges, 1.0, slack)
         np.add.at(counts, images.symbols, images.counts)
         for part in floors:
             sides = np.array(output_margins(problem, part[..., n + 1 :], images.outputs))
@@ -181,8 +181,8 @@ def _survey_boxes(
     for k, symbol in enumerate(network.symbols):
         room, high, low = worst[speaker[k]].tolist()
         yield Obligation(symbol, int(counts[speaker[k]]), room, high, -low)
-    if isinstance(network, FirstOrderNetwork):
-        high, low = map(_least, readout_margins(problem, ranges, 1.0, conditions))
+    if margins := bounds.readout_margins(ranges, 1.0, conditions):
+        high, low = map(_least, margins)
         yield Obligation(None, len(regions), _least(high, low) - margin, high, -low)
 
 

@@ -68,8 +68,8 @@ def build(automaton: Automaton, options: Options, progress: Progress) -> Certifi
         gain = float(descent.precision.nearest(np.array(options.gain)))
         certificate = replace(judge(_delivered(descent, gain), options, progress), gain=gain)
     origin = replace(certificate.origin, encoding=options.encoding, scaling=options.scaling)
-    gain = largest_link(certificate.network) or certificate.gain
-    return replace(certificate, gain=gain, origin=origin)
+    link = largest_link(certificate.network)
+    return replace(certificate, gain=link or certificate.gain, origin=origin)
 
 
 def _first_proved(descent: Descent, options: Options) -> Certificate:

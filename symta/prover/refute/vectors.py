@@ -15,7 +15,7 @@ from symta.certificates.model import Problem
 from symta.checker.operations import Activation, Graph
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import PaperNetwork, by_argmax
-from symta.prover.one_hot.bounds.tuples import alike_symbols
+from symta.prover.one_hot.bounds.architectures import alike_symbols
 
 Node = tuple[int, list[int]]  # A symbol's number, and the children.
 Numbered = list[Node]  # An input: children first, root last.

@@ -21,8 +21,7 @@ from symta.automata.machine import UNDEFINED
 from symta.certificates.model import Problem
 from symta.checker.schema import Conditions
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, by_argmax
-from symta.prover.one_hot.bounds.images import symbol_biases
-from symta.prover.one_hot.bounds.slack import readout_load, state_load
+from symta.prover.one_hot.bounds.architectures import bounds_for
 
 # g'(z) = height * logistic'(rate * z).
 SLOPES = {"logistic": (1.0, 1.0), "tanh": (2.0, 2.0), "signed-tanh": (4.0, 2.0)}
@@ -71,11 +70,12 @@ class Letters:
         network = self.network = problem.network
         n = self.n = len(network.states)
         self.biases, self.slack = (
-            symbol_biases(network),
-            state_load(network).slack(n, 1, conditions),
+            (bounds := bounds_for(problem)).biases,
+            bounds.load.slack(n, 1, conditions),
         )
         if isinstance(network, FirstOrderNetwork):
-            self.readout_slack = readout_load(network).slack(n, 1, conditions)[0]
+            assert bounds.readout_load is not None
+            self.readout_slack = bounds.readout_load.slack(n, 1, conditions)[0]
 
     def matrix(self, symbol: int) -> Floats:
         """A leaf's one input is the number 1."""

@@ -5,180 +5,123 @@ shape (slice, group, side, column); the columns are the state units, the pair, a
 network the output units. A group that cannot occur in a slice has infinite floors there.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from symta.arrays import Flags, Floats, Indices
-from symta.automata.machine import UNDEFINED, Automaton
-from symta.certificates.model import Problem
-from symta.checker.operations import ARGMAX
-from symta.checker.schema import Conditions
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network
+from symta.arrays import Flags, Floats
+from symta.prover.one_hot.bounds.architectures import Bounds
 from symta.prover.one_hot.bounds.closed_form import ClosedForm
-from symta.prover.one_hot.bounds.layers import ProductLayer, SumLayer, signed_weights
-from symta.prover.one_hot.bounds.regions import Ranges, has_pair, side_margins
-from symta.prover.one_hot.bounds.slack import by_symbol, readout_load, state_load
-from symta.prover.one_hot.bounds.tuples import Tuples, outputs_of
+from symta.prover.one_hot.bounds.regions import SIDES, Ranges, has_pair
+from symta.prover.one_hot.bounds.tuples import Tuples
 
-SIDES = np.array([[1.0], [-1.0]])
+BATCH = 2**16  # Groups times units. Larger batches leave the processor's cache.
+
+
+class _Groups:
+    """One symbol's tuples, in groups of one label and output or each on its own."""
+
+    def __init__(self, bounds: Bounds, block: Tuples, partner: int, merged: bool) -> None:
+        order = np.lexsort((block.outputs, block.labels))
+        keys = np.array([np.full(len(order), block.symbol), block.labels, block.outputs])[:, order]
+        self._starts = np.flatnonzero(np.append(True, np.diff(keys).any(axis=0) | (not merged)))
+        self.keys = np.vstack([keys[:, self._starts], np.diff(self._starts, append=len(order))])
+        self._paired = np.flatnonzero(has_pair(self.keys[1], partner))
+        paired, which = np.unique(self.keys[1, self._paired], return_inverse=True)
+        self._layer = layer = bounds.layer(block.symbol, block.children[order], paired, partner)
+        self._children, self._n = block.children[order].T.copy(), len(bounds.network.states)
+        self._columns, self._pairs = np.insert(layer.columns, self._n, 0), layer.pair_columns[which]
+        self._leaf: tuple[Floats, Flags] | None = None
+
+    def floors(self, ranges: Ranges, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
+        """Of z - b at gain 1, and which (slice, group) can occur."""
+        if self._leaf is not None:
+            return self._leaf
+        floors, occurs = self._layer.floors(ranges, cuts)
+        occurs &= ranges.present[self._children].all(axis=0)
+        if len(self._starts) < occurs.shape[1]:
+            if not occurs.all():
+                np.copyto(floors, np.inf, where=~occurs[:, None])
+            floors = np.minimum.reduceat(floors, self._starts, axis=2)
+            occurs = np.logical_or.reduceat(occurs, self._starts, axis=1)
+        by_column = floors.reshape(len(floors), 2, self._layer.width, -1).transpose(0, 3, 1, 2)
+        floors = by_column.take(self._columns, axis=3)
+        floors[..., self._n] = -np.inf
+        if len(self._paired):
+            floors[:, self._paired, :, self._n] = by_column[:, self._paired, :, self._pairs]
+        if not len(self._children):  # A leaf reads no region, so once is enough.
+            self._leaf = floors, occurs
+        return floors, occurs
 
 
 class Enumerated:
-    """The images of listed tuples of regions, merged into groups or each on its own."""
+    """The images of listed tuples of regions, under a few symbols."""
 
     def __init__(
-        self,
-        problem: Problem,
-        blocks: Iterable[Tuples],
-        partner: int,
-        cuts: tuple[float, ...],
-        *,
-        merged: bool = True,
+        self, bounds: Bounds, groups: list[_Groups], partner: int, cuts: tuple[float, ...]
     ) -> None:
-        network, n = problem.network, len(problem.network.states)
-        self.cuts, self._partner, self._n = cuts, partner, n
-        self._load, self._bias = state_load(network), symbol_biases(network)
-        self._layers: list[tuple[ProductLayer | SumLayer, Indices, Indices]] = []
-        self._leaves: dict[int, tuple[Floats, Flags]] = {}
-        groups = [np.zeros((4, 0), dtype=np.int64)]
-        cells = [np.zeros((0, 2, self._bias.shape[1] + 1), dtype=np.int64)]
-        size = 1  # Cell 0 holds the floor of a pair that is not kept.
-        for block in blocks:
-            if not len(block.children):
-                continue
-            order = np.lexsort((block.outputs, block.labels))
-            children, keys = (
-                block.children[order],
-                np.array([block.labels, block.outputs])[:, order],
-            )
-            starts = np.flatnonzero(np.append(True, np.diff(keys).any(axis=0) | (not merged)))
-            labels, count = keys[0, starts], len(starts)
-            is_paired = has_pair(labels, partner)
-            paired, which = np.unique(labels[is_paired], return_inverse=True)
-            layer = _layer(network, block.symbol, children, paired, partner)
-            columns = np.insert(np.tile(layer.columns, (count, 1)), n, 0, axis=1)
-            columns[is_paired, n] = layer.pair_columns[which]
-            rows = columns[:, None, :] + layer.width * np.arange(2)[:, None]
-            own = size + rows * count + np.arange(count)[:, None, None]
-            own[~is_paired, :, n] = 0
-            size += 2 * layer.width * count
-            cells.append(own)
-            sizes = np.diff(starts, append=len(order))
-            groups.append(np.vstack([np.full(count, block.symbol), keys[:, starts], sizes]))
-            self._layers.append((layer, children.T.copy(), starts))
-        self.symbols, self.labels, self.outputs, self.counts = np.hstack(groups)
-        self._cells = np.concatenate(cells)
+        self._groups, self._partner, self._cuts = groups, partner, cuts
+        self.symbols, self.labels, self.outputs, self.counts = np.hstack([g.keys for g in groups])
+        self._own, self._row = np.unique(self.symbols, return_inverse=True)
+        self._n, self._paired = len(bounds.network.states), has_pair(self.labels, partner)
+        self._columns = np.insert(np.arange(bounds.biases.shape[1]), self._n, 0)
+        self._biases = SIDES * bounds.biases[self._own, None]
 
-    def offsets(self, norm: float, gain: float, conditions: Sequence[Conditions]) -> Floats:
-        """What the biases and the slack add to each floor, for children no larger than `norm`."""
-        slack = self._load.slack(norm, gain, conditions, on_grid=True)
-        units = (gain * SIDES * self._bias[:, None] - slack[:, None])[self.symbols]
-        pair, rows = np.zeros((len(units), 2)), np.flatnonzero(has_pair(self.labels, self._partner))
+    def floors(self, ranges: Ranges, gain: float, slack: Floats) -> Floats:
+        """`slack` has a row for each symbol of the network."""
+        parts = [groups.floors(ranges, self._cuts) for groups in self._groups]
+        floors, occurs = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
+        by_symbol = gain * self._biases - slack[self._own, None]
+        offsets, rows = by_symbol.take(self._columns, axis=2)[self._row], self._row[self._paired]
+        offsets[..., self._n] = 0.0
         if len(rows):
-            pair[rows] = units[rows, :, self.labels[rows]] + units[rows, :, self._partner]
-        return np.insert(units, self._n, pair, axis=2)
-
-    def floors(self, ranges: Ranges, gain: float, offsets: Floats) -> Floats:
-        slices = len(self.cuts) + 1
-        parts, occurring = [np.full((slices, 1), -np.inf)], [np.zeros((slices, 0), dtype=bool)]
-        for k, (layer, children, starts) in enumerate(self._layers):
-            floors, occurs = self._leaves.get(k) or self._grouped(layer, children, starts, ranges)
-            if not len(children):  # A leaf reads no region, so once is enough.
-                self._leaves[k] = floors, occurs
-            parts.append(floors)
-            occurring.append(occurs)
-        floors = np.concatenate(parts, axis=1).take(self._cells, axis=1)
+            own = by_symbol[rows, :, self.labels[self._paired]]
+            offsets[self._paired, :, self._n] = own + by_symbol[rows, :, self._partner]
         floors *= gain
         floors += offsets
-        floors[~np.concatenate(occurring, axis=1)] = np.inf
+        floors[~occurs] = np.inf
         return floors
 
-    def _grouped(
-        self, layer: ProductLayer | SumLayer, children: Indices, starts: Indices, ranges: Ranges
-    ) -> tuple[Floats, Flags]:
-        floors, occurs = layer.floors(ranges, self.cuts)
-        occurs &= ranges.present[children].all(axis=0)
-        if len(starts) < occurs.shape[1]:
-            if not occurs.all():
-                np.copyto(floors, np.inf, where=~occurs[:, None])
-            floors = np.minimum.reduceat(floors, starts, axis=2)
-            occurs = np.logical_or.reduceat(occurs, starts, axis=1)
-        return floors.reshape(len(floors), -1), occurs
+
+def enumerated(
+    bounds: Bounds,
+    blocks: Iterable[Tuples],
+    partner: int,
+    cuts: tuple[float, ...],
+    *,
+    merged: bool = True,
+) -> Iterator[Enumerated]:
+    """In batches, so that memory does not grow with the alphabet."""
+    batch, size = list[_Groups](), 0
+    for block in (block for block in blocks if len(block.children)):
+        batch.append(_Groups(bounds, block, partner, merged))
+        size += batch[-1].keys.shape[1] * bounds.biases.shape[1] * (len(cuts) + 1)
+        if size >= BATCH:
+            yield Enumerated(bounds, batch, partner, cuts)
+            batch, size = [], 0
+    if batch:
+        yield Enumerated(bounds, batch, partner, cuts)
 
 
 class Unruled:
     """The images of all the tuples to which no rule applies, one a symbol, by Lemma 3."""
 
-    def __init__(self, automaton: Automaton, network: HighOrderNetwork) -> None:
-        self._form, self._load = ClosedForm(automaton, network), state_load(network)
-        self._n, count = len(network.states), len(network.symbols)
+    def __init__(self, bounds: Bounds, form: ClosedForm) -> None:
+        automaton, count = bounds.problem.automaton, len(bounds.network.symbols)
+        self._form, self._n = form, len(bounds.network.states)
         self.symbols, self.counts = np.arange(count), np.ones(count, dtype=np.int64)
         self.labels = np.full(count, automaton.sink)
         self.outputs = np.full(count, automaton.sink_output)
 
-    def offsets(self, norm: float, gain: float, conditions: Sequence[Conditions]) -> Floats:
-        return -self._load.slack(norm, gain, conditions, on_grid=True)[:, None]
-
-    def floors(self, ranges: Ranges, gain: float, offsets: Floats) -> Floats:
+    def floors(self, ranges: Ranges, gain: float, slack: Floats) -> Floats:
         (low, high), undefined = self._form.bounds(ranges.worst(), tuple(self._form.unruled))
         if undefined is not None:
             low, high = np.minimum(low, undefined[0]), np.maximum(high, undefined[1])
         floors = gain * np.stack([low, -high], axis=1)
         never = (floors == np.inf).all(axis=(1, 2))
-        floors = np.insert(floors + offsets, self._n, -np.inf, axis=2)
+        floors = np.insert(floors - slack[:, None], self._n, -np.inf, axis=2)
         floors[never] = np.inf
         return floors[None]
 
 
 Images = Enumerated | Unruled
-
-
-def output_margins(problem: Problem, floors: Floats, outputs: Indices) -> tuple[Floats, Floats]:
-    """`side_margins` of output units. A claim about outputs alone ignores a node that has none."""
-    free = (outputs == UNDEFINED) & (problem.scope == "outputs")
-    high, low = side_margins(floors, outputs)
-    return high, np.where(free, np.inf, low)
-
-
-def readout_margins(
-    problem: Problem, ranges: Ranges, gain: float, conditions: Sequence[Conditions]
-) -> tuple[Floats, Floats]:
-    """`output_margins` for each region of a first-order network."""
-    network, outputs = problem.network, outputs_of(problem, ranges.labels)
-    assert isinstance(network, FirstOrderNetwork)
-    slack = readout_load(network).slack(ranges.norm, gain, conditions, on_grid=True)[0]
-    v, c, regions = network.output_weights, network.output_biases, len(outputs)
-    ends = ranges.units.reshape(2 * v.shape[1], regions)
-
-    def floors(v: Floats, c: Floats, slack: Floats) -> Floats:
-        linear = (signed_weights(v) @ ends).T.reshape(regions, 2, len(c))
-        floors = gain * (linear + SIDES * c) - slack
-        floors[~ranges.present] = np.inf
-        return floors
-
-    if network.readout != ARGMAX:
-        return output_margins(problem, floors(v, c, slack), outputs)
-    lead = np.full(regions, np.inf)
-    for y in np.unique(outputs[outputs != UNDEFINED]):
-        others = np.arange(len(c)) != y
-        leads = floors(v[y] - v[others], c[y] - c[others], slack[y] + slack[others])[:, 0]
-        lead[outputs == y] = leads[outputs == y].min(axis=1, initial=np.inf)
-    return lead, np.full(regions, np.inf)
-
-
-def _layer(
-    network: Network, symbol: int, children: Indices, paired: Indices, partner: int
-) -> ProductLayer | SumLayer:
-    if isinstance(network, FirstOrderNetwork):
-        return SumLayer(network, children)
-    return ProductLayer(network.weights[symbol], children, paired, partner, len(network.states))
-
-
-def symbol_biases(network: Network) -> Floats:
-    """A row for each symbol: all of a unit's input that no child affects, but a leaf's weight."""
-    n, ranks = len(network.states), [symbol.rank for symbol in network.symbols]
-    if isinstance(network, HighOrderNetwork):
-        return by_symbol([network.biases[rank] for rank in ranks], n + len(network.outputs))
-    summed = by_symbol([network.weights[rank].biases.sum(axis=0) for rank in ranks], n)
-    return summed + network.label_weights

@@ -13,8 +13,11 @@ import numpy as np
 from symta.arithmetic.activations import Activation
 from symta.arrays import Flags, Floats, Indices
 from symta.automata.machine import UNDEFINED
+from symta.certificates.model import Problem
 from symta.checker.schema import NO_PARTNER, Boxes
 from symta.prover.one_hot.bounds.closed_form import Children
+
+SIDES = np.array([[1.0], [-1.0]])
 
 
 def floors_of(boxes: Boxes) -> Floats:
@@ -34,6 +37,13 @@ def side_margins(floors: Floats, high_units: Indices) -> tuple[Floats, Floats]:
         floors[..., 0, :].min(axis=-1, initial=np.inf, where=own),
         floors[..., 1, :].min(axis=-1, initial=np.inf, where=~own),
     )
+
+
+def output_margins(problem: Problem, floors: Floats, outputs: Indices) -> tuple[Floats, Floats]:
+    """`side_margins` of output units. A claim about outputs alone ignores a node that has none."""
+    free = (outputs == UNDEFINED) & (problem.scope == "outputs")
+    high, low = side_margins(floors, outputs)
+    return high, np.where(free, np.inf, low)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from symta.arrays import Floats
-from symta.checker.architectures import SumWeights
 from symta.checker.arithmetics import ROUNDING
 from symta.checker.schema import Conditions
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, Network
 
 # Every bound in this package is a sum of products of nonnegative enclosures with weights, whose
 # absolute values add up to at most 8 (B + W t^k). No term meets more than 2^27 roundings, or a
@@ -69,66 +67,5 @@ class Load:
         return np.where((size <= p.largest) & (underflow <= 1 / 8), slack, np.inf)
 
 
-def state_load(network: Network) -> Load:
-    """The layer that reads the children; in a high-order network it includes the outputs."""
-    if isinstance(network, HighOrderNetwork):
-        return _product_load(network)
-    n, ranks = len(network.states), [symbol.rank for symbol in network.symbols]
-    reach = {rank: _sum_of_largest(w, rank, n) for rank, w in network.weights.items()}
-    biases = [network.weights[rank].biases for rank in ranks]
-    rank = _column(ranks)
-    return Load(
-        n,
-        rank,
-        degree=np.ones_like(rank),
-        additions=rank * n + _column([max(4, len(bias)) for bias in biases]),
-        constants=_column([max(len(bias), 1) + 1 for bias in biases]),
-        blocks=rank,
-        bias=by_symbol([abs(bias).sum(axis=0) for bias in biases], n) + abs(network.label_weights),
-        weight=by_symbol([reach[rank] for rank in ranks], n),
-        default=np.zeros_like(rank),
-    )
-
-
-def readout_load(network: FirstOrderNetwork) -> Load:
-    n, one = len(network.states), np.ones((1, 1))
-    weight = abs(network.output_weights).max(axis=1, initial=0.0)
-    bias = abs(network.output_biases)
-    return Load(n, one, one, (n + 4) * one, one, one, bias[None], weight[None], 0 * one)
-
-
-def by_symbol(rows: Sequence[Floats], units: int) -> Floats:
+def by_symbol(rows: Sequence[Floats] | Sequence[int], units: int = 1) -> Floats:
     return np.array(rows, dtype=np.float64).reshape(len(rows), units)
-
-
-def _column(values: Sequence[int]) -> Floats:
-    return np.array(values, dtype=np.float64).reshape(-1, 1)
-
-
-def _sum_of_largest(weights: SumWeights, rank: int, units: int) -> Floats:
-    largest = np.zeros((rank, units))
-    np.maximum.at(largest, (weights.positions, weights.units), abs(weights.values))
-    return largest.sum(axis=0)
-
-
-def _product_load(network: HighOrderNetwork) -> Load:
-    n, units = len(network.states), len(network.states) + len(network.outputs)
-    ranks = [symbol.rank for symbol in network.symbols]
-    terms = [
-        n**m if w.admits_dense_sum(n) else len(w.tuples)
-        for m, w in zip(ranks, network.weights, strict=True)
-    ]
-    rank = _column(ranks)
-    return Load(
-        n,
-        rank,
-        degree=rank,
-        additions=_column(terms) + rank * n + 2,
-        constants=np.ones_like(rank),
-        blocks=np.ones_like(rank),
-        bias=by_symbol([abs(network.biases[m]) for m in ranks], units),
-        weight=by_symbol(
-            [np.maximum(-w.extremes[0], w.extremes[1]) for w in network.weights], units
-        ),
-        default=by_symbol([abs(w.default) for w in network.weights], units),
-    )

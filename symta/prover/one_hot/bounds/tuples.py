@@ -9,7 +9,6 @@ from symta.automata.graphs import expand
 from symta.automata.machine import UNDEFINED
 from symta.automata.numbering import first_rule_numbers, numbered_rules
 from symta.certificates.model import Problem
-from symta.networks.weights import HighOrderNetwork
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,22 +19,6 @@ class Tuples:
     children: Indices
     labels: Indices
     outputs: Indices
-
-
-def alike_symbols(problem: Problem) -> dict[int, list[int]]:
-    """Symbols with the same rules and weights share obligations; the first speaks for all."""
-    network, classes = problem.network, dict[object, list[int]]()
-    for k, rules in enumerate(problem.automaton.rules):
-        if isinstance(network, HighOrderNetwork):
-            w = network.weights[k]
-            weights = [w.default, w.tuples, w.rows, w.units, w.values]
-        else:
-            weights = [network.label_weights[k]]
-        arrays = [rules.children, rules.targets, rules.outputs, *weights]
-        own_labels = k if problem.labelling == "rules" and len(rules) else None
-        key = (own_labels, *((array.shape, array.tobytes()) for array in arrays))
-        classes.setdefault(key, []).append(k)
-    return {members[0]: members for members in classes.values()}
 
 
 def states_of(problem: Problem, labels: Indices) -> Indices:

@@ -1,6 +1,6 @@
 """The search for boxes around one-hot vectors: a few regions for each label."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,16 +12,16 @@ from symta.automata.machine import UNDEFINED
 from symta.automata.operations import reachable
 from symta.certificates.model import Problem
 from symta.checker.schema import Boxes
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
-from symta.prover.one_hot.bounds.images import (
-    Enumerated,
-    Images,
-    Unruled,
+from symta.prover.one_hot.bounds.architectures import alike_symbols, bounds_for
+from symta.prover.one_hot.bounds.images import Images, Unruled, enumerated
+from symta.prover.one_hot.bounds.regions import (
+    Ranges,
+    floors_of,
     output_margins,
-    readout_margins,
+    ranges_of,
+    side_margins,
 )
-from symta.prover.one_hot.bounds.regions import floors_of, ranges_of, side_margins
-from symta.prover.one_hot.bounds.tuples import alike_symbols, ruled, states_of, unruled
+from symta.prover.one_hot.bounds.tuples import Tuples, ruled, states_of, unruled
 from symta.prover.one_hot.search.closure import (
     SATURATED,
     Closure,
@@ -52,7 +52,7 @@ class BoxSearch:
     """Each label has a slot, and each slot a region for each slice, empty until it is reached."""
 
     def __init__(self, problem: Problem, layout: Layout) -> None:
-        self.problem, self.layout = problem, layout
+        self.problem, self.layout, self._bounds = problem, layout, bounds_for(problem)
         self.passes, self.cells = 0, cells_in_a_pass(problem, layout)
         automaton, self._slices = problem.automaton, len(layout.cuts) + 1
         reached = reachable(automaton)
@@ -63,15 +63,14 @@ class BoxSearch:
         self._all_ruled = automaton.has_every_rule
         self._slots = self._live if self._all_ruled else np.union1d(self._live, [automaton.sink])
         self._labels = np.repeat(self._slots, self._slices)
-        self._states, self._symbols = states_of(problem, self._labels), alike_symbols(problem)
-        self._last_images: list[tuple[Images, Floats]] = []
+        self._last_pass: tuple[list[_Source], Ranges, float, Floats]
 
     def close(self, gain: float, goal: Goal, near: Closure | None = None) -> Closure | None:
         for start in self._starts(gain, near):
             # No rule reads the sink, so the rules alone show most failures, and at less cost.
-            closed = self._iterate(start, [self._ruled], gain, goal)
+            closed = self._iterate(start, self._ruled, gain, goal)
             if closed is not None and not self._all_ruled:
-                closed = self._iterate(closed[0], [self._ruled, self._unruled], gain, goal)
+                closed = self._iterate(closed[0], self._ruled + self._unruled, gain, goal)
             if closed is not None:
                 floors, outputs = closed
                 margin, boxes = self._margin(floors), self._boxes(floors)
@@ -82,7 +81,9 @@ class BoxSearch:
     def obstacle(self) -> str:
         network, n = self.problem.network, len(self.problem.network.states)
         worst = (np.inf, "an output unit could not be kept on its side of 1/2")
-        for images, floors in self._last_images:
+        sources, ranges, gain, slack = self._last_pass
+        for images in (source.images for source in sources):
+            floors = images.floors(ranges, gain, slack)
             units = np.arange(floors.shape[-1] - 1)
             high = (units == images.labels[:, None]) | (
                 (units >= n) & (units == n + images.outputs[:, None])
@@ -98,18 +99,19 @@ class BoxSearch:
         return worst[1]
 
     @cached_property
-    def _ruled(self) -> _Source:
-        blocks = (ruled(self.problem, symbol, self._states) for symbol in self._symbols)
-        return self._source(Enumerated(self.problem, blocks, self.layout.partner, self.layout.cuts))
+    def _ruled(self) -> list[_Source]:
+        return self._enumerated(ruled)
 
     @cached_property
-    def _unruled(self) -> _Source:
-        problem, layout = self.problem, self.layout
-        if layout.closed_form:
-            assert isinstance(problem.network, HighOrderNetwork)
-            return self._source(Unruled(problem.automaton, problem.network))
-        blocks = (unruled(problem, symbol, self._states) for symbol in self._symbols)
-        return self._source(Enumerated(problem, blocks, layout.partner, layout.cuts))
+    def _unruled(self) -> list[_Source]:
+        if self.layout.closed_form and (form := self._bounds.closed_form):
+            return [self._source(Unruled(self._bounds, form))]
+        return self._enumerated(unruled)
+
+    def _enumerated(self, tuples: Callable[[Problem, int, Indices], Tuples]) -> list[_Source]:
+        bounds, layout, states = self._bounds, self.layout, states_of(self.problem, self._labels)
+        blocks = (tuples(self.problem, symbol, states) for symbol in alike_symbols(self.problem))
+        return list(map(self._source, enumerated(bounds, blocks, layout.partner, layout.cuts)))
 
     def _source(self, images: Images) -> _Source:
         order = np.argsort(images.labels, kind="stable")
@@ -123,24 +125,23 @@ class BoxSearch:
         problem, n = self.problem, len(self.problem.network.states)
         activation = ACTIVATIONS[problem.network.activation]
         sources = [source for source in sources if len(source.order)]
-        norm, offsets, shortfalls = 0.0, list[Floats](), list[float]()
+        norm, shortfalls = 0.0, list[float]()
         for step in range(goal.patience):
             self.passes += 1
             ranges = ranges_of(floors, self._labels, self.layout.partner, activation, rough=True)
             if not norm / 1.04 <= max(ranges.norm, 1) <= norm:  # The slack is slow to change.
                 norm = 1.02 * max(ranges.norm, 1)
-                offsets = [s.images.offsets(norm, gain, goal.conditions) for s in sources]
+                slack = self._bounds.load.slack(norm, gain, goal.conditions, on_grid=True)
             reached = np.full_like(floors, np.inf)
             by_slot = reached.reshape(len(self._slots), self._slices, 2, n + 1)
-            margins, self._last_images = [np.zeros(0)], []
-            for source, offset in zip(sources, offsets, strict=True):
-                images = source.images.floors(ranges, gain, offset)
+            margins = [np.zeros(0), *self._bounds.readout_margins(ranges, gain, goal.conditions)]
+            self._last_pass = sources, ranges, gain, slack
+            for source in sources:
+                images = source.images.floors(ranges, gain, slack)
                 hulls = np.minimum.reduceat(images[:, source.order, :, : n + 1], source.starts, 1)
-                by_slot[source.slots, : len(images)] = hulls.swapaxes(0, 1)
+                places = source.slots, slice(len(images))
+                by_slot[places] = np.minimum(by_slot[places], hulls.swapaxes(0, 1))
                 margins += output_margins(problem, images[..., n + 1 :], source.images.outputs)
-                self._last_images.append((source.images, images))
-            if isinstance(problem.network, FirstOrderNetwork):
-                margins += readout_margins(problem, ranges, gain, goal.conditions)
             output_margin = float(np.concatenate(margins, axis=None).min(initial=np.inf))
             margin = float(np.minimum(self._margin(reached), output_margin))
             if not margin > (goal.least_margin if step >= 2 else 0):

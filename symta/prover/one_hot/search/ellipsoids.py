@@ -6,8 +6,8 @@ from symta.arrays import Floats, Indices
 from symta.certificates.model import Problem
 from symta.checker.schema import Conditions, Ellipsoids
 from symta.networks.weights import HighOrderNetwork
+from symta.prover.one_hot.bounds.architectures import alike_symbols
 from symta.prover.one_hot.bounds.ellipsoids import LEAF, Letters, linear
-from symta.prover.one_hot.bounds.tuples import alike_symbols
 from symta.prover.one_hot.search.closure import Closure, Goal, closure_within
 from symta.prover.one_hot.search.landmarks import Landmarks
 from symta.prover.refute.vectors import Stepper

@@ -11,7 +11,6 @@ from symta.checker.arithmetics import ROUNDING, Arithmetic
 from symta.checker.schema import Boxes, Conditions, Invariant
 from symta.limits import MAX_WEIGHT
 from symta.networks.weights import max_weight
-from symta.prover.one_hot.bounds.bands import band_bounds
 from symta.prover.one_hot.bounds.tolerance import eps_for
 from symta.prover.one_hot.search.bands import BandSearch
 from symta.prover.one_hot.search.boxes import BoxSearch
@@ -51,17 +50,11 @@ def effort_for(problem: Problem) -> Effort:
     return BRISK if small else Effort()
 
 
-def band_search(problem: Problem) -> BandSearch:
-    bounds = band_bounds(problem)
-    assert bounds is not None  # Every built network has bands.
-    return BandSearch(problem, bounds)
-
-
 def search_like(problem: Problem, invariant: Invariant) -> Search:
     """A search for an invariant of the same kind and layout."""
     if isinstance(invariant, Boxes):
         return BoxSearch(problem, Layout(invariant.partner, invariant.cuts, invariant.closed_form))
-    return band_search(problem)
+    return BandSearch(problem)
 
 
 @dataclass
@@ -78,7 +71,7 @@ class Descent:
 
     @cached_property
     def bands(self) -> BandSearch:
-        return band_search(self.problem)
+        return BandSearch(self.problem)
 
     @cached_property
     def rounding_share(self) -> float:

@@ -8,7 +8,7 @@ is a finite automaton that refines the given one and mimics the network.
 import numpy as np
 
 from symta.arrays import Floats, Indices, all_tuples
-from symta.prover.one_hot.bounds.tuples import alike_symbols
+from symta.prover.one_hot.bounds.architectures import alike_symbols
 from symta.prover.refute.vectors import Numbered, Parents, Stepper, pruned
 
 NO_CHILD = -1

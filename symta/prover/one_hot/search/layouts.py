@@ -13,8 +13,8 @@ from symta.automata.numbering import numbered_rules
 from symta.certificates.model import Problem
 from symta.checker.schema import NO_PARTNER, Boxes
 from symta.networks.weights import HighOrderNetwork
+from symta.prover.one_hot.bounds.architectures import alike_symbols
 from symta.prover.one_hot.bounds.regions import floors_of, ranges_of
-from symta.prover.one_hot.bounds.tuples import alike_symbols
 
 MOST_PARTNERED_UNITS = 200  # Pairs double the columns, and make a sparse layer dense.
 MOST_SLICES = 6

@@ -10,8 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from symta.checker.schema import Boxes
-from symta.encodings.shapes import Balanced, Family, Inhibited, Shape
-from symta.networks.weights import FirstOrderNetwork
+from symta.encodings.shapes import Family, Shape, family_for
 from symta.prover.one_hot.search.boxes import BoxSearch
 from symta.prover.one_hot.search.closure import Closure
 from symta.prover.one_hot.search.gain import FINE, Descent, Effort, search_like
@@ -32,8 +31,7 @@ MOST_CUTS = 24
 
 def tuned(untuned: Descent, guess: float) -> tuple[Descent, Closure | None]:
     """The descent of the best shape found, and its closure at the least gain."""
-    unit = untuned.problem
-    family = Balanced(unit) if isinstance(unit.network, FirstOrderNetwork) else Inhibited(unit)
+    family = family_for(untuned.problem)
     shape = {name: parameter.start for name, parameter in family.parameters.items()}
     descent = replace(untuned, problem=family.shaped(shape), effort=SCOUTING, closures=[])
     if (closure := descent.least(guess)) is None:

@@ -7,11 +7,16 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
-from symta.certificates.model import Problem
 from symta.checker.schema import NO_PARTNER
-from symta.networks.weights import FirstOrderNetwork
-from symta.prover.one_hot.bounds.images import SIDES, Enumerated, output_margins, readout_margins
-from symta.prover.one_hot.bounds.regions import Ranges, ranges_of, side_margins
+from symta.prover.one_hot.bounds.architectures import Bounds, bounds_for
+from symta.prover.one_hot.bounds.images import Enumerated, enumerated
+from symta.prover.one_hot.bounds.regions import (
+    SIDES,
+    Ranges,
+    output_margins,
+    ranges_of,
+    side_margins,
+)
 from symta.prover.one_hot.bounds.tuples import Tuples
 from symta.prover.one_hot.search.closure import Goal, padded
 from symta.prover.one_hot.search.landmarks import NO_CHILD, Landmarks
@@ -30,18 +35,13 @@ class Pass:
     region_margins: Floats
     edges: Indices
     images: Floats
-    offsets: Floats
+    slack: Floats  # For each edge and state unit.
     edge_margins: Floats
     closed: bool
 
     @property
     def margin(self) -> float:
         return float(np.append(self.edge_margins, self.region_margins).min(initial=np.inf))
-
-    @property
-    def slack(self) -> Floats:
-        """For each edge and state unit. The biases cancel between the two sides."""
-        return -self.offsets[..., : self.floors.shape[-1] - 1].mean(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,8 @@ def passes(landmarks: Landmarks, edges: Indices, goal: Goal, padding: float) -> 
     problem, n, real = landmarks.stepper.problem, landmarks.stepper.units, landmarks.edges
     # `Enumerated` keeps this order.
     edges = edges[np.lexsort((real.outputs[edges], real.labels[edges], landmarks.symbols[edges]))]
-    source, by_target = _enumerated(landmarks, edges), np.argsort(landmarks.targets[edges])
+    bounds = bounds_for(problem)
+    sources, by_target = _enumerated(bounds, landmarks, edges), np.argsort(landmarks.targets[edges])
     starts = np.searchsorted(landmarks.targets[edges[by_target]], np.arange(len(landmarks)))
     labels, norm = real.labels[landmarks.origins], 0.0
     floors = np.full((len(labels), 2, n + 1), -np.inf)
@@ -76,13 +77,14 @@ def passes(landmarks: Landmarks, edges: Indices, goal: Goal, padding: float) -> 
         ranges = ranges_of(floors, labels, NO_PARTNER, ACTIVATIONS[problem.network.activation])
         if max(ranges.norm, 1) > norm:
             norm = 1.05 * max(ranges.norm, 1)
-            offsets = source.offsets(norm, 1.0, goal.conditions)
-        (images,) = source.floors(ranges, 1.0, offsets)
-        on_edges = np.minimum(*output_margins(problem, images[..., n + 1 :], source.outputs))
-        on_regions = _region_margins(problem, floors, ranges, goal)
+            slack = bounds.load.slack(norm, 1.0, goal.conditions, on_grid=True)
+            own = slack[landmarks.symbols[edges], :n]
+        images = np.concatenate([source.floors(ranges, 1.0, slack)[0] for source in sources])
+        on_edges = np.minimum(*output_margins(problem, images[..., n + 1 :], real.outputs[edges]))
+        on_regions = _region_margins(bounds, floors, ranges, goal)
         reached = np.minimum.reduceat(images[by_target, :, : n + 1], starts)
         closed = bool((reached >= floors + padding / 4).all())
-        yield Pass(floors, ranges, on_regions, edges, images[..., :n], offsets, on_edges, closed)
+        yield Pass(floors, ranges, on_regions, edges, images[..., :n], own, on_edges, closed)
         floors = np.minimum(floors, padded(reached, padding)) if padding else reached
 
 
@@ -117,21 +119,20 @@ def blame(landmarks: Landmarks, last: Pass, padding: float, least_margin: float)
     return Blame(through * gaps, float(through[edges] @ noise), widest)
 
 
-def _enumerated(landmarks: Landmarks, edges: Indices) -> Enumerated:
+def _enumerated(bounds: Bounds, landmarks: Landmarks, edges: Indices) -> list[Enumerated]:
     real, blocks = landmarks.edges, []
     for symbol, rank in sorted(landmarks.ranks.items()):
         rows = edges[landmarks.symbols[edges] == symbol]
         children = landmarks.children[rows, :rank]
         blocks.append(Tuples(symbol, children, real.labels[rows], real.outputs[rows]))
-    return Enumerated(landmarks.stepper.problem, blocks, NO_PARTNER, (), merged=False)
+    return list(enumerated(bounds, blocks, NO_PARTNER, (), merged=False))
 
 
-def _region_margins(problem: Problem, floors: Floats, ranges: Ranges, goal: Goal) -> Floats:
+def _region_margins(bounds: Bounds, floors: Floats, ranges: Ranges, goal: Goal) -> Floats:
     sides = [np.full(len(floors), np.inf)]
-    if problem.scope == "all-units":
+    if bounds.problem.scope == "all-units":
         sides += side_margins(floors[..., :-1], ranges.labels)
-    if isinstance(problem.network, FirstOrderNetwork):
-        sides += readout_margins(problem, ranges, 1.0, goal.conditions)
+    sides += bounds.readout_margins(ranges, 1.0, goal.conditions)
     return np.min(sides, axis=0)
 
 

@@ -1,6 +1,6 @@
-"""One symbol's units, bounded over tuples of regions (proofs/soundness.md, "Boxes").
+"""One high-order symbol's units, bounded over tuples of regions (proofs/soundness.md, "Boxes").
 
-Both classes return floors of z - b at gain 1, indexed by (slice, side and column, tuple), and say
+A layer returns floors of z - b at gain 1, indexed by (slice, side and column, tuple), and says
 which (slice, tuple) can occur. Units with the same weights share a column.
 """
 
@@ -10,7 +10,6 @@ import numpy as np
 
 from symta.arrays import Flags, Floats, Indices
 from symta.checker.operations import ProductWeights
-from symta.networks.weights import FirstOrderNetwork
 from symta.prover.one_hot.bounds.contraction import contraction, matrix_of
 from symta.prover.one_hot.bounds.regions import Ranges
 
@@ -66,31 +65,6 @@ class ProductLayer:
         floors = self._by_total @ sliced
         floors += listed
         return np.maximum(floors, term_by_term, out=floors), ~(sliced[:, 0] > sliced[:, 1])
-
-
-class SumLayer:
-    def __init__(self, network: FirstOrderNetwork, children: Indices) -> None:
-        n, rank = len(network.states), children.shape[1]
-        w = network.weights[rank]
-        self.width, self.columns, self.pair_columns = n, np.arange(n), np.arange(0)
-        dense = np.zeros((rank, n, network.pool_count))
-        dense[w.positions, w.units, w.pools] = w.values
-        self._weights = [signed_weights(x[:, network.pool_of]) for x in dense]
-        self._children = [np.unique(column, return_inverse=True) for column in children.T]
-        self._count = len(children)
-
-    def floors(self, ranges: Ranges, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
-        floors = np.zeros((1, 2 * self.width, self._count))
-        ends = ranges.units.reshape(2 * self.width, len(ranges.labels))
-        for weights, (regions, index) in zip(self._weights, self._children, strict=True):
-            floors[0] += (weights @ ends.take(regions, axis=1)).take(index, axis=1)
-        return floors, np.ones((1, self._count), dtype=bool)
-
-
-def signed_weights(weights: Floats) -> Floats:
-    """The matrix that takes the lower ends of x, then the upper, to floors of W x and of -W x."""
-    up, down = np.maximum(weights, 0), np.minimum(weights, 0)
-    return np.block([[up, down], [-down, -up]])
 
 
 def _distinct(rows: Iterable[Floats]) -> tuple[Indices, Indices]:

@@ -1,0 +1,36 @@
+"""The one place where the bounds ask which of the paper's architectures a network has."""
+
+import numpy as np
+
+from symta.arrays import Floats, Indices
+from symta.certificates.model import Problem
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
+from symta.prover.one_hot.bounds.first_order import FirstOrderBounds
+from symta.prover.one_hot.bounds.high_order import HighOrderBounds
+
+Bounds = HighOrderBounds | FirstOrderBounds
+
+
+def bounds_for(problem: Problem) -> Bounds:
+    if isinstance(problem.network, HighOrderNetwork):
+        return HighOrderBounds(problem, problem.network)
+    assert isinstance(problem.network, FirstOrderNetwork), "a graph has no one-hot rules"
+    return FirstOrderBounds(problem, problem.network)
+
+
+def alike_symbols(problem: Problem) -> dict[int, list[int]]:
+    """Symbols with the same rules and weights share obligations; the first speaks for all."""
+    network, classes = problem.network, dict[object, list[int]]()
+    for k, rules in enumerate(problem.automaton.rules):
+        arrays: list[Floats | Indices] = [rules.children, rules.targets, rules.outputs]
+        if isinstance(network, HighOrderNetwork):
+            w = network.weights[k]
+            arrays += [w.default, w.tuples, w.rows, w.units, w.values]
+        elif isinstance(network, FirstOrderNetwork):
+            arrays.append(network.label_weights[k])
+        else:  # A graph's cells are not compared.
+            arrays.append(np.array(k))
+        own_labels = k if problem.labelling == "rules" and len(rules) else None
+        key = (own_labels, *((array.shape, array.tobytes()) for array in arrays))
+        classes.setdefault(key, []).append(k)
+    return {members[0]: members for members in classes.values()}
