@@ -5,7 +5,7 @@ import dataclasses
 from msgspec.structs import replace
 
 from symta.certificates.model import Problem
-from symta.networks.weights import HighOrderNetwork
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 
 
 def analog(problem: Problem, activation: str, shift: float = 0.0) -> Problem:
@@ -14,7 +14,7 @@ def analog(problem: Problem, activation: str, shift: float = 0.0) -> Problem:
     if isinstance(network, HighOrderNetwork):
         biases = tuple((rank, bias + shift) for rank, bias in network.ranked_biases)
         network = replace(network, activation=activation, ranked_biases=biases)
-    else:
+    elif isinstance(network, FirstOrderNetwork):
         network = replace(
             network,
             activation=activation,

@@ -12,7 +12,7 @@ from symta.automata.machine import UNDEFINED
 from symta.certificates.model import Problem
 from symta.checker.schema import Bands, Boxes, Ellipsoids, Proof
 from symta.networks.weights import by_argmax
-from symta.prover.one_hot.obligations import Obligation, surveyed
+from symta.prover.one_hot.obligations import Obligation, tested_obligations
 from symta.report.exhibits import Exhibit, Row, Table, heads
 from symta.report.latex import Tex, name
 from symta.report.numbers import ABSENT, lower, upper, whole
@@ -29,7 +29,7 @@ def proof_exhibits(problem: Problem, proof: Proof) -> dict[str, Exhibit | None]:
     invariant = proof.invariant
     if not isinstance(invariant, Bands | Boxes | Ellipsoids):
         return {}
-    obligations = surveyed(problem, proof)
+    obligations = tested_obligations(problem, proof)
     exhibits: dict[str, Exhibit | None] = {
         "invariant": invariant_table(problem, invariant) if isinstance(invariant, Boxes) else None,
         "obligations": obligations_table(problem, obligations),

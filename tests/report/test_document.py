@@ -83,7 +83,7 @@ def test_a_large_automaton_stays_short(shared):
 @pytest.mark.parametrize("options", [{}, {"scaling": "tuned"}, {"scaling": "sima"}, {"gain": 9}])
 def test_a_report_does_not_bound_the_obligations_again(options, monkeypatch):
     certificate = certify(example("boolean"), **options)
-    monkeypatch.delattr("symta.prover.one_hot.obligations.survey")
+    monkeypatch.delattr("symta.prover.one_hot.obligations.obligations_of")
     assert "Obligations &" in report_tex(certificate)
 
 

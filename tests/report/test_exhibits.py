@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from symta.certificates.display.inputs import PLAIN, show
 from symta.examples import example
-from symta.prover.one_hot.obligations import survey
+from symta.prover.one_hot.obligations import obligations_of
 from symta.report import layout
 from symta.report.document import report_tex
 from symta.report.drawing import drawing
@@ -107,7 +107,7 @@ def test_abridged_tables_still_bound_every_row():
     shown, (rest,) = invariant_table(certificate.problem, boxes).blocks
     assert plain(shown[0]) == ["q19", "1", "4.250", "-9", "0.0141"]
     assert plain(rest)[:3] == ["14 others", "14", "5.750"]
-    obligations = survey(certificate.problem, certificate.proofs[0])
+    obligations = obligations_of(certificate.problem, certificate.proofs[0])
     blocks = obligations_table(certificate.problem, obligations).blocks
     rows = [plain(row) for block in blocks for row in block]
     assert sum(int(row[2]) for row in rows) == sum(each.count for each in obligations)

@@ -11,7 +11,7 @@ from symta.certificates.model import Problem
 from symta.checker.schema import Bands, Conditions, Ellipsoids, Invariant, Proof
 from symta.checker.statement import rounded_down
 from symta.prover.one_hot.bounds.architectures import bounds_for
-from symta.prover.one_hot.bounds.regions import floors_of, ranges_of
+from symta.prover.one_hot.bounds.regions import ranges_of, signed_bounds_of
 from symta.prover.one_hot.bounds.tolerance import eps_for, eps_within, margin_for
 from symta.prover.one_hot.obligations import holds
 from symta.prover.one_hot.search.closure import Closure, Goal, Search, padding_for
@@ -143,4 +143,6 @@ def _norm(problem: Problem, invariant: Invariant) -> float:
         return len(problem.network.states)
     if isinstance(invariant, Bands):
         return 1 + float(np.sum(activation.value(invariant.caps)))
-    return ranges_of(floors_of(invariant), invariant.labels, invariant.partner, activation).norm
+    return ranges_of(
+        signed_bounds_of(invariant), invariant.labels, invariant.partner, activation
+    ).norm

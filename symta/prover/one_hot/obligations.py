@@ -16,7 +16,12 @@ from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 from symta.prover.one_hot.bounds import ellipsoids
 from symta.prover.one_hot.bounds.architectures import Bounds, alike_symbols, bounds_for
 from symta.prover.one_hot.bounds.images import Images, Unruled, enumerated
-from symta.prover.one_hot.bounds.regions import floors_of, output_margins, ranges_of, side_margins
+from symta.prover.one_hot.bounds.regions import (
+    output_margins,
+    ranges_of,
+    side_margins,
+    signed_bounds_of,
+)
 from symta.prover.one_hot.bounds.tolerance import eps_for
 from symta.prover.one_hot.bounds.tuples import outputs_of, ruled, states_of, unruled
 from symta.structures.symbol import Symbol
@@ -40,12 +45,12 @@ class Obligation:
         return self.room >= 0  # False for NaN, which every minimum here passes on.
 
 
-_SURVEYS = WeakKeyDictionary[Problem, dict[Proof, list[Obligation]]]()
+_TESTED = WeakKeyDictionary[Problem, dict[Proof, list[Obligation]]]()
 
 
-def surveyed(problem: Problem, proof: Proof) -> list[Obligation]:
+def tested_obligations(problem: Problem, proof: Proof) -> list[Obligation]:
     """For a report: the obligations as `holds` left them, if it has tested this proof."""
-    return _SURVEYS.get(problem, {}).get(proof) or survey(problem, proof)
+    return _TESTED.get(problem, {}).get(proof) or obligations_of(problem, proof)
 
 
 def holds(problem: Problem, proof: Proof) -> bool:
@@ -55,7 +60,7 @@ def holds(problem: Problem, proof: Proof) -> bool:
     least = partial(eps_for, problem.network, proof.margin)
     if not all(least(claim.arithmetic) <= claim.eps < 0.5 for claim in proof.claims):
         return False
-    found = _SURVEYS.setdefault(problem, {})[proof] = survey(problem, proof)
+    found = _TESTED.setdefault(problem, {})[proof] = obligations_of(problem, proof)
     return all(obligation.holds for obligation in found)
 
 
@@ -67,24 +72,22 @@ def invariant_margin(problem: Problem, invariant: Invariant) -> float:
         return -np.inf
     if isinstance(invariant, Bands):
         return _least(invariant.floor, -invariant.caps)
-    return _least(*side_margins(floors_of(invariant)[..., :-1], invariant.labels))
+    return _least(*side_margins(signed_bounds_of(invariant)[..., :-1], invariant.labels))
 
 
-def survey(problem: Problem, proof: Proof) -> list[Obligation]:
+def obligations_of(problem: Problem, proof: Proof) -> list[Obligation]:
     """Every obligation with its room. A difference of floats has its exact sign, or is 0 by a
     flush that the guard covers, so `room >= 0` decides containment."""
     conditions = [claim.conditions for claim in proof.claims]
     with np.errstate(invalid="ignore", over="ignore"):
         if isinstance(proof.invariant, Bands):
-            return list(
-                _survey_bands(bounds_for(problem), proof.invariant, proof.margin, conditions)
-            )
+            return list(_of_bands(bounds_for(problem), proof.invariant, proof.margin, conditions))
         if isinstance(proof.invariant, Ellipsoids):
-            return list(_survey_ellipsoids(problem, proof.invariant, proof.margin, conditions))
+            return list(_of_ellipsoids(problem, proof.invariant, proof.margin, conditions))
         # One hull for all the tuples of a label is enough unless they land in different regions.
         bounds = bounds_for(problem)
         for merged in (True, False):
-            found = list(_survey_boxes(bounds, proof.invariant, proof.margin, conditions, merged))
+            found = list(_of_boxes(bounds, proof.invariant, proof.margin, conditions, merged))
             one_each = len(np.unique(proof.invariant.labels)) == len(proof.invariant.labels)
             if one_each or all(obligation.holds for obligation in found):
                 break
@@ -95,7 +98,7 @@ def _least(*values: Floats | float) -> float:
     return float(np.min([np.min(value, initial=np.inf) for value in values]))
 
 
-def _survey_bands(
+def _of_bands(
     bounds: Bounds, bands: Bands, margin: float, conditions: Sequence[Conditions]
 ) -> Iterator[Obligation]:
     if bounds.problem.scope != "all-units" or not bounds.takes_bands:
@@ -120,7 +123,7 @@ def _survey_bands(
         )
 
 
-def _survey_ellipsoids(
+def _of_ellipsoids(
     problem: Problem, found: Ellipsoids, margin: float, conditions: Sequence[Conditions]
 ) -> Iterator[Obligation]:
     if not ellipsoids.takes_ellipsoids(problem):
@@ -150,11 +153,11 @@ def _survey_ellipsoids(
         yield Obligation(None, len(states), _least(high, low) - margin, high, -low)
 
 
-def _survey_boxes(
+def _of_boxes(
     bounds: Bounds, boxes: Boxes, margin: float, conditions: Sequence[Conditions], merged: bool
 ) -> Iterator[Obligation]:
     problem, network, n = bounds.problem, bounds.network, len(bounds.network.states)
-    regions, states = floors_of(boxes), states_of(problem, boxes.labels)
+    regions, states = signed_bounds_of(boxes), states_of(problem, boxes.labels)
     ranges = ranges_of(regions, boxes.labels, boxes.partner, ACTIVATIONS[network.activation])
     alike = alike_symbols(problem)
     kinds = (ruled,) if boxes.closed_form else (ruled, unruled)
@@ -168,9 +171,9 @@ def _survey_boxes(
     worst = np.full((len(network.symbols), 3), np.inf)  # Room, and the margins above and below 0.
     counts = np.zeros(len(network.symbols), dtype=np.int64)
     for images in sources:
-        floors = images.floors(ranges, 1.0, slack)
+        signed = images.signed_bounds(ranges, 1.0, slack)
         np.add.at(counts, images.symbols, images.counts)
-        for part in floors:
+        for part in signed:
             sides = np.array(output_margins(problem, part[..., n + 1 :], images.outputs))
             room = _room(part[..., : n + 1], images.labels, regions, boxes.labels)
             room = np.minimum(room, sides.min(axis=0) - margin)

@@ -56,18 +56,18 @@ class FirstOrderBounds:
         v, c, regions = network.output_weights, network.output_biases, len(outputs)
         ends = ranges.units.reshape(2 * v.shape[1], regions)
 
-        def floors(v: Floats, c: Floats, slack: Floats) -> Floats:
+        def signed(v: Floats, c: Floats, slack: Floats) -> Floats:
             linear = (signed_weights(v) @ ends).T.reshape(regions, 2, len(c))
-            floors = gain * (linear + SIDES * c) - slack
-            floors[~ranges.present] = np.inf
-            return floors
+            signed = gain * (linear + SIDES * c) - slack
+            signed[~ranges.present] = np.inf
+            return signed
 
         if network.readout != ARGMAX:
-            return output_margins(self.problem, floors(v, c, slack), outputs)
+            return output_margins(self.problem, signed(v, c, slack), outputs)
         lead = np.full(regions, np.inf)
         for y in np.unique(outputs[outputs != UNDEFINED]):
             others = np.arange(len(c)) != y
-            leads = floors(v[y] - v[others], c[y] - c[others], slack[y] + slack[others])[:, 0]
+            leads = signed(v[y] - v[others], c[y] - c[others], slack[y] + slack[others])[:, 0]
             lead[outputs == y] = leads[outputs == y].min(axis=1, initial=np.inf)
         return lead, np.full(regions, np.inf)
 
@@ -132,23 +132,24 @@ class SumLayer:
     def __init__(self, network: FirstOrderNetwork, children: Indices) -> None:
         n, rank = len(network.states), children.shape[1]
         w = network.weights[rank]
-        self.width, self.columns, self.pair_columns = n, np.arange(n), np.arange(0)
+        self.width, self.columns, self.pair_columns = n + 1, np.arange(n), np.arange(0)
         dense = np.zeros((rank, n, network.pool_count))
         dense[w.positions, w.units, w.pools] = w.values
         self._weights = [signed_weights(x[:, network.pool_of]) for x in dense]
         self._children = [np.unique(column, return_inverse=True) for column in children.T]
         self._count = len(children)
 
-    def floors(self, ranges: Ranges, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
-        floors = np.zeros((1, 2 * self.width, self._count))
-        ends = ranges.units.reshape(2 * self.width, len(ranges.labels))
+    def signed_bounds(self, ranges: Ranges, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
+        n = self.width - 1  # The last column stands in for the pair.
+        signed, ends = np.zeros((2, n + 1, self._count)), np.vstack(list(ranges.units))
         for weights, (regions, index) in zip(self._weights, self._children, strict=True):
-            floors[0] += (weights @ ends.take(regions, axis=1)).take(index, axis=1)
-        return floors, np.ones((1, self._count), dtype=bool)
+            terms = (weights @ ends.take(regions, axis=1)).take(index, axis=1)
+            signed[:, :n] += terms.reshape(2, n, self._count)
+        return signed.reshape(1, -1, self._count), np.ones((1, self._count), dtype=bool)
 
 
 def signed_weights(weights: Floats) -> Floats:
-    """The matrix that takes the lower ends of x, then the upper, to floors of W x and of -W x."""
+    """The matrix that takes the lower ends of x, then the upper, to bounds of W x and of -W x."""
     up, down = np.maximum(weights, 0), np.minimum(weights, 0)
     return np.block([[up, down], [-down, -up]])
 

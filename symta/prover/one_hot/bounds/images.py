@@ -1,8 +1,8 @@
 """Where children that lie in boxes can take their parent.
 
-An image stands for a group of obligations with one symbol, label and output. Its floors have the
+An image stands for a group of obligations with one symbol, label and output. Its bounds have the
 shape (slice, group, side, column); the columns are the state units, the pair, and in a high-order
-network the output units. A group that cannot occur in a slice has infinite floors there.
+network the output units. A group that cannot occur in a slice has infinite bounds there.
 """
 
 from collections.abc import Iterable, Iterator
@@ -33,25 +33,25 @@ class _Groups:
         self._columns, self._pairs = np.insert(layer.columns, self._n, 0), layer.pair_columns[which]
         self._leaf: tuple[Floats, Flags] | None = None
 
-    def floors(self, ranges: Ranges, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
+    def signed_bounds(self, ranges: Ranges, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
         """Of z - b at gain 1, and which (slice, group) can occur."""
         if self._leaf is not None:
             return self._leaf
-        floors, occurs = self._layer.floors(ranges, cuts)
+        signed, occurs = self._layer.signed_bounds(ranges, cuts)
         occurs &= ranges.present[self._children].all(axis=0)
         if len(self._starts) < occurs.shape[1]:
             if not occurs.all():
-                np.copyto(floors, np.inf, where=~occurs[:, None])
-            floors = np.minimum.reduceat(floors, self._starts, axis=2)
+                np.copyto(signed, np.inf, where=~occurs[:, None])
+            signed = np.minimum.reduceat(signed, self._starts, axis=2)
             occurs = np.logical_or.reduceat(occurs, self._starts, axis=1)
-        by_column = floors.reshape(len(floors), 2, self._layer.width, -1).transpose(0, 3, 1, 2)
-        floors = by_column.take(self._columns, axis=3)
-        floors[..., self._n] = -np.inf
+        by_column = signed.reshape(len(signed), 2, self._layer.width, -1).transpose(0, 3, 1, 2)
+        signed = by_column.take(self._columns, axis=3)
+        signed[..., self._n] = -np.inf
         if len(self._paired):
-            floors[:, self._paired, :, self._n] = by_column[:, self._paired, :, self._pairs]
+            signed[:, self._paired, :, self._n] = by_column[:, self._paired, :, self._pairs]
         if not len(self._children):  # A leaf reads no region, so once is enough.
-            self._leaf = floors, occurs
-        return floors, occurs
+            self._leaf = signed, occurs
+        return signed, occurs
 
 
 class Enumerated:
@@ -67,20 +67,20 @@ class Enumerated:
         self._columns = np.insert(np.arange(bounds.biases.shape[1]), self._n, 0)
         self._biases = SIDES * bounds.biases[self._own, None]
 
-    def floors(self, ranges: Ranges, gain: float, slack: Floats) -> Floats:
+    def signed_bounds(self, ranges: Ranges, gain: float, slack: Floats) -> Floats:
         """`slack` has a row for each symbol of the network."""
-        parts = [groups.floors(ranges, self._cuts) for groups in self._groups]
-        floors, occurs = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
+        parts = [groups.signed_bounds(ranges, self._cuts) for groups in self._groups]
+        signed, occurs = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
         by_symbol = gain * self._biases - slack[self._own, None]
         offsets, rows = by_symbol.take(self._columns, axis=2)[self._row], self._row[self._paired]
         offsets[..., self._n] = 0.0
         if len(rows):
             own = by_symbol[rows, :, self.labels[self._paired]]
             offsets[self._paired, :, self._n] = own + by_symbol[rows, :, self._partner]
-        floors *= gain
-        floors += offsets
-        floors[~occurs] = np.inf
-        return floors
+        signed *= gain
+        signed += offsets
+        signed[~occurs] = np.inf
+        return signed
 
 
 def enumerated(
@@ -113,15 +113,15 @@ class Unruled:
         self.labels = np.full(count, automaton.sink)
         self.outputs = np.full(count, automaton.sink_output)
 
-    def floors(self, ranges: Ranges, gain: float, slack: Floats) -> Floats:
+    def signed_bounds(self, ranges: Ranges, gain: float, slack: Floats) -> Floats:
         (low, high), undefined = self._form.bounds(ranges.worst(), tuple(self._form.unruled))
         if undefined is not None:
             low, high = np.minimum(low, undefined[0]), np.maximum(high, undefined[1])
-        floors = gain * np.stack([low, -high], axis=1)
-        never = (floors == np.inf).all(axis=(1, 2))
-        floors = np.insert(floors - slack[:, None], self._n, -np.inf, axis=2)
-        floors[never] = np.inf
-        return floors[None]
+        signed = gain * np.stack([low, -high], axis=1)
+        never = (signed == np.inf).all(axis=(1, 2))
+        signed = np.insert(signed - slack[:, None], self._n, -np.inf, axis=2)
+        signed[never] = np.inf
+        return signed[None]
 
 
 Images = Enumerated | Unruled

@@ -1,6 +1,6 @@
 """One high-order symbol's units, bounded over tuples of regions (proofs/soundness.md, "Boxes").
 
-A layer returns floors of z - b at gain 1, indexed by (slice, side and column, tuple), and says
+A layer returns bounds of z - b at gain 1, indexed by (slice, side and column, tuple), and says
 which (slice, tuple) can occur. Units with the same weights share a column.
 """
 
@@ -50,7 +50,7 @@ class ProductLayer:
         signed = np.concatenate([default, -default])
         self._by_total = np.hstack([np.maximum(signed, 0), np.minimum(signed, 0)])
 
-    def floors(self, ranges: Ranges, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
+    def signed_bounds(self, ranges: Ranges, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
         count = self._children.shape[1]
         sums = ranges.sums.take(self._children, axis=1).prod(axis=1)
         features = np.concatenate([self._contract(ranges.units), sums[:, None]], axis=1)
@@ -62,9 +62,9 @@ class ProductLayer:
         sliced = np.empty((len(cuts) + 1, 2, count))
         np.maximum(total[0] * (1 - self._widening), edges[:-1], out=sliced[:, 0])
         np.minimum(total[1] * (1 + self._widening), edges[1:], out=sliced[:, 1])
-        floors = self._by_total @ sliced
-        floors += listed
-        return np.maximum(floors, term_by_term, out=floors), ~(sliced[:, 0] > sliced[:, 1])
+        signed = self._by_total @ sliced
+        signed += listed
+        return np.maximum(signed, term_by_term, out=signed), ~(sliced[:, 0] > sliced[:, 1])
 
 
 def _distinct(rows: Iterable[Floats]) -> tuple[Indices, Indices]:

@@ -1,8 +1,8 @@
 """From regions of the units' inputs to ranges of their activations and totals (Lemma 2).
 
-Regions and images are held as *floors*: arrays of shape (..., 2, width) with lower bounds on z and
-on -z. The hull of two is then their minimum, and one lies inside another where it is no smaller.
-Column n, after the state units, is the pair.
+Regions and images are held as *signed bounds*: arrays of shape (..., 2, width) with lower bounds on
+z and on -z. The hull of two is then their minimum, and one lies inside another where it is no
+smaller. Column n, after the state units, is the pair.
 """
 
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from symta.prover.one_hot.bounds.closed_form import Children
 SIDES = np.array([[1.0], [-1.0]])
 
 
-def floors_of(boxes: Boxes) -> Floats:
+def signed_bounds_of(boxes: Boxes) -> Floats:
     low = np.column_stack([boxes.low, boxes.pairs[:, 0]])
     high = np.column_stack([boxes.high, boxes.pairs[:, 1]])
     return np.stack([low, -high], axis=1)
@@ -30,19 +30,19 @@ def has_pair(labels: Indices, partner: int) -> Flags:
     return (labels != UNDEFINED) & (labels != partner) & (partner != NO_PARTNER)
 
 
-def side_margins(floors: Floats, high_units: Indices) -> tuple[Floats, Floats]:
+def side_margins(signed: Floats, high_units: Indices) -> tuple[Floats, Floats]:
     """For each row: how far above 0 the high unit stays, and how far below 0 all the others."""
-    own = np.arange(floors.shape[-1]) == high_units[:, None]
+    own = np.arange(signed.shape[-1]) == high_units[:, None]
     return (
-        floors[..., 0, :].min(axis=-1, initial=np.inf, where=own),
-        floors[..., 1, :].min(axis=-1, initial=np.inf, where=~own),
+        signed[..., 0, :].min(axis=-1, initial=np.inf, where=own),
+        signed[..., 1, :].min(axis=-1, initial=np.inf, where=~own),
     )
 
 
-def output_margins(problem: Problem, floors: Floats, outputs: Indices) -> tuple[Floats, Floats]:
+def output_margins(problem: Problem, signed: Floats, outputs: Indices) -> tuple[Floats, Floats]:
     """`side_margins` of output units. A claim about outputs alone ignores a node that has none."""
     free = (outputs == UNDEFINED) & (problem.scope == "outputs")
-    high, low = side_margins(floors, outputs)
+    high, low = side_margins(signed, outputs)
     return high, np.where(free, np.inf, low)
 
 
@@ -80,25 +80,25 @@ class Ranges:
 
 
 def ranges_of(
-    floors: Floats, labels: Indices, partner: int, activation: Activation, *, rough: bool = False
+    signed: Floats, labels: Indices, partner: int, activation: Activation, *, rough: bool = False
 ) -> Ranges:
-    """A region whose floors are all infinite is empty. `rough` is faster, and only for searches."""
+    """A region whose bounds are all infinite is empty. `rough` is faster, and only for searches."""
 
     def enclose(low: Floats, high: Floats) -> Floats:
         if rough:
             return activation.value(np.array([low, high]))
         return np.array(activation.enclose(low, high))
 
-    present = ~(floors == np.inf).all(axis=(1, 2))
-    units = enclose(floors[:, 0, :-1].T, -floors[:, 1, :-1].T)
+    present = ~(signed == np.inf).all(axis=(1, 2))
+    units = enclose(signed[:, 0, :-1].T, -signed[:, 1, :-1].T)
     units[:, :, ~present] = 0.0
     sums = units.sum(axis=1)
     totals = sums.copy()
     rows = np.flatnonzero(present & has_pair(labels, partner))
     if len(rows):
         own = labels[rows]
-        least = floors[rows, 0, own]
-        below, above = np.minimum(floors[rows, 0, -1], 0), np.maximum(-floors[rows, 1, -1], 0)
+        least = signed[rows, 0, own]
+        below, above = np.minimum(signed[rows, 0, -1], 0), np.maximum(-signed[rows, 1, -1], 0)
         lower, upper = enclose(np.array([least, below - least]), np.array([least, above - least]))
         share = units[:, own, rows] + units[:, partner, rows]
         totals[0, rows] += np.where(least >= 0, np.maximum(lower.sum(axis=0) - share[0], 0), 0)

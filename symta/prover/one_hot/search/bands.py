@@ -28,10 +28,10 @@ class BandSearch:
 
     def close(self, gain: float, goal: Goal, near: Closure | None = None) -> Closure | None:
         # The floor, then minus each cap.
-        floors = np.full(len(self._network.states) + 1, SATURATED)
+        signed = np.full(len(self._network.states) + 1, SATURATED)
         for _ in range(goal.patience):
             self.passes += 1
-            bands = Bands(float(floors[0]), -floors[1:])
+            bands = Bands(float(signed[0]), -signed[1:])
             image = self._image = self.bounds.band_image(bands, gain, goal.conditions)
             reached = np.append(
                 image.state_high.min(initial=np.inf), -image.state_low.max(axis=0, initial=-np.inf)
@@ -41,9 +41,9 @@ class BandSearch:
             if not margin > goal.least_margin:
                 return None
             padding = padding_for(margin)
-            if (reached - floors).min() >= padding / 4:
-                return closure_within(gain, goal, float(floors.min()), output_margin, bands)
-            floors = np.minimum(floors, padded(reached, padding))
+            if (reached - signed).min() >= padding / 4:
+                return closure_within(gain, goal, float(signed.min()), output_margin, bands)
+            signed = np.minimum(signed, padded(reached, padding))
         return None
 
     def clearance(self, conditions: Conditions) -> float:

@@ -16,10 +16,10 @@ from symta.prover.one_hot.bounds.architectures import alike_symbols, bounds_for
 from symta.prover.one_hot.bounds.images import Images, Unruled, enumerated
 from symta.prover.one_hot.bounds.regions import (
     Ranges,
-    floors_of,
     output_margins,
     ranges_of,
     side_margins,
+    signed_bounds_of,
 )
 from symta.prover.one_hot.bounds.tuples import Tuples, ruled, states_of, unruled
 from symta.prover.one_hot.search.closure import (
@@ -59,9 +59,11 @@ class BoxSearch:
         if problem.labelling == "rules":
             usable = [reached[rules.children].all(axis=1) for rules in automaton.rules]
             reached = np.concatenate([np.zeros(0, dtype=bool), *usable])
-        self._live = np.flatnonzero(reached)
+        self._reachable = np.flatnonzero(reached)
         self._all_ruled = automaton.has_every_rule
-        self._slots = self._live if self._all_ruled else np.union1d(self._live, [automaton.sink])
+        self._slots = (
+            self._reachable if self._all_ruled else np.union1d(self._reachable, [automaton.sink])
+        )
         self._labels = np.repeat(self._slots, self._slices)
         self._last_pass: tuple[list[_Source], Ranges, float, Floats]
 
@@ -72,8 +74,8 @@ class BoxSearch:
             if closed is not None and not self._all_ruled:
                 closed = self._iterate(closed[0], self._ruled + self._unruled, gain, goal)
             if closed is not None:
-                floors, outputs = closed
-                margin, boxes = self._margin(floors), self._boxes(floors)
+                signed, outputs = closed
+                margin, boxes = self._margin(signed), self._boxes(signed)
                 if closure := closure_within(gain, goal, margin, outputs, boxes):
                     return closure
         return None
@@ -83,13 +85,13 @@ class BoxSearch:
         worst = (np.inf, "an output unit could not be kept on its side of 1/2")
         sources, ranges, gain, slack = self._last_pass
         for images in (source.images for source in sources):
-            floors = images.floors(ranges, gain, slack)
-            units = np.arange(floors.shape[-1] - 1)
+            signed = images.signed_bounds(ranges, gain, slack)
+            units = np.arange(signed.shape[-1] - 1)
             high = (units == images.labels[:, None]) | (
                 (units >= n) & (units == n + images.outputs[:, None])
             )
-            floors = np.delete(floors, n, axis=-1).min(axis=0)
-            margins = np.where(high, floors[:, 0], floors[:, 1])
+            signed = np.delete(signed, n, axis=-1).min(axis=0)
+            margins = np.where(high, signed[:, 0], signed[:, 1])
             group, unit = np.unravel_index(margins.argmin(), margins.shape)
             label = images.labels[group]
             state = "no state" if label == UNDEFINED else repr(network.states[label])
@@ -119,7 +121,7 @@ class BoxSearch:
         return _Source(images, order, starts, np.searchsorted(self._slots, labels))
 
     def _iterate(
-        self, floors: Floats, sources: list[_Source], gain: float, goal: Goal
+        self, signed: Floats, sources: list[_Source], gain: float, goal: Goal
     ) -> tuple[Floats, float] | None:
         """Boxes that the sources map into themselves, and the margin of the outputs."""
         problem, n = self.problem, len(self.problem.network.states)
@@ -128,16 +130,16 @@ class BoxSearch:
         norm, shortfalls = 0.0, list[float]()
         for step in range(goal.patience):
             self.passes += 1
-            ranges = ranges_of(floors, self._labels, self.layout.partner, activation, rough=True)
+            ranges = ranges_of(signed, self._labels, self.layout.partner, activation, rough=True)
             if not norm / 1.04 <= max(ranges.norm, 1) <= norm:  # The slack is slow to change.
                 norm = 1.02 * max(ranges.norm, 1)
                 slack = self._bounds.load.slack(norm, gain, goal.conditions, on_grid=True)
-            reached = np.full_like(floors, np.inf)
+            reached = np.full_like(signed, np.inf)
             by_slot = reached.reshape(len(self._slots), self._slices, 2, n + 1)
             margins = [np.zeros(0), *self._bounds.readout_margins(ranges, gain, goal.conditions)]
             self._last_pass = sources, ranges, gain, slack
             for source in sources:
-                images = source.images.floors(ranges, gain, slack)
+                images = source.images.signed_bounds(ranges, gain, slack)
                 hulls = np.minimum.reduceat(images[:, source.order, :, : n + 1], source.starts, 1)
                 places = source.slots, slice(len(images))
                 by_slot[places] = np.minimum(by_slot[places], hulls.swapaxes(0, 1))
@@ -148,20 +150,20 @@ class BoxSearch:
                 return None
             padding, settling = padding_for(margin), step < SETTLING_PASSES
             wider = padded(reached, padding)
-            closed = (reached >= floors + padding / 4).all()
-            if closed and not (settling and (floors < wider - 2 * padding).any()):
-                return floors, output_margin
-            escaping = (reached < floors) & (floors < np.inf)
+            closed = (reached >= signed + padding / 4).all()
+            if closed and not (settling and (signed < wider - 2 * padding).any()):
+                return signed, output_margin
+            escaping = (reached < signed) & (signed < np.inf)
             shortfalls.append(
-                float((floors[escaping] - reached[escaping]).max(initial=0) + padding)
+                float((signed[escaping] - reached[escaping]).max(initial=0) + padding)
             )
             if is_hopeless(shortfalls, padding, goal):
                 return None
-            floors = wider if settling else np.minimum(floors, wider)
+            signed = wider if settling else np.minimum(signed, wider)
         return None
 
-    def _margin(self, floors: Floats) -> float:
-        return float(np.minimum(*side_margins(floors[..., :-1], self._labels)).min(initial=np.inf))
+    def _margin(self, signed: Floats) -> float:
+        return float(np.minimum(*side_margins(signed[..., :-1], self._labels)).min(initial=np.inf))
 
     def _starts(self, gain: float, near: Closure | None) -> Iterator[Floats]:
         """The regions of a nearby invariant, or one-hot vectors, for the labels that rules give.
@@ -170,28 +172,28 @@ class BoxSearch:
         occur. So the boxes are then also grown from nothing.
         """
         n = len(self.problem.network.states)
-        floors = np.full((len(self._slots), self._slices, 2, n + 1), np.inf)
+        signed = np.full((len(self._slots), self._slices, 2, n + 1), np.inf)
         if near is not None and isinstance(near.invariant, Boxes):
-            live = np.isin(near.invariant.labels, self._live)
-            slots = np.searchsorted(self._slots, near.invariant.labels[live])
+            kept = np.isin(near.invariant.labels, self._reachable)
+            slots = np.searchsorted(self._slots, near.invariant.labels[kept])
             place = np.minimum(
                 np.arange(len(slots)) - np.searchsorted(slots, slots), self._slices - 1
             )
             np.minimum.at(
-                floors, (slots, place), floors_of(near.invariant)[live] * gain / near.gain
+                signed, (slots, place), signed_bounds_of(near.invariant)[kept] * gain / near.gain
             )
         else:
-            z = np.where(np.arange(n + 1) == self._live[:, None], SATURATED, -SATURATED)
+            z = np.where(np.arange(n + 1) == self._reachable[:, None], SATURATED, -SATURATED)
             start = np.stack([z, -z], axis=1)
             start[..., -1] = -np.inf
-            floors[np.searchsorted(self._slots, self._live), 0] = start
-        yield floors.reshape(len(self._labels), 2, n + 1)
+            signed[np.searchsorted(self._slots, self._reachable), 0] = start
+        yield signed.reshape(len(self._labels), 2, n + 1)
         if near is None:
             yield np.full((len(self._labels), 2, n + 1), np.inf)
 
-    def _boxes(self, floors: Floats) -> Boxes:
-        present = ~(floors == np.inf).all(axis=(1, 2))
-        low, high, layout = floors[present, 0], -floors[present, 1], self.layout
+    def _boxes(self, signed: Floats) -> Boxes:
+        present = ~(signed == np.inf).all(axis=(1, 2))
+        low, high, layout = signed[present, 0], -signed[present, 1], self.layout
         return Boxes.of(
             self._labels[present],
             low[:, :-1],

@@ -49,10 +49,10 @@ def padding_for(margin: float) -> float:
     return PADDING * 2.0 ** floor(log2(min(margin, 1.0)))
 
 
-def padded(floors: Floats, padding: float) -> Floats:
+def padded(signed: Floats, padding: float) -> Floats:
     """On a grid, so that certificates are short and hold few distinct numbers."""
     grid = padding / 4
-    return np.floor((floors - padding) / grid) * grid
+    return np.floor((signed - padding) / grid) * grid
 
 
 def is_hopeless(shortfalls: list[float], padding: float, goal: Goal) -> bool:

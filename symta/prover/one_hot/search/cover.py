@@ -125,6 +125,6 @@ def _is_right(last: Pass, goal: Goal) -> bool:
 
 
 def _boxes(last: Pass) -> Boxes:
-    low, high = last.floors[:, 0], -last.floors[:, 1]
+    low, high = last.signed[:, 0], -last.signed[:, 1]
     pairs = np.column_stack([low[:, -1], high[:, -1]])
     return Boxes.of(last.ranges.labels, low[:, :-1], high[:, :-1], pairs)

@@ -14,7 +14,7 @@ from symta.certificates.model import Problem
 from symta.checker.schema import NO_PARTNER, Boxes
 from symta.networks.weights import HighOrderNetwork
 from symta.prover.one_hot.bounds.architectures import alike_symbols
-from symta.prover.one_hot.bounds.regions import floors_of, ranges_of
+from symta.prover.one_hot.bounds.regions import ranges_of, signed_bounds_of
 
 MOST_PARTNERED_UNITS = 200  # Pairs double the columns, and make a sparse layer dense.
 MOST_SLICES = 6
@@ -76,7 +76,7 @@ def sliced_layout(problem: Problem, plain: Boxes, most_cells: float) -> Layout |
     if not _uses_total(problem):
         return None
     activation = ACTIVATIONS[problem.network.activation]
-    ranges = ranges_of(floors_of(plain), plain.labels, plain.partner, activation)
+    ranges = ranges_of(signed_bounds_of(plain), plain.labels, plain.partner, activation)
     totals = ranges.totals[:, plain.labels != problem.automaton.sink]
     if not totals.size:
         return None

@@ -30,7 +30,7 @@ TINY = 2.0**-60
 class Pass:
     """A box for each landmark, and an image for each of `edges`, with the margins they leave."""
 
-    floors: Floats
+    signed: Floats
     ranges: Ranges
     region_margins: Floats
     edges: Indices
@@ -70,22 +70,22 @@ def passes(landmarks: Landmarks, edges: Indices, goal: Goal, padding: float) -> 
     sources, by_target = _enumerated(bounds, landmarks, edges), np.argsort(landmarks.targets[edges])
     starts = np.searchsorted(landmarks.targets[edges[by_target]], np.arange(len(landmarks)))
     labels, norm = real.labels[landmarks.origins], 0.0
-    floors = np.full((len(labels), 2, n + 1), -np.inf)
-    floors[..., :n] = SIDES * real.z[landmarks.origins, None]
-    floors = padded(floors, padding) if padding else floors
+    signed = np.full((len(labels), 2, n + 1), -np.inf)
+    signed[..., :n] = SIDES * real.z[landmarks.origins, None]
+    signed = padded(signed, padding) if padding else signed
     while True:
-        ranges = ranges_of(floors, labels, NO_PARTNER, ACTIVATIONS[problem.network.activation])
+        ranges = ranges_of(signed, labels, NO_PARTNER, ACTIVATIONS[problem.network.activation])
         if max(ranges.norm, 1) > norm:
             norm = 1.05 * max(ranges.norm, 1)
             slack = bounds.load.slack(norm, 1.0, goal.conditions, on_grid=True)
             own = slack[landmarks.symbols[edges], :n]
-        images = np.concatenate([source.floors(ranges, 1.0, slack)[0] for source in sources])
+        images = np.concatenate([source.signed_bounds(ranges, 1.0, slack)[0] for source in sources])
         on_edges = np.minimum(*output_margins(problem, images[..., n + 1 :], real.outputs[edges]))
-        on_regions = _region_margins(bounds, floors, ranges, goal)
+        on_regions = _region_margins(bounds, signed, ranges, goal)
         reached = np.minimum.reduceat(images[by_target, :, : n + 1], starts)
-        closed = bool((reached >= floors + padding / 4).all())
-        yield Pass(floors, ranges, on_regions, edges, images[..., :n], own, on_edges, closed)
-        floors = np.minimum(floors, padded(reached, padding)) if padding else reached
+        closed = bool((reached >= signed + padding / 4).all())
+        yield Pass(signed, ranges, on_regions, edges, images[..., :n], own, on_edges, closed)
+        signed = np.minimum(signed, padded(reached, padding)) if padding else reached
 
 
 def blame(landmarks: Landmarks, last: Pass, padding: float, least_margin: float) -> Blame:
@@ -128,10 +128,10 @@ def _enumerated(bounds: Bounds, landmarks: Landmarks, edges: Indices) -> list[En
     return list(enumerated(bounds, blocks, NO_PARTNER, (), merged=False))
 
 
-def _region_margins(bounds: Bounds, floors: Floats, ranges: Ranges, goal: Goal) -> Floats:
-    sides = [np.full(len(floors), np.inf)]
+def _region_margins(bounds: Bounds, signed: Floats, ranges: Ranges, goal: Goal) -> Floats:
+    sides = [np.full(len(signed), np.inf)]
     if bounds.problem.scope == "all-units":
-        sides += side_margins(floors[..., :-1], ranges.labels)
+        sides += side_margins(signed[..., :-1], ranges.labels)
     sides += bounds.readout_margins(ranges, 1.0, goal.conditions)
     return np.min(sides, axis=0)
 
