@@ -54,7 +54,7 @@ class Stepper:
         self.problem, self.gain, self.units = problem, gain, len(network.states)
         self.moves = Moves(problem.automaton, problem.labelling)
         self.is_affine = is_papers = isinstance(network, PaperNetwork)  # z is, in each child.
-        self.symbols = list(alike_symbols(problem) if is_papers else range(len(network.symbols)))
+        self.symbols = list(alike_symbols(problem))
         self.activate = ACTIVATIONS[network.activation].value if is_papers else np.asarray
         self.cells = cache(partial(_cells, network.graph, self.units))
         self._evaluator = Evaluator(network, _Unactivated() if is_papers else FLOAT64)

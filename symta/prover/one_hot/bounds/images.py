@@ -64,7 +64,6 @@ class Enumerated:
         self.symbols, self.labels, self.outputs, self.counts = np.hstack([g.keys for g in groups])
         self._own, self._row = np.unique(self.symbols, return_inverse=True)
         self._n, self._paired = len(bounds.network.states), has_pair(self.labels, partner)
-        self._columns = np.insert(np.arange(bounds.biases.shape[1]), self._n, 0)
         self._biases = SIDES * bounds.biases[self._own, None]
 
     def signed_bounds(self, ranges: Ranges, gain: float, slack: Floats) -> Floats:
@@ -72,8 +71,7 @@ class Enumerated:
         parts = [groups.signed_bounds(ranges, self._cuts) for groups in self._groups]
         signed, occurs = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
         by_symbol = gain * self._biases - slack[self._own, None]
-        offsets, rows = by_symbol.take(self._columns, axis=2)[self._row], self._row[self._paired]
-        offsets[..., self._n] = 0.0
+        offsets, rows = np.insert(by_symbol, self._n, 0.0, 2)[self._row], self._row[self._paired]
         if len(rows):
             own = by_symbol[rows, :, self.labels[self._paired]]
             offsets[self._paired, :, self._n] = own + by_symbol[rows, :, self._partner]
