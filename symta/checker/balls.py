@@ -12,7 +12,7 @@ from symta.checker import operations as ops
 from symta.checker.exact import Array, floor_of
 from symta.checker.setting import LONG_STEP, Numbered, Setting, require
 
-# Each is nondecreasing, so the images of a ball's ends enclose the image of the ball.
+# Each encloses the image of a ball.
 FUNCTIONS: dict[str, Callable[[arb], arb]] = {
     "logistic": lambda z: (1 + (z / 2).tanh()) / 2,
     "tanh": lambda z: (1 + z.tanh()) / 2,
@@ -20,7 +20,7 @@ FUNCTIONS: dict[str, Callable[[arb], arb]] = {
     "softsign": lambda z: (1 + z / (1 + abs(z))) / 2,
     "hard-sigmoid": lambda z: (abs(z + 3) - abs(z - 3) + 6) / 12,
     "signed-tanh": lambda z: z.tanh(),
-    "relu": lambda z: (z + abs(z)) / 2,
+    "relu": lambda z: z.max(0),
 }
 FAR = 2**64  # A ball's end counts as far as this from 0, and no further.
 
@@ -40,6 +40,9 @@ def root_of_graph(
         run, states = _Run(graph), dict[int, Array]()
         for node, (symbol, below) in enumerate(nodes):
             states[node] = run(graph.cells[symbol], [states[child] for child in below])
+            if min(map(arb.rel_one_accuracy_bits, states[node]), default=0) < 0:
+                unknown = [(-FAR << bits, FAR << bits)] * (setting.n + setting.outputs)
+                return np.array(unknown, dtype=object).T  # More bits are needed, so stop here.
             for child in {child for child in below if last_use[child] == node}:
                 del states[child]
         z = run(graph.head, [states[len(nodes) - 1]])
@@ -84,8 +87,7 @@ def _affine(operation: ops.Affine, inputs: list[Array], run: _Run) -> Array:
 
 
 def _activation(operation: ops.Activation, inputs: list[Array], run: _Run) -> Array:
-    g = FUNCTIONS[operation.function]
-    return np.array([g(z.lower()).union(g(z.upper())) for z in inputs[0]], object)
+    return np.frompyfunc(FUNCTIONS[operation.function], 1, 1)(inputs[0])
 
 
 # An operation with no inputs is given the children's states in their place.
