@@ -1,6 +1,7 @@
 """A proof's invariant and its obligations, as tables and a plot."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from math import inf, isfinite
 from typing import TypeVar
@@ -10,7 +11,7 @@ import numpy as np
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.automata.machine import UNDEFINED
 from symta.certificates.model import Problem
-from symta.checker.schema import Bands, Boxes, Ellipsoids, Proof
+from symta.checker.schema import Bands, Boxes, Cover, Ellipsoids, Proof
 from symta.networks.weights import by_argmax
 from symta.prover.one_hot.obligations import Obligation, tested_obligations
 from symta.report.exhibits import Exhibit, Row, Table, heads
@@ -27,14 +28,12 @@ T = TypeVar("T")
 
 def proof_exhibits(problem: Problem, proof: Proof) -> dict[str, Exhibit | None]:
     invariant = proof.invariant
-    if not isinstance(invariant, Bands | Boxes | Ellipsoids):
-        return {}
-    obligations = tested_obligations(problem, proof)
-    exhibits: dict[str, Exhibit | None] = {
-        "invariant": invariant_table(problem, invariant) if isinstance(invariant, Boxes) else None,
-        "obligations": obligations_table(problem, obligations),
-    }
-    if problem.scope == "all-units" and not isinstance(invariant, Ellipsoids):
+    one_hot = isinstance(invariant, Bands | Boxes | Ellipsoids)
+    obligations = tested_obligations(problem, proof) if one_hot else []
+    exhibits: dict[str, Exhibit | None] = {"obligations": obligations_table(problem, obligations)}
+    if isinstance(invariant, Boxes | Cover):
+        exhibits = {"invariant": invariant_table(problem, invariant), **exhibits}
+    if problem.scope == "all-units" and isinstance(invariant, Bands | Boxes):
         bars = [Bar(_title(each), each.highest_low, each.lowest_high) for each in obligations]
         panels = {"by state unit": _unit_bars(problem, invariant), "by symbol": bars}
         g, eps = ACTIVATIONS[problem.network.readout], min(claim.eps for claim in proof.claims)
@@ -53,13 +52,15 @@ def _unit_bars(problem: Problem, invariant: Bands | Boxes) -> list[Bar]:
     return list(map(Bar, names, *inner, lowest(where=~own), highest(where=own)))
 
 
-def invariant_table(problem: Problem, boxes: Boxes) -> Table | None:
+def invariant_table(problem: Problem, boxes: Boxes | Cover) -> Table | None:
     """For each label, the hull of its boxes."""
-    labels = np.unique(boxes.labels)
+    cover = isinstance(boxes, Cover)  # It labels by states, and bounds the state x and not z.
+    labels = boxes.states if isinstance(boxes, Cover) else boxes.labels
+    problem, entry = (replace(problem, labelling="states"), "x") if cover else (problem, "z")
     if not boxes.low.size:
         return None
     if problem.scope == "all-units":
-        own = boxes.labels[:, None] == np.arange(boxes.low.shape[1])
+        own = labels[:, None] == np.arange(boxes.low.shape[1])
         lows = np.where(own, boxes.low, inf).min(axis=1)
         highs = np.where(own, -inf, boxes.high).max(axis=1)
         tightness = np.minimum(lows, -highs)
@@ -68,21 +69,21 @@ def invariant_table(problem: Problem, boxes: Boxes) -> Table | None:
     else:
         lows, highs = boxes.low.min(axis=1), boxes.high.max(axis=1)
         tightness = (boxes.low - boxes.high).min(axis=1)
-        head = heads("Every $z\\ge$", "Every $z\\le$", "Longest side $\\le$")
-        meaning = "The state units need not be near $0$ or $1$."
+        head = heads(f"Every ${entry}\\ge$", f"Every ${entry}\\le$", "Longest side $\\le$")
+        meaning = "Each row bounds all the entries of all its boxes."
 
     def row(title: str, chosen: Sequence[int]) -> Row:
-        among = np.isin(boxes.labels, chosen)
+        among = np.isin(labels, chosen)
         least = tightness[among].min()
         if problem.scope == "all-units":
             last = ACTIVATIONS[problem.network.activation].enclose(*[np.array([-least])] * 2)[1][0]
         else:
             last = np.nextafter(-least, inf)
         bounds = _at_least(lows[among].min()), _at_most(highs[among].max())
-        return [title, whole(int(among.sum())), *bounds, upper(last, 3)]
+        return [title, whole(int(among.sum())), *bounds, _at_most(last, 3)]
 
-    ranked = boxes.labels[np.argsort(tightness, kind="stable")]
-    shown, rest = _split(labels.tolist(), list(dict.fromkeys(ranked.tolist())))
+    ranked = labels[np.argsort(tightness, kind="stable")]
+    shown, rest = _split(np.unique(labels).tolist(), list(dict.fromkeys(ranked.tolist())))
     blocks = [[row(name(_label_name(problem, label), LONGEST_NAME), [label]) for label in shown]]
     if rest:
         blocks.append([row(Tex(f"{whole(len(rest))} others"), rest)])
@@ -155,5 +156,5 @@ def _at_least(bound: float, digits: int = 4) -> Tex:
     return lower(bound, digits) if isfinite(bound) else ABSENT
 
 
-def _at_most(bound: float) -> Tex:
-    return upper(bound) if isfinite(bound) else ABSENT
+def _at_most(bound: float, digits: int = 4) -> Tex:
+    return upper(bound, digits) if isfinite(bound) else ABSENT

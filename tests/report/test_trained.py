@@ -10,12 +10,13 @@ from symta.certificates.display.portrait import portrait
 from symta.examples import example
 from symta.networks.evaluate import evaluate
 from symta.networks.graph import Array, activate, concatenate, network_of
+from symta.report.pdf import typeset
 from symta.report.writing import checked_sources
 from symta.structures.dag import Dag
 from tests.networks.graphs import KINDS, by_pytorch, random_network
 from tests.random_automata import word_nodes
 from tests.report.samples import scaled, trained
-from tests.report.tex import CLASSES, paper
+from tests.report.tex import CLASSES, needs, paper
 from tests.values import replace
 
 AS_PYTHON = {
@@ -123,3 +124,19 @@ def test_an_undecided_network_gets_the_closest_input_and_what_to_try():
     tex, _ = checked_sources(certificate)
     assert "closest to failing is a word of 160 letters" in tex and "effort" in tex
     assert "(0 0 1 0)^40" in certificate._repr_html_()
+
+
+@pytest.mark.parametrize("kind", ["gru", "tree-lstm"])
+@pytest.mark.parametrize("bounded", [False, True])
+def test_covers_and_levels_are_described(kind, bounded):
+    pytest.importorskip("torch")
+    from tests.prover.test_learned import checked, narrow
+
+    search = narrow(kind, 0.5)
+    certificate = checked(search, search.prove_to_a_height(1e7) if bounded else search.prove(3e9))
+    tex, fragments = checked_sources(certificate)
+    assert ("invariant" in fragments) != bounded and ("What is left open" in tex) == bounded
+    assert ("at most" in fragments["theorem"]) == bounded and "For float32" in fragments["theorem"]
+    assert ("The theorem covers" in tex) != bounded
+    needs("pdflatex")
+    assert not typeset(tex, "pdflatex").blemishes

@@ -109,6 +109,8 @@ class Equations:
                 whole, offset = x[0].whole or x[0].text, x[0].start or 0
                 start, stop = offset + op.start, offset + op.stop
                 return Term(f"{whole}[{start}{{:}}{stop}]", ATOM, start, whole)
+            case ops.Concatenate() if all(each.text == "0" for each in x):
+                return Term("0")
         listed = r";\allowbreak ".join(each.text for each in x)
         return Term(r"\operatorname{products}" * isinstance(op, ops.Products) + f"({listed})")
 

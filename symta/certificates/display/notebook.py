@@ -16,7 +16,7 @@ from symta.networks.weights import Network, by_argmax
 from symta.text import listed, shortened
 
 COLOURS = {"proved": "#1a7f37", "refuted": "#cf222e", "undecided": "#9a6700"}
-LONGEST_TEXT = 600
+LONGEST_TEXT = 1200
 SIDES = np.array([400, 260])  # Of the picture, in pixels.
 # It keeps MathJax from typesetting names that hold dollar signs.
 _AS_TEXT = '<div class="tex2jax_ignore mathjax_ignore">{}</div>'.format
@@ -42,7 +42,7 @@ def html(checked: Result, automaton: Automaton, network: Network, summary: dict[
     if summary["claim"] != "outputs":
         return page
     drawn = portrait(automaton, network, summary["counterexample"] or summary["closest"])
-    equations = "".join(_equations(Equations(network.graph, network.symbols)))
+    equations = "".join(_equations(network))
     page += _AS_TEXT(_svg(drawn)) if drawn else ""
     return f"{page}<details><summary>The network's equations</summary>{equations}</details>"
 
@@ -73,7 +73,9 @@ def _facts(
     yield "Notes", "; ".join(summary["notes"])
 
 
-def _equations(equations: Equations) -> Iterator[str]:
+def _equations(network: Network) -> Iterator[str]:
+    equations, outputs = Equations(network.graph, network.symbols), network.outputs
+
     def displayed(lines: list[str]) -> str:
         return "".join(rf"<div>\({escape(line)}\)</div>" for line in lines)
 
@@ -81,7 +83,8 @@ def _equations(equations: Equations) -> Iterator[str]:
         numbered = [f"{f} {numbers or ''}".strip() for f, numbers in block.symbols]
         yield _AS_TEXT(f"<b>The next state, under {escape(listed(numbered))}</b>")
         yield displayed(block.lines)
-    yield f"<b>The logits</b>{displayed(equations.head)}<b>The arrays</b>"
+    yield _AS_TEXT(f"<b>The logits of {escape(listed(outputs))}</b>")
+    yield f"{displayed(equations.head)}<b>The arrays</b>"
     for sign, arrays in equations.arrays.items():
         names = _AS_TEXT(escape(listed(arrays)))
         yield rf'<div style="display:flex;gap:1em">\({sign}\){names}</div>'
