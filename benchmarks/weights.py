@@ -1,7 +1,7 @@
 """How far below the paper's best the largest weight lies: eq. 43's infimum over ours.
 
-Each automaton is certified by a whole process of its own, which is also timed. Files come from
-the corpus beside the repository, and the generated automata from `SEED`.
+Each automaton is certified at the default tolerance by a whole process of its own, which is also
+timed. Files come from the corpus beside the repository, and the generated automata from `SEED`.
 """
 
 import csv
@@ -19,13 +19,15 @@ from symta.automata.machine import Automaton
 
 CORPUS = SHARED / "corpus"
 SEED = 2001
-MOST_SECONDS = 30
+MOST_SECONDS, WIDEST_EPS = 30, 0.1
 WORD_FILES = ("dot/tcp_server_ubuntu_trans.dot", "att/04.04.SP.6.1.8.att")
 
 
-def measured(files: Iterable[Path], scaling: str) -> tuple[list[Row], list[float]]:
-    """A row for each file, and their times."""
-    rows, seconds = [], []
+def summarised(
+    title: str, files: Iterable[Path], scaling: str, floor: float, *, mean: bool = False
+) -> Iterator[Row]:
+    """A row for each file, then the least ratio or the geometric mean."""
+    ratios, tolerances, seconds = [], [], []
     for file in files:
         with tempfile.TemporaryDirectory() as out:
             timing = time_process(
@@ -33,30 +35,25 @@ def measured(files: Iterable[Path], scaling: str) -> tuple[list[Row], list[float
             )
             certificate = symta.read_certificate(Path(out, "certificate.json"))
         paper, ours = certificate.origin.paper_gain, certificate.max_weight
+        ratios.append(paper / ours)
+        tolerances.append(certificate.float_eps)
+        seconds.append(timing.seconds)
         detail = (
-            f"{paper:.4g} / {ours:.4g}, eps {certificate.eps:.3f}, "
+            f"{paper:.4g} / {ours:.4g}, eps {tolerances[-1]:.3f}, "
             f"{timing.seconds:.1f} s ({timing.cpu_seconds:.1f} s of CPU)"
         )
         work = f"  {file.name}, {len(certificate.network.states)} units"
-        rows.append(Row(work, paper / ours, "times smaller", detail=detail))
-        seconds.append(timing.seconds)
-    return rows, seconds
-
-
-def summarised(
-    title: str, files: Iterable[Path], scaling: str, floor: float, aim: float, *, mean: bool = False
-) -> Iterator[Row]:
-    rows, seconds = measured(files, scaling)
-    ratios = [row.value for row in rows]
-    yield from rows
+        yield Row(work, ratios[-1], "times smaller", detail=detail)
     name, figure = ("geometric mean", geometric_mean(ratios)) if mean else ("least", min(ratios))
-    yield Row(f"{title}, {scaling}: {name}", figure, "times smaller", floor, detail=f"aim {aim}")
+    detail = f"eps {min(tolerances):.3f} to {max(tolerances):.3f}"
+    yield Row(f"{title}, {scaling}: {name}", figure, "times smaller", floor, detail=detail)
+    yield Row(f"{title}, {scaling}: widest eps", max(tolerances), "", at_most=WIDEST_EPS)
     yield Row(f"{title}, {scaling}: slowest", max(seconds), "s", at_most=MOST_SECONDS)
 
 
 def artmc() -> Iterator[Row]:
     files = sorted((CORPUS / "timbuk/artmc").iterdir())
-    return summarised("ARTMC", files, "tuned", 2.1, 2.5, mean=True)
+    return summarised("ARTMC", files, "tuned", 2.1, mean=True)
 
 
 def forester() -> Iterator[Row]:
@@ -66,7 +63,7 @@ def forester() -> Iterator[Row]:
             for row in csv.DictReader(table)
             if row["file"].startswith("forester/") and int(row["minimal_live_states"]) >= 30
         ]
-    return summarised("Forester with 30 states or more", files, "tight", 5, 7)
+    return summarised("Forester with 30 states or more", files, "tight", 7)
 
 
 def generated_words(rng: random.Random) -> Iterator[Automaton]:
@@ -99,7 +96,7 @@ def words() -> Iterator[Row]:
         for automaton in generated_words(random.Random(SEED)):
             files.append(Path(folder, f"{automaton.name}.symta"))
             symta.save(automaton, files[-1])
-        yield from summarised("Word automata with 50 states or more", files, "tuned", 1.5, 2)
+        yield from summarised("Word automata with 50 states or more", files, "tuned", 1.5)
 
 
 if __name__ == "__main__":
