@@ -45,17 +45,18 @@ def main():
     parser.add_argument("--encoding", default="biasless")
     parser.add_argument("--scaling", default="tight")
     given, artmc, slowest = parser.parse_args(), [], 0.0
-    print("| File | Proved | Refuted | Gap | Nodes | Seconds |\n|---|---|---|---|---|---|")
+    print("| File | Proved | eps | Refuted | Gap | Nodes | Seconds |\n" + "|---" * 7 + "|")
     for file in given.files or corpus_files():
         fields, seconds = bracketed(file, given.encoding, given.scaling)
         slowest, cells = max(slowest, seconds), "none found | |"
-        if "breaks_at" in fields:
+        if fields["breaks_at"]:
             gap = 1 - fields["breaks_at"] / fields["gain"]
             cells = f"{fields['breaks_at']:.4f} | {gap:.2%} | {len(fields['counterexample'])}"
         else:
             gap = 1.0
         artmc += [gap] * (file.parent.name == "artmc")
-        print(f"| {file.name} | {fields['gain']:.4f} | {cells} | {seconds:.1f} |", flush=True)
+        proved = f"{fields['gain']:.4f} | {fields['eps']:.3f}"
+        print(f"| {file.name} | {proved} | {cells} | {seconds:.1f} |", flush=True)
     print(f"\nSlowest: {slowest:.1f} s (target: 30 s)")
     if artmc:
         print(f"Median gap on ARTMC: {statistics.median(artmc):.2%} (target: 5%, aim: 1%)")
