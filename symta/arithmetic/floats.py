@@ -1,6 +1,6 @@
 """Ordinary floating point on NumPy arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +41,10 @@ class FloatArithmetic:
 
     def concatenate(self, values: Sequence[Floats], axis: int = 0) -> Floats:
         return np.concatenate(values, axis=axis)
+
+    def columns(self, table: Floats, batches: Iterable[Indices]) -> Iterable[Floats]:
+        """The table's columns for each batch."""
+        return (table.take(batch, axis=1) for batch in batches)
 
     def activate(self, name: str, z: Floats) -> Floats:
         if name != "logistic" or not getattr(z, "ndim", 0):

@@ -1,6 +1,6 @@
 """PyTorch tensors as an arithmetic, so that whatever the fold runs can be trained."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,6 +44,13 @@ class TensorArithmetic:
 
     def concatenate(self, values: Sequence[Tensor], axis: int = 0) -> Tensor:
         return torch.cat(list(values), dim=axis)
+
+    def columns(self, table: Tensor, batches: Iterable[Indices]) -> Iterable[Tensor]:
+        """The table's columns for each batch, with one gradient for them all."""
+        if not (batches := list(batches)):
+            return []
+        chosen = table.contiguous().index_select(1, _index(np.concatenate(batches), table))
+        return chosen.split([*map(len, batches)], dim=1)
 
     def activate(self, name: str, z: Tensor) -> Tensor:
         return activation_named(name).formula(z, torch)

@@ -189,7 +189,8 @@ def _first_order(network: FirstOrder, automaton: schema.Automaton) -> None:
         _distinct(np.stack(columns), field)
 
 
-def _graph(network: Graph, automaton: schema.Automaton) -> None:
+def require_well_formed(network: Graph, automaton: Any) -> None:
+    """Of the automaton, only the symbols and the outputs count."""
     need(network.readout in (*SIGMOIDS, ARGMAX), f"unknown read-out {network.readout!r}")
     for name, array in network.weights.items():
         filled = array.ndim in (1, 2) and array.size
@@ -273,7 +274,11 @@ def _input(nodes: schema.Nodes, automaton: schema.Automaton) -> None:
         need(all(0 <= child < number for child in children), f"{field} precedes a child")
 
 
-_NETWORKS: dict[type, Any] = {HighOrder: _high_order, FirstOrder: _first_order, Graph: _graph}
+_NETWORKS: dict[type, Any] = {
+    HighOrder: _high_order,
+    FirstOrder: _first_order,
+    Graph: require_well_formed,
+}
 _INVARIANTS: dict[type, Any] = {
     schema.Bands: _bands,
     schema.Boxes: _boxes,

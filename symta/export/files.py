@@ -1,5 +1,6 @@
 """Write a proved network to a file whose suffix names the format."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
@@ -69,7 +70,7 @@ def _npz(source: Certified) -> Encoded:
             stored = "float64"
     if source.dtype == "float16":
         notes.append("widen the arrays to float32 to compute: NumPy may sum float16 in float16")
-    if any(name[0] == "b" and array.ndim == 2 for name, array in weights.items()):
+    if any(re.fullmatch(r"b\d+", name) and array.ndim == 2 for name, array in weights.items()):
         notes.append("a bias array has two rows, to be added, since their sum is not a float")
     if source.dtype != "real" and not network.admits_dense_sums():
         notes.append(
@@ -77,8 +78,10 @@ def _npz(source: Certified) -> Encoded:
             "the sparse formula; run .pt or .onnx for that, or rely on the proof over the reals"
         )
     # With the hash first, arrays that a user has tuned and saved again cannot pass for an export.
-    names = {HASH: source.sha256} | describe(network) | {"symbols": [*columns_of(network.symbols)]}
-    del names["ranks"]
+    names = {HASH: source.sha256} | describe(network)
+    if "graph" not in names:
+        names["symbols"] = [*columns_of(network.symbols)]
+        del names["ranks"]
     arrays: dict[str, Any] = {name: np.array(text, dtype=str) for name, text in names.items()}
     if lost := [name for name, text in names.items() if arrays[name].tolist() != text]:
         raise InputError(f"a name in {lost[0]!r} ends in a NUL character, which .npz cannot hold")
@@ -89,17 +92,20 @@ def _npz(source: Certified) -> Encoded:
 
 
 def _pt(source: Certified) -> Encoded:
-    from symta.export.pytorch import certified_module
+    from symta.export.pytorch import certified_state
 
     file = BytesIO()
-    extra("torch").save(certified_module(source).state_dict(), file)
+    extra("torch").save(certified_state(source), file)
     return file.getvalue(), _rounding(source)
 
 
 def _onnx(source: Certified) -> Encoded:
-    from symta.export.onnx_model import certified_model
+    from symta.export.onnx_model import onnx_model
 
-    return certified_model(source).SerializeToString(), _rounding(source)
+    about = {HASH: source.sha256, "dtype": source.dtype, "eps": repr(source.eps)}
+    return onnx_model(
+        source.certificate.network, source.dtype, about
+    ).SerializeToString(), _rounding(source)
 
 
 def _rounding(source: Certified) -> list[str]:

@@ -2,38 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from symta.arithmetic.activations import ACTIVATIONS
-from symta.arithmetic.tensors import Tensor, torch
-from symta.checker.operations import ARGMAX
+from symta.arithmetic.tensors import Table, Tensor, TensorArithmetic, torch
+from symta.arrays import Floats
 from symta.errors import InputError
+from symta.export.addresses import CONSTANTS, addressed
 from symta.export.inputs import one_dag
-from symta.export.live import (
-    LiveArithmetic,
-    dense_skeleton,
-    skeleton,
-    with_dense,
-    with_packed,
-)
-from symta.export.words import MOST_LETTERS, Words, last_inputs
-from symta.interop.dense import read_layout
-from symta.interop.named_arrays import HASH, READOUTS, SIGMOIDS, NamedArrays, as_array
-from symta.interop.packed import described_symbols, unpack
-from symta.interop.weight_files import DESCRIPTION, flattened
-from symta.networks.dense import layout
+from symta.interop.named_arrays import HASH, NamedArrays, as_array
+from symta.interop.packed import parameter_name
+from symta.interop.weight_files import DESCRIPTION
 from symta.networks.evaluate import Activations, Evaluator
-from symta.networks.weights import HighOrderNetwork
+from symta.networks.families import Letters
 from symta.running.runner import Runner
 from symta.structures.dag import Dag
 from symta.structures.fold import fold
 from symta.structures.schedule import Schedule, levels, schedule
 from symta.structures.sharing import shared
-from symta.structures.symbol import is_word_alphabet
+from symta.structures.words import Words
 
+_MOST_LETTERS = 32  # Past this, products are faster batched by letter than by position.
 _TYPES = (torch.float64, torch.float32, torch.float16, torch.bfloat16)
 
 
@@ -45,8 +35,23 @@ class Batch:
     plan: Words | Schedule
 
 
-class RecursiveNetwork(torch.nn.Module):
-    """Eqs. 4-8 on batches of trees, DAGs or words, in the forms that `symta.run` takes.
+@dataclass(frozen=True)
+class ParameterArithmetic(TensorArithmetic):
+    """Constants are addresses in `table`. Activations are rounded to `stored`."""
+
+    stored: torch.dtype = torch.float32
+    table: Any = None
+
+    def constant(self, numbers: Floats | Tensor) -> Tensor:
+        return self.table[numbers.ravel()].view(numbers.shape)
+
+    def activate(self, name: str, z: Tensor) -> Tensor:
+        x = super().activate(name, z)
+        return x if self.stored == self.dtype else x.to(self.stored).to(self.dtype)
+
+
+class NetworkModule(torch.nn.Module):
+    """A network on batches of trees, DAGs or words, in the forms that `symta.run` takes.
 
     A dense module's parameters are the arrays of the .npz layout. A sparse one's are the default
     weights and the listed exceptions. Half types compute in float32 and round each activation.
@@ -55,28 +60,21 @@ class RecursiveNetwork(torch.nn.Module):
     def __init__(self, state: Mapping[str, Any]) -> None:
         """Rebuild a module from its state dict."""
         super().__init__()
-        if DESCRIPTION not in state:
+        if not isinstance(state.get(DESCRIPTION), dict):
             raise InputError(f"this is not the state dict of a symta module: no {DESCRIPTION!r}")
-        arrays = NamedArrays(flattened(state))
-        self._description, self.dense = dict(state[DESCRIPTION]), "entry_values" not in arrays
-        first_order = "readout" in arrays
-        activation = arrays.choice("activation", ACTIVATIONS if first_order else SIGMOIDS)
-        self.readout = arrays.choice("readout", READOUTS) if first_order else activation
-        if self.dense:
-            sizes = (len(arrays.names(axis)) for axis in ("states", "outputs"))
-            read_layout(arrays, layout(described_symbols(arrays), *sizes, first_order=first_order))
-            arrays.finish("a dense module")
-        self._skeleton = (
-            dense_skeleton(arrays, activation) if self.dense else skeleton(unpack(arrays))
-        )
-        self.symbols, self.outputs = self._skeleton.symbols, self._skeleton.outputs
-        self.states = self._skeleton.states
-        for name, tensor in state.items():
-            if name != DESCRIPTION:
-                if not isinstance(tensor, Tensor) or tensor.dtype not in _TYPES:
-                    raise InputError(f"array {name!r} is not a tensor of floats")
-                own = tensor.detach().clone(memory_format=torch.contiguous_format)
-                self.register_parameter(name, torch.nn.Parameter(own))
+        tensors = {name: tensor for name, tensor in state.items() if name != DESCRIPTION}
+        for name, tensor in tensors.items():
+            if not isinstance(tensor, Tensor) or tensor.dtype not in _TYPES:
+                raise InputError(f"array {name!r} is not a tensor of floats")
+            NamedArrays(tensors).weights(name, *tensor.shape)
+        self._description, self.dense = dict(state[DESCRIPTION]), "entry_values" not in state
+        self._network = network = addressed(self._description, tensors)
+        self.symbols, self.states, self.outputs = network.symbols, network.states, network.outputs
+        self._letters = Letters.of(network, _MOST_LETTERS if self.dense else 0)
+        for name, tensor in tensors.items():
+            own = tensor.detach().clone(memory_format=torch.contiguous_format)
+            self.register_parameter(parameter_name(name), torch.nn.Parameter(own))
+        self._names = [*map(parameter_name, tensors)]
 
     @property
     def certificate_sha256(self) -> str | None:
@@ -89,28 +87,28 @@ class RecursiveNetwork(torch.nn.Module):
 
     def logits(self, inputs: Any) -> Tensor:
         """The output units' inputs at each root, which is what a loss should be given."""
-        (_, logits), arithmetic = self._run(inputs)
-        return logits.to(arithmetic.stored)
+        rows, evaluator, stored = self._run(inputs)
+        with torch.autocast(rows.device.type, enabled=False):
+            return evaluator.head(rows).to(stored)
 
     def activations(self, inputs: Any) -> Activations:
         """The state units and the output units at each root."""
-        (states, z), arithmetic = self._run(inputs)
-        outputs = z if self.readout == ARGMAX else arithmetic.activate(self.readout, z)
-        return Activations(states.to(arithmetic.stored), outputs.to(arithmetic.stored))
+        rows, evaluator, stored = self._run(inputs)
+        with torch.autocast(rows.device.type, enabled=False):
+            return Activations(*(x.to(stored) for x in evaluator.activations(rows)))
 
     def prepare(self, inputs: Any) -> Batch:
         """Read inputs once. The result can stand for them in any later call."""
         if isinstance(inputs, Batch):
-            fits = self._takes_words or isinstance(inputs.plan, Schedule)
+            fits = self._letters or isinstance(inputs.plan, Schedule)
             if fits and inputs.dag.symbols == self.symbols:
                 return inputs
             inputs = inputs.dag
-        dag = one_dag(Runner(self._skeleton), inputs)
-        if self._takes_words and (words := Words.of(dag)):
+        dag = one_dag(Runner(self._network), inputs)
+        if self._letters and (words := Words.of(dag)):
             return Batch(dag, words)
         dag, level = shared(dag, levels(dag))
-        width = len(self.states) + len(self.outputs)
-        return Batch(dag, schedule(dag, width=width, level=level))
+        return Batch(dag, schedule(dag, width=len(self._network.graph.states), level=level))
 
     def judged_arrays(self) -> Mapping[str, Any]:
         """What `adopt` reads, once it is sure that nothing else shapes the module's results."""
@@ -119,8 +117,7 @@ class RecursiveNetwork(torch.nn.Module):
             self._forward_hooks
             or self._forward_pre_hooks
             or any(
-                getattr(getattr(self, name), "__func__", None)
-                is not getattr(RecursiveNetwork, name)
+                getattr(getattr(self, name), "__func__", None) is not getattr(NetworkModule, name)
                 for name in methods
             )
         ):
@@ -139,38 +136,26 @@ class RecursiveNetwork(torch.nn.Module):
             if not np.array_equal(given, own):
                 raise InputError(
                     f"the state dict is of another network: its {name!r} differs; "
-                    "RecursiveNetwork(state) builds that one"
+                    "NetworkModule(state) builds that one"
                 )
         self._description = dict(state)
 
     def extra_repr(self) -> str:
-        order = "high" if isinstance(self._skeleton, HighOrderNetwork) else "first"
         sizes = f"states={len(self.states)}, symbols={len(self.symbols)}"
-        return f"{order}-order, {'dense' if self.dense else 'sparse'}, {sizes}"
+        return (
+            f"{self._network.__struct_config__.tag}, {'dense' if self.dense else 'sparse'}, {sizes}"
+        )
 
-    @property
-    def _takes_words(self) -> bool:
-        few = len(self.symbols) <= MOST_LETTERS or not isinstance(self._skeleton, HighOrderNetwork)
-        return self.dense and few and len(self.symbols) > 1 and is_word_alphabet(self.symbols)
-
-    def _run(self, inputs: Any) -> tuple[Activations, LiveArithmetic]:
-        """The states, and the outputs' logits."""
-        network, n, plan = self._skeleton, len(self.states), self.prepare(inputs).plan
-        parameters = dict(self.named_parameters(remove_duplicate=False))
-        first = next(iter(parameters.values()))
-        wide = torch.promote_types(first.dtype, torch.float32)
-        tensors = {name: parameter.to(wide) for name, parameter in parameters.items()}
-        arithmetic = LiveArithmetic(wide, first.device, first.dtype)
-        live = (with_dense if self.dense else with_packed)(network, tensors)
-        evaluator = Evaluator(live, arithmetic, merge=False)
-        activate = partial(arithmetic.activate, network.activation)
-
-        def row(z: Tensor) -> Tensor:
-            return activate(z) if z.shape[1] == n else torch.cat([activate(z[:, :n]), z[:, n:]], 1)
-
-        with torch.autocast(first.device.type, enabled=False):  # It would leave the proved type.
-            if isinstance(plan, Words):
-                rows = row(last_inputs(plan, self.symbols, tensors, activate))
-            else:
-                rows = fold(plan, evaluator.cell, arithmetic, evaluator.width)
-            return Activations(rows[:, :n], evaluator.head(rows)), arithmetic
+    def _run(self, inputs: Any) -> tuple[Tensor, Evaluator, torch.dtype]:
+        """The roots' rows, the evaluator that reads them, and the parameters' type."""
+        plan, parts = self.prepare(inputs).plan, [getattr(self, n).ravel() for n in self._names]
+        stored, device = parts[0].dtype, parts[0].device
+        wide = torch.promote_types(stored, torch.float32)
+        with torch.autocast(device.type, enabled=False):  # It would leave the proved type.
+            table = Table(torch.cat([parts[0].new_tensor(CONSTANTS), *parts]).to(wide))
+            arithmetic = ParameterArithmetic(wide, device, stored, table)
+            evaluator = Evaluator(self._network, arithmetic, merge=False)
+            if isinstance(plan, Words) and self._letters:
+                return evaluator.words(plan, self._letters), evaluator, stored
+            assert isinstance(plan, Schedule)
+            return fold(plan, evaluator.cell, arithmetic, evaluator.width), evaluator, stored

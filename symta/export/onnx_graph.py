@@ -1,6 +1,6 @@
 """A small writer of ONNX graphs, and the activations in operators that are accurate enough."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from math import pi
 from typing import Any
@@ -29,10 +29,12 @@ class Graph:
     A Python float is a constant of the type in which the graph computes; integers are int64.
     """
 
-    def __init__(self, dtype: str, numbers: Iterator[int] | None = None) -> None:
+    def __init__(self, dtype: str, outer: "Graph | None" = None) -> None:
         self.dtype, self.wide = dtype, "float64" if dtype == "float64" else "float32"
         self.nodes: list[Any] = []
-        self._numbers = numbers or count()
+        self._top: Graph = outer._top if outer else self
+        self._numbers, self._constants = count(), dict[Any, str]()
+        self.table = ""  # The weights, by address.
 
     def __getattr__(self, operator: str) -> Callable[..., str]:
         def append(*inputs: Any, output: str | None = None, **attributes: Any) -> str:
@@ -50,6 +52,8 @@ class Graph:
 
     def shape(self, *lengths: Any) -> str:
         """From scalars."""
+        if not any(isinstance(length, str) for length in lengths):
+            return self._operand(lengths)
         return self.Concat(*(self.Reshape(length, [1]) for length in lengths), axis=0)
 
     def length(self, x: str, axis: int = 0) -> str:
@@ -62,12 +66,37 @@ class Graph:
         """x[bounds[k] : bounds[k + 1]]."""
         return self.between(x, self.Gather(bounds, k), self.Gather(bounds, self.Add(k, 1)))
 
+    def constant(self, array: np.ndarray) -> str:
+        """Each is written once, in the outermost graph."""
+        top, key = self._top, (array.dtype, array.shape, array.tobytes())
+        if key not in top._constants:
+            top._constants[key] = top.Constant(value=numpy_helper.from_array(array))
+        return top._constants[key]
+
+    def weights(self, addresses: np.ndarray) -> str:
+        """A runtime looks them up once, as it loads the model."""
+        top, flat = self._top, addresses.ravel().astype(np.int64)
+        if len(flat) and (np.diff(flat) == 1).all():
+            return top.Reshape(top.between(top.table, flat[0], flat[-1] + 1), addresses.shape)
+        return top.Gather(top.table, addresses.astype(np.int32))
+
+    def choose(self, k: str, cases: range, case: Callable[["Graph", int], str]) -> str:
+        """The matrix `case(graph, k)`, by bisection."""
+        if len(cases) == 1:
+            return case(self, cases[0])
+        half, branches = len(cases) // 2, {}
+        for name, part in ("then_branch", cases[:half]), ("else_branch", cases[half:]):
+            inner = Graph(self.dtype, self)
+            result = self._matrix(inner.choose(k, part, case))
+            branches[name] = helper.make_graph(inner.nodes, self._fresh(), [], [result])
+        return self.If(self.Less(k, cases[half]), **branches)
+
     def loop(self, trips: str, table: str, body: Callable[["Graph", str, str], str]) -> str:
         """Replace a matrix by `body(graph, k, matrix)` for each k below `trips`."""
-        inner = Graph(self.dtype, self._numbers)
+        inner = Graph(self.dtype, self)
         k, running, before = self._fresh(), self._fresh(), self._fresh()
         after, declare = body(inner, k, before), helper.make_tensor_value_info
-        matrices = [declare(name, TYPES[self.wide], [None, None]) for name in (before, after)]
+        matrices = [self._matrix(before), self._matrix(after)]
         flags = [declare(name, TensorProto.BOOL, []) for name in (running, inner.Identity(running))]
         inputs = [declare(k, TensorProto.INT64, []), flags[0], matrices[0]]
         graph = helper.make_graph(inner.nodes, self._fresh(), inputs, [flags[1], matrices[1]])
@@ -79,13 +108,15 @@ class Graph:
         return x if self.dtype == self.wide else self.widened(self.Cast(x, to=TYPES[self.dtype]))
 
     def _fresh(self) -> str:
-        return f"v{next(self._numbers)}"
+        return f"#{next(self._top._numbers)}"
+
+    def _matrix(self, name: str) -> Any:
+        return helper.make_tensor_value_info(name, TYPES[self.wide], [None, None])
 
     def _operand(self, value: str | float | Sequence[int] | np.ndarray) -> str:
         if isinstance(value, str):
             return value
-        array = np.asarray(value, dtype=self.wide if isinstance(value, float) else np.int64)
-        return self.Constant(value=numpy_helper.from_array(array))
+        return self.constant(np.asarray(value, self.wide if isinstance(value, float) else None))
 
 
 def _logistic(g: Graph, z: str) -> str:
@@ -113,4 +144,5 @@ _ACTIVATIONS: dict[str, Callable[[Graph, str], str]] = {
     "softsign": lambda g, z: g.Mul(0.5, g.Add(1.0, g.Div(z, g.Add(1.0, g.Abs(z))))),
     "hard-sigmoid": lambda g, z: g.Clip(g.Div(g.Add(z, 3.0), 6.0), 0.0, 1.0),
     "signed-tanh": lambda g, z: g.Sub(g.Mul(2.0, _logistic(g, g.Mul(z, 2.0))), 1.0),
+    "relu": lambda g, z: g.Max(z, 0.0),
 }

@@ -1,13 +1,13 @@
 """One ONNX model for inputs of any size and shape. docs/export.md describes its feed."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from symta.checker.operations import ARGMAX
-from symta.export.certified import Certified
-from symta.export.onnx_cells import Cell
+from symta.export.addresses import CONSTANTS, addressed
 from symta.export.onnx_graph import (
     IR_VERSION,
     OPSET,
@@ -17,86 +17,95 @@ from symta.export.onnx_graph import (
     helper,
     numpy_helper,
 )
-from symta.interop.named_arrays import HASH
+from symta.export.onnx_rules import Step, terms
 from symta.interop.packed import describe, pack
 from symta.interop.weight_files import graph_digest
-from symta.networks.weights import HighOrderNetwork, Network
+from symta.networks.families import families
+from symta.networks.weights import Network
 from symta.prover.precision import PRECISIONS
 
+_STEP_NUMBERS = 2**21  # What one step's intermediate results may hold.
 
-def certified_model(source: Certified) -> Any:
-    about = {HASH: source.sha256, "dtype": source.dtype, "eps": repr(source.eps)}
-    return onnx_model(source.certificate.network, source.dtype, about)
+Ports = Mapping[str, tuple[int, list[str | int]]]  # The type and shape of each input or output.
 
 
 def onnx_model(network: Network, dtype: str, about: dict[str, str]) -> Any:
-    """The initialisers are the network's packed arrays, so the model can be read back."""
-    g, arrays, n = Graph(dtype), pack(network), len(network.states)
-    counts = {name: array.tolist() for name, array in arrays.items() if name.endswith("_counts")}
-    weights = {name: g.widened(name) for name, array in arrays.items() if array.dtype.kind == "f"}
-    cell = Cell(network, arrays, weights)
-    rows = _fold(g, cell)
-    if isinstance(network, HighOrderNetwork):
-        outputs = g.between(rows, n, cell.width, axis=1)
-    else:
-        outputs = g.MatMul(rows, g.Transpose(weights["output_weights"]))
-        outputs = g.Add(outputs, weights["output_biases"])
-        outputs = outputs if network.readout == ARGMAX else g.activate(network.readout, outputs)
+    g, (description, arrays) = Graph(dtype), _stored(network)
+    flat = (g.Reshape(g.widened(name), [-1]) for name in arrays)
+    g.table = g.Concat(np.array(CONSTANTS, g.wide), *flat, axis=0)
+    own, n = addressed(description, arrays), len(network.states)
+    rows = _fold(g, own)
+    head = Step(g, own.graph.weights, g.Unsqueeze(g.Transpose(rows), [0]))
+    outputs = g.Transpose(head.cell([own.graph.head]))
+    outputs = outputs if network.readout == ARGMAX else g.activate(network.readout, outputs)
     result = TYPES["float32" if dtype == "bfloat16" else dtype]  # NumPy has no bfloat16.
     g.Cast(outputs, to=result, output="outputs")
     g.Cast(g.between(rows, 0, n, axis=1), to=result, output="states")
-
-    declare, rank = helper.make_tensor_value_info, max(1, *(s.rank for s in network.symbols))
+    rank = max(1, *(symbol.rank for symbol in network.symbols))
     feed: dict[str, list[str | int]] = {"symbols": ["nodes"], "children": ["nodes", rank]}
     feed |= {"levels": ["nodes"], "roots": ["inputs"]}
-    graph = helper.make_graph(
-        g.nodes,
-        "symta",
-        [declare(name, TensorProto.INT64, shape) for name, shape in feed.items()],
-        [
-            declare("outputs", result, ["inputs", len(network.outputs)]),
-            declare("states", result, ["inputs", n]),
-        ],
-        [_tensor(name, array, dtype) for name, array in arrays.items() if name not in counts],
+    inputs = {name: (TensorProto.INT64, shape) for name, shape in feed.items()}
+    widths = {"outputs": len(network.outputs), "states": n}
+    results: Ports = {name: (result, ["inputs", width]) for name, width in widths.items()}
+    return model_of(g, inputs, results, network, about)
+
+
+def model_of(
+    g: Graph, inputs: Ports, outputs: Ports, network: Network, about: dict[str, str]
+) -> Any:
+    """The initialisers and the metadata hold the network, so the model can be read back."""
+    description, arrays = _stored(network)
+    stored, nearest = helper.tensor_dtype_to_np_dtype(TYPES[g.dtype]), PRECISIONS[g.dtype].nearest
+    tensors = [numpy_helper.from_array(nearest(a).astype(stored), k) for k, a in arrays.items()]
+    given, found = (
+        [helper.make_tensor_value_info(name, *form) for name, form in ports.items()]
+        for ports in (inputs, outputs)
     )
     model = helper.make_model(
-        graph,
+        helper.make_graph(g.nodes, "symta", given, found, tensors),
         producer_name="symta",
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],
     )
-    helper.set_model_props(model, about | {"symta": json.dumps(describe(network) | counts)})
+    text = json.dumps(description, default=np.ndarray.tolist, separators=(",", ":"))
+    helper.set_model_props(model, about | {"symta": text})
     model.metadata_props.add(key="graph_sha256", value=graph_digest(model))
     return model
 
 
-def _tensor(name: str, array: np.ndarray, dtype: str) -> Any:
-    if array.dtype.kind != "f":
-        return numpy_helper.from_array(array.astype(np.int64), name)
-    stored = helper.tensor_dtype_to_np_dtype(TYPES[dtype])
-    return numpy_helper.from_array(PRECISIONS[dtype].nearest(array).astype(stored), name)
+def _stored(network: Network) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The description with the arrays of integers, and the weights."""
+    arrays = pack(network)
+    weights = {name: arrays.pop(name) for name in [*arrays] if arrays[name].dtype.kind == "f"}
+    return describe(network) | arrays, weights
 
 
-def _fold(g: Graph, cell: Cell) -> str:
-    """The activations at the roots. A step takes nodes of one level and one symbol.
+def _fold(g: Graph, network: Network) -> str:
+    """The vectors at the roots. A step takes nodes of one level and one symbol.
 
     ONNX copies a table to extend it. So the S steps run in rounds of sqrt(S), each with a table
     of its own, and a row is copied about sqrt(S) times rather than S times.
     """
-    network, ranks = cell.network, [symbol.rank for symbol in cell.network.symbols]
+    graph, ranks = network.graph, [symbol.rank for symbol in network.symbols]
+    groups, places = families(graph.cells), np.empty((2, len(ranks)), np.int64)
+    for number, members in enumerate(groups):
+        places[0, members], places[1, members] = number, range(len(members))
+
+    width = len(graph.states)
+    batch = max(1, _STEP_NUMBERS // max(width * (max(ranks) + 1), *map(terms, graph.cells)))
     nodes = g.Add(g.length("symbols"), _zero_or_failure(g, ranks))
-    keys, order = "sorted_keys", "sorted_nodes"
+    keys, order = "#keys", "#nodes"
     unsorted = g.Add(g.Mul("levels", len(ranks)), "symbols")
     g.nodes.append(helper.make_node("TopK", [unsorted, g.shape(nodes)], [keys, order], largest=0))
     place = g.Range(0, nodes, 1)
     row_of = g.ScatterElements(place, order, g.Add(place, 1))  # Row 0 of a table is a blank.
     symbols, children = g.Gather("symbols", order), g.Gather(g.Gather(row_of, "children"), order)
     same = g.Equal(keys, g.Gather(keys, g.Max(g.Sub(place, 1), 0)))
-    begins = g.Or(g.Not(same), g.Equal(g.Mod(place, cell.batch), 0))
+    begins = g.Or(g.Not(same), g.Equal(g.Mod(place, batch), 0))
     bounds = g.Concat(g.Squeeze(g.NonZero(begins), [0]), g.shape(nodes), axis=0)
     steps = g.Sub(g.length(bounds), 1)
     span = g.Add(g.Cast(g.Sqrt(g.widened(steps)), to=TensorProto.INT64), 1)
-    blank = g.zeros(1, cell.width)
+    blank = g.zeros(1, width)
 
     def run_round(g: Graph, number: str, earlier: str) -> str:
         first, known = g.Mul(number, span), g.Sub(g.length(earlier), 1)
@@ -108,9 +117,13 @@ def _fold(g: Graph, cell: Cell) -> str:
             # One of the two is blank. A child that is not yet computed is out of range.
             old = g.Gather(earlier, g.Where(g.Greater(rows, known), 0, rows))
             new = g.Gather(recent, g.Max(g.Sub(rows, known), 0))
-            x = g.between(g.Add(old, new), 0, len(network.states), axis=2)
-            z = cell.inputs(g, symbol, g.Transpose(x, perm=[1, 2, 0]))
-            return g.Concat(recent, g.activate(network.activation, g.Transpose(z)), axis=0)
+            x = g.Transpose(g.Add(old, new), perm=[1, 2, 0])
+            family, member = (g.Gather(numbers, symbol) for numbers in places)
+
+            def case(g: Graph, k: int) -> str:
+                return Step(g, graph.weights, x, member).cell([graph.cells[f] for f in groups[k]])
+
+            return g.Concat(recent, g.Transpose(g.choose(family, range(len(groups)), case)), axis=0)
 
         recent = g.loop(g.Min(span, g.Sub(steps, first)), blank, run_step)
         return g.Concat(earlier, g.between(recent, 1, g.length(recent)), axis=0)

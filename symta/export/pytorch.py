@@ -9,7 +9,7 @@ from symta.arithmetic.tensors import torch
 from symta.certificates.model import Certificate
 from symta.errors import InputError, LimitError
 from symta.export.certified import Certified, certified
-from symta.export.module import RecursiveNetwork
+from symta.export.module import NetworkModule
 from symta.files import StrPath
 from symta.formats.load import load
 from symta.interop.axes import unnamed_units
@@ -18,7 +18,7 @@ from symta.interop.packed import describe, pack
 from symta.interop.weight_files import DESCRIPTION, read_weights
 from symta.limits import MAX_DENSE_WEIGHTS
 from symta.networks.dense import dense_size, layout, to_arrays
-from symta.networks.weights import FirstOrderNetwork, Network
+from symta.networks.weights import Network
 from symta.prover.precision import PRECISIONS
 
 SMALL_DENSE = 2**22  # Weights.
@@ -26,33 +26,31 @@ SMALL_DENSE = 2**22  # Weights.
 
 def to_torch(
     certificate: Certificate | StrPath, dtype: object = None, *, dense: bool | None = None
-) -> RecursiveNetwork:
+) -> NetworkModule:
     """Check the certificate, and return its network as a trainable module in a covered type.
 
     A dense module trains every weight, and is the default where it is small and the proof covers
     its formula. A sparse one trains each unit's default weight and the listed exceptions.
     """
-    return certified_module(certified(certificate, dtype, runs=True), dense)
+    source = certified(certificate, dtype, runs=True)
+    if dense and not source.certificate.network.admits_dense_sums():
+        warnings.warn(f"the {source.dtype} proof covers only the sparse module", stacklevel=2)
+    return NetworkModule(certified_state(source, dense))
 
 
-def certified_module(source: Certified, dense: bool | None = None) -> RecursiveNetwork:
+def certified_state(source: Certified, dense: bool | None = None) -> dict[str, Any]:
     network = source.certificate.network
-    covered = network.admits_dense_sums()
-    dense = covered and dense_size(network) <= SMALL_DENSE if dense is None else dense
-    module = module_of(network, source.dtype, dense=dense, about={HASH: source.sha256})
-    if dense and not covered:
-        warnings.warn(f"the {source.dtype} proof covers only the sparse module", stacklevel=3)
-    return module
+    if dense is None:
+        dense = network.admits_dense_sums() and dense_size(network) <= SMALL_DENSE
+    return state_dict(network, source.dtype, dense=dense, about={HASH: source.sha256})
 
 
-def module_of(
+def state_dict(
     network: Network, dtype: str, *, dense: bool, about: dict[str, str]
-) -> RecursiveNetwork:
+) -> dict[str, Any]:
     if dense:
         _refuse_too_many(dense_size(network))
-    arrays = to_arrays(network) if dense else pack(network)
-    if dense and isinstance(network, FirstOrderNetwork):  # Two biases stay apart.
-        arrays |= {f"b{m}": w.biases for m, w in network.weights.items() if len(w.biases) == 2}
+    arrays = to_arrays(network, add_biases=False) if dense else pack(network)
     state: dict[str, Any] = {DESCRIPTION: describe(network) | about}
     for name, array in arrays.items():
         if array.dtype.kind == "f":
@@ -61,13 +59,13 @@ def module_of(
             )
         else:
             state[DESCRIPTION][name] = torch.tensor(array)
-    return RecursiveNetwork(state)
+    return state
 
 
-def load_module(path: StrPath) -> RecursiveNetwork:
+def load_module(path: StrPath) -> NetworkModule:
     """Rebuild a module from its saved state dict. Loading runs no code, and proves nothing."""
     try:
-        return RecursiveNetwork(read_weights(path))
+        return NetworkModule(read_weights(path))
     except InputError as error:
         raise type(error)(error.cause, path) from None
 
@@ -79,7 +77,7 @@ def random_module(
     *,
     activation: str = "logistic",
     seed: int | None = None,
-) -> RecursiveNetwork:
+) -> NetworkModule:
     """A dense float32 module over the automaton's symbols and outputs, to train from scratch.
 
     On words, the high-order architecture is the classical second-order network. Biases are zero,
@@ -109,7 +107,7 @@ def random_module(
         "outputs": list(automaton.outputs),
         "activation": activation,
     } | ({"readout": activation if activation in SIGMOIDS else "logistic"} if first_order else {})
-    return RecursiveNetwork(state)
+    return NetworkModule(state)
 
 
 def _refuse_too_many(size: int) -> None:

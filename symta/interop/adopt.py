@@ -131,7 +131,7 @@ class _Stated:
     def models(self, alphabet: tuple[Symbol, ...]) -> list[Model]:
         """The readings of a PyTorch model. There are none of symta's own forms."""
         units = self.nonlinearity or (self.activation and "tanh")
-        if is_recurrent(self.arrays):
+        if is_recurrent(self.arrays) and "graph" not in self.arrays:
             models = read_state_dict(self.arrays, units)
         elif isinstance(self.source, Mapping | Network):
             return []
@@ -152,10 +152,10 @@ class _Stated:
             raise InputError("nonlinearity is for the state dict of a plain RNN")
         arrays.state("activation", self.activation and [self.activation])
         arrays.state("readout", self.readout and [self.readout])
-        network = unpack(arrays) if "entry_values" in arrays else dense(arrays)
+        network = unpack(arrays) if {"entry_values", "graph"} & {*arrays} else dense(arrays)
         if not network.states:
             raise InputError("array 'states' is empty: a network needs a state unit")
-        provenance = Provenance((*arrays.assumed,), arrays.dtype)
+        provenance = Provenance((*arrays.assumed,), arrays.dtype, network.provenance.empty_word)
         return replace(network, provenance=provenance)
 
 

@@ -86,13 +86,15 @@ class NamedArrays:
             raise InputError(f"array {name!r} lists {twice!r} twice")
         return names
 
+    def text(self, name: str) -> str:
+        return _texts(name, _shaped(name, self._array(name).ravel(), (1,)))[0]
+
     def choice(self, name: str, choices: Collection[str], usual: str = "logistic") -> str:
         """The stored name, or else the one that the layout prescribes."""
         if name not in self:
             self.assumed.append(f"The {name} is {usual}, as the arrays name no other.")
             return usual
-        chosen = _texts(name, _shaped(name, self._array(name).ravel(), (1,)))[0]
-        if chosen not in choices:
+        if (chosen := self.text(name)) not in choices:
             raise InputError(f"{name!r} cannot be {chosen!r} here; use {', '.join(choices)}")
         return chosen
 

@@ -1,34 +1,61 @@
-"""A sparse network as a few flat arrays, which is how .pt and .onnx files hold one.
+"""A network as a few named arrays and a description, which is how .pt and .onnx files hold one.
 
-The symbols' (or ranks') lists are laid end to end, and the `_counts` arrays give their lengths.
+In a sparse network, the symbols' (or ranks') lists are laid end to end, and the `_counts` arrays
+give their lengths. A graph keeps its own arrays, and its cells are described in JSON.
 """
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Indices, row_keys
 from symta.checker.architectures import SumWeights
-from symta.checker.operations import ProductWeights
+from symta.checker.operations import Known, ProductWeights
+from symta.checker.reading import require_well_formed
+from symta.checker.records import Malformed, Record
 from symta.errors import InputError
 from symta.interop.named_arrays import READOUTS, SIGMOIDS, NamedArrays
 from symta.limits import MAX_DENSE_WEIGHTS, MAX_RANK
 from symta.networks.dense import ranks_of
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, PaperNetwork
+from symta.networks.weights import (
+    FirstOrderNetwork,
+    GraphNetwork,
+    HighOrderNetwork,
+    Network,
+    Provenance,
+)
 from symta.structures.symbol import Symbol
 
 
-def describe(network: PaperNetwork) -> dict[str, Any]:
+class _Wiring(Record, frozen=True):
+    arrays: list[str]
+    cells: tuple[tuple[Known, ...], ...]
+    head: tuple[Known, ...]
+    empty_word: bool
+
+
+def describe(network: Network) -> dict[str, Any]:
     """What a network is apart from its weights, in plain lists and strings."""
-    return {
+    names: dict[str, Any] = {
         "symbols": [symbol.name for symbol in network.symbols],
         "ranks": [symbol.rank for symbol in network.symbols],
         "states": list(network.states),
         "outputs": list(network.outputs),
-        "activation": network.activation,
-    } | ({"readout": network.readout} if isinstance(network, FirstOrderNetwork) else {})
+    }
+    if isinstance(network, GraphNetwork):
+        parts: Any = [*network.weights], network.cells, network.head, network.provenance.empty_word
+        wiring = _Wiring(*parts)
+        return names | {"readout": network.readout, "graph": msgspec.json.encode(wiring).decode()}
+    names["activation"] = network.activation
+    return names | ({"readout": network.readout} if isinstance(network, FirstOrderNetwork) else {})
+
+
+def parameter_name(array: str) -> str:
+    """PyTorch allows no dot in one."""
+    return array.replace(".", "/")
 
 
 def described_symbols(arrays: NamedArrays) -> tuple[Symbol, ...]:
@@ -36,8 +63,10 @@ def described_symbols(arrays: NamedArrays) -> tuple[Symbol, ...]:
     return tuple(map(Symbol, names, arrays.indices("ranks", len(names), MAX_RANK + 1).tolist()))
 
 
-def pack(network: PaperNetwork) -> dict[str, np.ndarray]:
+def pack(network: Network) -> dict[str, np.ndarray]:
     """Weights are the arrays of floats; the arrays of integers place them."""
+    if isinstance(network, GraphNetwork):
+        return dict(network.weights)
     ranks = ranks_of(network.symbols)
     if isinstance(network, HighOrderNetwork):
         products = network.weights
@@ -58,11 +87,13 @@ def pack(network: PaperNetwork) -> dict[str, np.ndarray]:
     } | _entries(sums, ("positions", "units", "pools", "values"))
 
 
-def unpack(arrays: NamedArrays) -> PaperNetwork:
+def unpack(arrays: NamedArrays) -> Network:
     """The inverse of `describe` and `pack`. Nothing about the arrays is taken on trust."""
     axes = described_symbols(arrays), arrays.names("states"), arrays.names("outputs")
-    network: PaperNetwork
-    if "readout" in arrays:
+    network: Network
+    if "graph" in arrays:
+        network = _graph(arrays, *axes)
+    elif "readout" in arrays:
         activation = arrays.choice("activation", ACTIVATIONS)
         network = _first_order(arrays, *axes, activation, arrays.choice("readout", READOUTS))
     else:
@@ -74,6 +105,24 @@ def unpack(arrays: NamedArrays) -> PaperNetwork:
 def _entries(groups: Sequence[Any], fields: Iterable[str]) -> dict[str, np.ndarray]:
     joined = {f"entry_{f}": np.concatenate([getattr(w, f) for w in groups]) for f in fields}
     return joined | {"entry_counts": np.array([len(w.values) for w in groups])}
+
+
+def _graph(
+    arrays: NamedArrays,
+    symbols: tuple[Symbol, ...],
+    states: tuple[str, ...],
+    outputs: tuple[str, ...],
+) -> GraphNetwork:
+    try:
+        wiring = msgspec.json.decode(arrays.text("graph"), type=_Wiring)
+        keys = {name: name if name in arrays else parameter_name(name) for name in wiring.arrays}
+        weights = {name: arrays.weights(key, *arrays.shape(key)) for name, key in keys.items()}
+        record = arrays.choice("readout", READOUTS), states, weights, wiring.cells, wiring.head
+        network = GraphNetwork(*record, symbols, outputs, Provenance(empty_word=wiring.empty_word))
+        require_well_formed(network, network)
+    except (msgspec.DecodeError, Malformed) as error:
+        raise InputError(f"array 'graph' does not describe these arrays: {error}") from None
+    return network
 
 
 def _high_order(

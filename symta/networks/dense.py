@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from symta.arrays import Floats
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, PaperNetwork
+from symta.networks.weights import FirstOrderNetwork, GraphNetwork, HighOrderNetwork, Network
 from symta.structures.symbol import Symbol
 
 Shapes = dict[str, tuple[int, ...]]
@@ -34,18 +34,22 @@ def layout(symbols: Sequence[Symbol], states: int, outputs: int, *, first_order:
     return shapes | ({"V": (outputs, n), "c": (outputs,)} if first_order else {})
 
 
-def layout_of(network: PaperNetwork) -> Shapes:
+def dense_size(network: Network) -> int:
+    return sum(map(math.prod, _layout_of(network).values()))
+
+
+def _layout_of(network: Network) -> Shapes:
+    if isinstance(network, GraphNetwork):
+        return {name: array.shape for name, array in network.weights.items()}
     sizes = len(network.states), len(network.outputs)
     return layout(network.symbols, *sizes, first_order=isinstance(network, FirstOrderNetwork))
 
 
-def dense_size(network: PaperNetwork) -> int:
-    return sum(map(math.prod, layout_of(network).values()))
-
-
-def to_arrays(network: PaperNetwork) -> dict[str, Floats]:
+def to_arrays(network: Network, *, add_biases: bool = True) -> dict[str, Floats]:
     """Every weight, exactly. The column of a name that lacks the array's rank is zero."""
-    arrays = {name: np.zeros(shape) for name, shape in layout_of(network).items()}
+    if isinstance(network, GraphNetwork):
+        return dict(network.weights)
+    arrays = {name: np.zeros(shape) for name, shape in _layout_of(network).items()}
     n, columns = len(network.states), columns_of(network.symbols)
     if isinstance(network, HighOrderNetwork):
         for (name, m), weights in zip(network.symbols, network.weights, strict=True):
@@ -59,7 +63,8 @@ def to_arrays(network: PaperNetwork) -> dict[str, Floats]:
     for m in ranks_of(network.symbols):
         w, pooled = network.weights[m], np.zeros((m, n, network.pool_count))
         pooled[w.positions, w.units, w.pools] = w.values
-        arrays[f"X{m}"][:], arrays[f"b{m}"] = pooled[..., network.pool_of], _one_bias(w.biases)
+        arrays[f"X{m}"][:] = pooled[..., network.pool_of]
+        arrays[f"b{m}"] = _one_bias(w.biases) if add_biases or len(w.biases) != 2 else w.biases
     arrays["V"][:], arrays["c"][:] = network.output_weights, network.output_biases
     return arrays
 

@@ -2,27 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
-from typing import NamedTuple
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from symta.arithmetic.floats import FLOAT32, FLOAT64, FloatArithmetic
+from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
 from symta.arithmetic.protocol import Arithmetic, Value
 from symta.arrays import Indices
 from symta.checker.operations import ARGMAX, Products
-from symta.networks.chain import along_chain, is_small_chain
-from symta.networks.relay import relay, rough_vectors, worth_relaying
+from symta.networks.families import Letters
+from symta.networks.products import along
 from symta.networks.rules import Compiler
+from symta.networks.stretches import in_stretches, is_deep, rough_vectors
 from symta.networks.weights import Network
 from symta.structures.dag import Dag
 from symta.structures.fold import fold
 from symta.structures.lanes import lanes
 from symta.structures.schedule import levels, schedule
 from symta.structures.sharing import shared
+from symta.structures.words import Words
 
-_LONG_CHAIN = 2**18  # From here, a relay that soon settles beats the loop over one word.
+_LONG_WORD = 2**18  # From here, stretches that soon settle beat the loop over one word.
+_NARROW = 64  # Up to this many inputs to a unit, a step of all letters beats sorting by letter.
 
 
 class Activations(NamedTuple):
@@ -35,8 +38,8 @@ class Activations(NamedTuple):
 class Evaluator:
     """A network prepared for one arithmetic. Keep it for repeated use: cells compile once.
 
-    Equal weights are merged. With `merge=False` they stay apart, and each of `network.arrays()`
-    enters only through `arithmetic.constant`, so it may be a trainable tensor or an interval.
+    Equal weights are merged. With `merge=False` no weight is computed with before it has passed
+    through `arithmetic.constant`, which may thus put a trainable tensor in its place.
     """
 
     def __init__(
@@ -45,7 +48,7 @@ class Evaluator:
         self.network, self.arithmetic, graph = network, arithmetic, network.graph
         self.width = len(graph.states)
         self._stand_ins = _stand_ins(network) if merge else None
-        compiled = Compiler(graph, arithmetic, merge=merge)
+        self._compiler = compiled = Compiler(graph, arithmetic, merge=merge)
         self._cell = cache(lambda symbol: compiled(graph.cells[symbol]))
         self._head = cache(lambda: compiled(graph.head))
 
@@ -71,40 +74,82 @@ class Evaluator:
     def logits(self, dag: Dag) -> Value:
         return self.head(self._rows(dag, every_node=False))
 
+    def words(self, words: Words, letters: Letters) -> Value:
+        """The rows at the words' ends, in floats or tensors. A step takes a letter of each word."""
+        arithmetic: Any = self.arithmetic
+        inner, tables = self._compiler.with_tables(letters.without_logits)
+        last = inner if letters.without_logits is letters.cell else None
+        start = self._cell(words.start)([])
+        x, steps = start[: len(self.network.states)], len(words.sizes)
+        joining = [np.zeros(n, np.int64) for n in np.diff(words.sizes, prepend=0) if n]
+        fresh = iter(arithmetic.columns(x, joining))
+        feeds = [iter(arithmetic.columns(t, words.letters(letters.numbers))) for t in tables]
+        x = x[:, :0] if steps else start[:, :0]
+        for k, size in enumerate(words.sizes, 1):
+            if size > x.shape[1]:
+                x = arithmetic.concatenate([x, next(fresh)], axis=1)
+            step = inner if k < steps else last or self._compiler(letters.cell)
+            x = step([*map(next, feeds), x])
+        empty = start[:, np.zeros(len(words.places) - x.shape[1], np.int64)]
+        return arithmetic.concatenate([x, empty], axis=1).T[words.places]
+
+    @cached_property
+    def _letters(self) -> Letters | None:
+        return Letters.of(self.network, _NARROW // max(1, len(self.network.states)))
+
     def _rows(self, dag: Dag, every_node: bool) -> Value:
         dag = dag.over(self.network.symbols)
         if self._stand_ins is not None:
             dag = replace(dag, labels=self._stand_ins[dag.labels])
-        # Lanes overwrite rows and a relay compares them, and either would cut a tensor's gradient.
-        plain = self.arithmetic in (FLOAT64, FLOAT32, INTERVALS)
-        if plain and not every_node and (rows := self._chained(dag)) is not None:
+        floats = self.arithmetic in (FLOAT64, FLOAT32)
+        words = Words.of(dag) if floats and not every_node else None
+        if words and (rows := self._one_word(dag, words)) is not None:
             return rows
+        narrow = words and len(self.network.states) <= _NARROW
+        if (
+            words
+            and narrow
+            and not is_deep(len(dag), len(words.sizes), self.width)
+            and self._letters
+        ):
+            return self.words(words, self._letters)
+        # Lanes overwrite rows and stretches compare them; either would cut a tensor's gradient.
+        plain = floats or self.arithmetic == INTERVALS
         plan = lanes(dag, dag.roots, self.width) if plain and not every_node else None
         if plan is None:
             level = levels(dag)
             if not every_node:
                 dag, level = shared(dag, level)
             keep = np.arange(len(dag)) if every_node else dag.roots
-            deep = plain and worth_relaying(level, self.width)
-            if deep and (rows := self._relayed(dag, level, keep)) is not None:
+            deep = plain and is_deep(len(dag), int(level.max(initial=0)), self.width)
+            if deep and (rows := self._in_stretches(dag, level, keep)) is not None:
                 return rows
             plan = schedule(dag, keep, width=self.width, level=level)
         return fold(plan, self.cell, self.arithmetic, self.width)
 
-    def _chained(self, dag: Dag) -> Value | None:
-        graph, arithmetic = self.network.graph, self.arithmetic
-        if not (isinstance(arithmetic, FloatArithmetic) and is_small_chain(graph, dag)):
+    def _one_word(self, dag: Dag, words: Words) -> Value | None:
+        """None unless it is one word, on a small logistic network of products."""
+        ends: list[Any] = [cell[-1] for cell in self.network.graph.cells]
+        small = self.width <= 256 and len(ends) * self.width**2 <= 2**24
+        lone = len(words.places) == 1 and 1 < len(dag) == len(words.sizes) + 1
+        if not (
+            lone and small and isinstance(ends[0], Products) and ends[0].function == "logistic"
+        ):
             return None
-        long = len(dag) >= _LONG_CHAIN
-        rows = self._relayed(dag, np.arange(len(dag)), dag.roots, 3) if long else None
-        return along_chain(graph, dag, arithmetic.dtype) if rows is None else rows
+        if len(dag) >= _LONG_WORD:
+            rows = self._in_stretches(dag, np.arange(len(dag)), dag.roots, 3)
+            if rows is not None:
+                return rows
+        start = self._cell(words.start)([])[: ends[0].states, 0]
+        x = along(ends.__getitem__, dag.labels[1:-1], start)
+        return self._cell(int(dag.labels[-1]))([x[:, None]]).T
 
-    def _relayed(
+    def _in_stretches(
         self, dag: Dag, level: Indices, keep: Indices, rounds: int | None = None
     ) -> Value | None:
         floats = self if self.arithmetic == FLOAT64 else Evaluator(self.network)
-        rough = rough_vectors(dag, floats.cell, self.width)
-        return rough and relay(dag, level, keep, rough, self.cell, self.arithmetic, rounds)
+        rough = rough_vectors(dag, floats.cell, len(self.network.states))
+        return rough and in_stretches(dag, level, keep, rough, self.cell, self.arithmetic, rounds)
 
 
 def _batch(rows: Value, count: int) -> Value:

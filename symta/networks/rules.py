@@ -5,14 +5,16 @@ A vector is a value of shape (entries, batch); a constant's batch is 1.
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial, reduce
-from operator import add, itemgetter, mul
+from operator import add, mul
 from typing import Any
 
 import numpy as np
 
 from symta.arithmetic.protocol import Arithmetic, Value
 from symta.checker import operations as ops
-from symta.networks.products import ProductLayer
+from symta.networks.families import OneHotSymbol
+from symta.networks.graph import blend
+from symta.networks.products import DenseLayer, DenseProducts, multiply_add, products
 
 # From an operation's inputs, or from a cell's children, to the result.
 Function = Callable[[Sequence[Value]], Value]
@@ -22,66 +24,80 @@ class Compiler:
     """Turns a graph's cells into functions, converting each array once."""
 
     def __init__(self, graph: ops.Graph, arithmetic: Arithmetic, *, merge: bool) -> None:
-        self.arithmetic, self.merge = arithmetic, merge
-        self.arrays = _Converted(lambda name: arithmetic.constant(graph.weights[name]))
+        self.weights, self.arithmetic, self.merge = graph.weights, arithmetic, merge
         self.matrix = cache(self._matrix)
 
-    def __call__(self, cell: ops.Cell) -> Function:
-        """What depends on no child is computed here, once."""
-        start: list[Value] = [None] * len(cell)
+    def __call__(self, cell: Sequence[ops.Operation]) -> Function:
+        return self.with_tables(cell)[0]
+
+    def with_tables(self, cell: Sequence[ops.Operation]) -> tuple[Function, list[Value]]:
+        """What depends on no child is computed here, once.
+
+        In a family's cell, that gives tables with a column for each symbol. The function then
+        takes, before the children, each table's columns for the nodes of the batch.
+        """
+        known: list[Value] = [None] * len(cell)
         children, steps = [], []
         for k, operation in enumerate(cell):
             if isinstance(operation, ops.Child):
                 children.append((k, operation.position))
                 continue
+            if isinstance(operation, ops.Affine):
+                operation = self._with_one_constant(operation, known)
             rule = _RULES[type(operation)](operation, self)
-            inputs = [start[j] for j in operation.inputs]
-            if any(value is None for value in inputs):
+            if any(known[j] is None for j in operation.inputs):
                 steps.append((k, rule, operation.inputs))
             else:
-                start[k] = rule(inputs)
+                known[k] = rule([known[j] for j in operation.inputs])
+        last = len(cell) - 1
+        read = {last, *(j for _, _, inputs in steps for j in inputs)}
+        tables = [k for k in sorted(read) if known[k] is not None and known[k].shape[1] > 1]
+        places = [*enumerate(tables), *((len(tables) + p, k) for k, p in children)]
 
-        def run(below: Sequence[Value]) -> Value:
-            values = start.copy()
-            for k, position in children:
-                values[k] = below[position]
+        def run(given: Sequence[Value]) -> Value:
+            values = known.copy()
+            for place, k in places:
+                values[k] = given[place]
             for k, rule, inputs in steps:
                 values[k] = rule([values[j] for j in inputs])
-            return values[-1]
+            return values[last]
 
-        return run
+        return run, [known[k] for k in tables]
+
+    def _with_one_constant(self, operation: ops.Affine, known: list[Value]) -> ops.Affine:
+        """The same sum, with its known terms added up and appended to `known`."""
+        terms = [*zip(operation.inputs, operation.matrices, strict=True)]
+        fixed = [(known[j], m) for j, m in terms if known[j] is not None]
+        rest = [(j, m) for j, m in terms if known[j] is None]
+        if fixed:
+            known.append(reduce(add, (x if m is None else self.matrix(m) @ x for x, m in fixed)))
+            rest.insert(0, (len(known) - 1, None))
+        return ops.Affine(*zip(*rest, strict=True))
 
     def _matrix(self, matrix: str | ops.Sparse) -> Any:
-        if isinstance(matrix, ops.Sparse):
-            entries = self.arithmetic.constant(matrix.values)
-            return self.arithmetic.matrix(matrix.rows, matrix.columns, entries, matrix.shape)
-        dense = self.arrays[matrix]
-        rows, columns = np.indices(dense.shape).reshape(2, -1)
-        return self.arithmetic.matrix(rows, columns, dense.reshape(len(rows)), dense.shape)
-
-
-class _Converted(dict[str, Value]):
-    def __init__(self, convert: Callable[[str], Value]) -> None:
-        self.convert = convert
-
-    def __missing__(self, name: str) -> Value:
-        return self.setdefault(name, self.convert(name))
+        if isinstance(matrix, str):
+            places = np.nonzero(dense := self.weights[matrix])
+            matrix = ops.Sparse(dense.shape, places[0], places[1], dense[places])
+        entries = self.arithmetic.constant(matrix.values)
+        return self.arithmetic.matrix(matrix.rows, matrix.columns, entries, matrix.shape)
 
 
 def _constant(operation: ops.Constant, compiler: Compiler) -> Function:
-    return lambda _: operation.of(compiler.arrays)[:, None]
+    numbers = operation.of(compiler.weights)
+    numbers = numbers.T if operation.column is None else numbers
+    return lambda _: compiler.arithmetic.constant(numbers if numbers.ndim > 1 else numbers[:, None])
 
 
 def _affine(operation: ops.Affine, compiler: Compiler) -> Function:
-    """Plain terms are mostly biases, with a batch of 1, so they are added first."""
-    plain = [k for k, matrix in enumerate(operation.matrices) if matrix is None]
-    others = [(k, compiler.matrix(m)) for k, m in enumerate(operation.matrices) if m is not None]
-    return lambda x: reduce(add, [*(x[k] for k in plain), *(W @ x[k] for k, W in others)])
+    first, *matrices = (None if m is None else compiler.matrix(m) for m in operation.matrices)
 
+    def total(inputs: Sequence[Value]) -> Value:
+        z = inputs[0] if first is None else first @ inputs[0]
+        for k, matrix in enumerate(matrices, 1):
+            z = z + inputs[k] if matrix is None else multiply_add(z, matrix, inputs[k])
+        return z
 
-def _blend(inputs: Sequence[Value]) -> Value:
-    z, a, b = inputs
-    return (b - a) * z + a
+    return total
 
 
 def _concatenate(arithmetic: Arithmetic, inputs: Sequence[Value]) -> Value:
@@ -92,18 +108,16 @@ def _concatenate(arithmetic: Arithmetic, inputs: Sequence[Value]) -> Value:
     return arithmetic.concatenate(inputs)
 
 
-def _unary(function: Callable[[Value], Value]) -> Function:
-    return lambda inputs: function(inputs[0])
-
-
 _RULES: dict[type, Callable[[Any, Compiler], Function]] = {
     ops.Constant: _constant,
     ops.Affine: _affine,
     ops.Add: lambda op, c: partial(reduce, add),
     ops.Multiply: lambda op, c: partial(reduce, mul),
-    ops.Blend: lambda op, c: _blend,
-    ops.Activation: lambda op, c: _unary(partial(c.arithmetic.activate, op.function)),
-    ops.Slice: lambda op, c: _unary(itemgetter(slice(op.start, op.stop))),
+    ops.Blend: lambda op, c: lambda x: blend(*x),
+    ops.Activation: lambda op, c: lambda x: c.arithmetic.activate(op.function, x[0]),
+    ops.Slice: lambda op, c: lambda x: x[0][op.start : op.stop],
     ops.Concatenate: lambda op, c: partial(_concatenate, c.arithmetic),
-    ops.Products: lambda op, c: ProductLayer(op, c.arithmetic, merge=c.merge),
+    ops.Products: lambda op, c: products(op, c.arithmetic, merge=c.merge),
+    DenseProducts: lambda op, c: DenseLayer(op, c.arithmetic, merge=c.merge),
+    OneHotSymbol: lambda op, c: lambda _: c.arithmetic.constant(np.eye(op.count)),
 }

@@ -10,6 +10,7 @@ import symta
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arithmetic.floats import FloatArithmetic
 from symta.automata.runs import Moves
+from symta.checker.arithmetics import ROUNDING
 from symta.export.files import export_network
 from symta.export.inputs import onnx_feed
 from symta.networks.evaluate import evaluate
@@ -22,7 +23,7 @@ from tests.values import replace
 torch = pytest.importorskip("torch")
 onnx = pytest.importorskip("onnx")
 
-from symta.export.live import LiveArithmetic  # noqa: E402
+from symta.export.module import ParameterArithmetic  # noqa: E402
 from symta.export.onnx_graph import IR_VERSION, OPSET, TYPES, Graph  # noqa: E402
 from symta.export.pytorch import to_torch  # noqa: E402
 
@@ -56,7 +57,7 @@ def in_numpy(name, z, dtype):
 
 
 def in_pytorch(name, z, dtype):
-    arithmetic = LiveArithmetic(getattr(torch, wide(dtype)), "cpu", getattr(torch, dtype))
+    arithmetic = ParameterArithmetic(getattr(torch, wide(dtype)), "cpu", getattr(torch, dtype))
     return arithmetic.activate(name, torch.tensor(z)).numpy()
 
 
@@ -92,7 +93,7 @@ def test_the_activation_is_as_accurate_as_assumed(name, dtype, runtime):
     delta, storage = ASSUMED[dtype]
     error = np.abs(runtime(name, z, dtype).astype(float) - head - tail)
     assert (error <= delta + storage * np.abs(head)).all()
-    assert (PRECISIONS[dtype].activation_error, PRECISIONS[dtype].storage) == (delta, storage)
+    assert (ROUNDING[dtype].delta, ROUNDING[dtype].u_s) == (delta, storage)
 
 
 def deep_dag(automaton, depth):

@@ -16,9 +16,15 @@ from tests.networks.samples import random_dag, random_first_order, random_high_o
 torch = pytest.importorskip("torch")
 onnx = pytest.importorskip("onnx")
 
-from symta.export import onnx_cells  # noqa: E402
+from symta.export import onnx_model as fold_in_onnx  # noqa: E402
+from symta.export import onnx_rules  # noqa: E402
+from symta.export.module import NetworkModule  # noqa: E402
 from symta.export.onnx_model import onnx_model  # noqa: E402
-from symta.export.pytorch import module_of, random_module  # noqa: E402
+from symta.export.pytorch import random_module, state_dict  # noqa: E402
+
+
+def module_of(*arguments, **keywords):
+    return NetworkModule(state_dict(*arguments, **keywords))
 
 
 def sample(seed):
@@ -46,9 +52,9 @@ def test_module_agrees_with_the_evaluator(seed, dense):
 @pytest.mark.parametrize("seed", range(12))
 def test_onnx_agrees_with_the_evaluator(seed, scattered, monkeypatch):
     if scattered:
-        monkeypatch.setattr(onnx_cells, "_ALWAYS_DENSE", -1)
-        monkeypatch.setattr(onnx_cells, "_DENSE_SPEEDUP", 0)
-        monkeypatch.setattr(onnx_cells, "_STEP_NUMBERS", 100)
+        monkeypatch.setattr(onnx_rules, "_ALWAYS_DENSE", -1)
+        monkeypatch.setattr(onnx_rules, "_DENSE_SPEEDUP", 0)
+        monkeypatch.setattr(fold_in_onnx, "_STEP_NUMBERS", 100)
     network, dag = sample(seed)
     model = onnx_model(network, "float64", {})
     onnx.checker.check_model(model, full_check=True)

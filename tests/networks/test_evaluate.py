@@ -8,10 +8,9 @@ from symta.arithmetic.balls import BallArithmetic
 from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
 from symta.arrays import all_tuples
-from symta.networks.chain import is_small_chain
 from symta.networks.circuit import Circuit
 from symta.networks.evaluate import Evaluator, evaluate
-from symta.networks.relay import relay, rough_vectors
+from symta.networks.stretches import in_stretches, rough_vectors
 from symta.structures.dag import Dag
 from symta.structures.fold import fold
 from symta.structures.reader import Reader
@@ -65,7 +64,7 @@ def long_word(network, length):
 
 
 @pytest.mark.parametrize("gain", [4, 1.5, 0.2])
-def test_a_relayed_run_is_an_ordinary_run(gain):
+def test_a_run_in_stretches_is_an_ordinary_run(gain):
     threshold = symta.threshold_network(symta.example("tomita5"), "biasless").network
     network = replace(threshold.mapped(lambda w: gain * w), activation="logistic")
     dag, evaluator = long_word(network, 5000), Evaluator(network)
@@ -77,15 +76,15 @@ def test_a_relayed_run_is_an_ordinary_run(gain):
 
 
 @pytest.mark.parametrize("gain", [2.05, 3])
-def test_a_relay_follows_a_network_that_forgets_slowly(gain):
+def test_stretches_follow_a_network_that_forgets_slowly(gain):
     parity = symta.from_word_function("01", 0, lambda q, a: q ^ int(a), accepting=[0])
     threshold = symta.threshold_network(parity, "biasless").network
     network = replace(threshold.mapped(lambda w: gain * w), activation="logistic")
     dag, evaluator = long_word(network, 20_000), Evaluator(network)
     plain = fold(dag, evaluator.cell, FLOAT64, evaluator.width)
-    rough = rough_vectors(dag, evaluator.cell, evaluator.width)
+    rough = rough_vectors(dag, evaluator.cell, 2)
     floats, box = (
-        relay(dag, levels(dag), dag.roots, rough, Evaluator(network, kind).cell, kind)
+        in_stretches(dag, levels(dag), dag.roots, rough, Evaluator(network, kind).cell, kind)
         for kind in (FLOAT64, INTERVALS)
     )
     np.testing.assert_allclose(floats, plain, rtol=0, atol=1e-14)
@@ -96,24 +95,20 @@ def test_a_relay_follows_a_network_that_forgets_slowly(gain):
 def test_a_lone_word_gives_the_last_row_of_the_fold(length):
     network = random_high_order(np.random.default_rng(length), 4)
     dag = Dag.from_nodes([("b", []), *(("g", [v]) for v in range(length))], network.symbols)
-    assert is_small_chain(network.graph, dag)
-    assert not is_small_chain(
-        network.graph, Dag.from_nodes([("a", []), ("f", [0, 0])], network.symbols)
-    )
     for arithmetic, tolerance in (FLOAT64, 1e-12), (FLOAT32, 1e-4):
         row = np.hstack(evaluate(network, dag, arithmetic))
         assert row.dtype == arithmetic.dtype
         np.testing.assert_allclose(row, everywhere(Evaluator(network), dag)[-1:], atol=tolerance)
 
 
-def test_a_relay_that_does_not_settle_gives_nothing():
+def test_stretches_that_do_not_settle_give_nothing():
     dag = long_word(symta.example("tomita1"), 5000)
 
     def count(label, nodes, children):
         return children[0] + 1 if children else 0
 
     rough = np.zeros((1, 1)), np.zeros(len(dag), dtype=int)
-    assert relay(dag, levels(dag), dag.roots, rough, count, FLOAT64) is None
+    assert in_stretches(dag, levels(dag), dag.roots, rough, count, FLOAT64) is None
 
 
 def test_intervals_stay_narrow_where_the_network_contracts():

@@ -42,7 +42,7 @@ def test_a_sum_with_matrices_is_one_operation_and_a_gru_blends():
     assert kinds[1][-1] is ops.Blend and kinds[1].count(ops.Multiply) == 1
 
 
-def test_a_long_word_is_relayed_to_the_same_result():
+def test_a_long_word_in_stretches_gives_the_same_result():
     network = random_network(TOMITA, "gru")
     word = np.random.default_rng(0).integers(2, size=6000).tolist()
     whole, ending = (Dag.from_nodes(word_nodes(w), TOMITA.symbols) for w in (word, word[-2000:]))

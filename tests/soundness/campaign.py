@@ -6,15 +6,16 @@ from collections import Counter
 
 import numpy as np
 
+from symta.arrays import all_tuples
 from symta.automata.operations import complete
 from symta.certificates.model import Certificate
 from symta.certificates.storage import encode
+from symta.checker.operations import ProductWeights
 from symta.checker.schema import Conditions, Refutation
 from symta.checker.verify import check
 from symta.encodings.sigmoid import analog
 from symta.encodings.threshold import ENCODINGS, threshold_network
 from symta.errors import LimitError
-from symta.networks.products import listed_in_full
 from symta.networks.weights import HighOrderNetwork
 from symta.prover.choices import DTYPES, SIGMOIDS
 from symta.prover.one_hot.claims import goal_for, proved
@@ -32,6 +33,12 @@ PROOFS, REFUTATIONS = 20, 30  # The cases in a family.
 MOST_CELLS, MOST_UNITS = 30_000, 16
 LAYOUTS = ("bands", "boxes", "pairs", "slices", "closed form")
 CLOSE = 1e-12  # Nearer than this to the tolerance, the oracle's floats cannot tell.
+
+
+def listed_in_full(matrix, states, rank):
+    rows, units = np.indices(matrix.shape).reshape(2, -1)
+    default, tuples = np.zeros(matrix.shape[1]), all_tuples(states, rank)
+    return ProductWeights.of(default, tuples, rows, units, matrix.ravel())
 
 
 def family(seed):

@@ -35,13 +35,12 @@ class _TooManyPatterns(Exception):
     pass
 
 
-def worth_relaying(level: Indices, width: int) -> bool:
+def is_deep(nodes: int, depth: int, width: int) -> bool:
     """Whether the cost of a batch, and not of its arithmetic, would dominate a plain fold."""
-    depth = int(level.max(initial=0))
-    return depth >= 16 * _SHORTEST and len(level) * (width + 32) < 1024 * depth
+    return depth >= 16 * _SHORTEST and nodes * (width + 32) < 1024 * depth
 
 
-def rough_vectors(dag: Dag, cell: Cell, width: int) -> tuple[Floats, Indices] | None:
+def rough_vectors(dag: Dag, cell: Cell, units: int) -> tuple[Floats, Indices] | None:
     """A vector for each pattern of high units, and each node's pattern, from the rounded network.
 
     None if the patterns are too many to be the states of an automaton.
@@ -51,10 +50,10 @@ def rough_vectors(dag: Dag, cell: Cell, width: int) -> tuple[Floats, Indices] | 
     moves, one = iter(range(len(dag) // 8)), np.zeros(1, dtype=np.int64)
 
     def move(label: int, *below: int) -> int:
-        if next(moves, None) is None or len(vectors) * width > 2**24:
+        if next(moves, None) is None or len(vectors) * units > 2**24:
             raise _TooManyPatterns
         vector = cell(label, one, [vectors[k] for k in below])
-        found = patterns.setdefault((vector > 0.5).tobytes(), len(vectors))
+        found = patterns.setdefault((vector[0, :units] > 0.5).tobytes(), len(vectors))
         if found == len(vectors):
             vectors.append(vector)
         return found
@@ -66,7 +65,7 @@ def rough_vectors(dag: Dag, cell: Cell, width: int) -> tuple[Floats, Indices] | 
     return FLOAT64.concatenate(vectors), pattern
 
 
-def relay(
+def in_stretches(
     dag: Dag,
     level: Indices,
     keep: Indices,
