@@ -181,7 +181,7 @@ def settled(name: str) -> Iterator[Row]:
 
 
 def depth() -> Iterator[Row]:
-    """Parity's network is at the edge of stability, so no relay settles on it at this length."""
+    """Parity's network is at the edge of stability, so no stretches settle on it at this length."""
     parity = certified("parity").network
     yield from long_word("parity, the fallback", parity)
     yield from guarded("The fallback", deep_tree)

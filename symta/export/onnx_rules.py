@@ -27,7 +27,7 @@ class Step:
     g: Graph
     arrays: dict[str, Floats]
     children: str  # (rank, width, batch).
-    member: str | None = None
+    member: str = ""
 
     def cell(self, family: Sequence[ops.Cell]) -> str:
         values: list[str] = []
