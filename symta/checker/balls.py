@@ -31,8 +31,8 @@ def root_of_graph(
     setting: Setting, nodes: Numbered, ratio: Fraction, bits: int, less: int | None
 ) -> Array:
     """The ends of the root's logits, less logit `less`, after a place for each state unit."""
-    graph = setting.network
-    assert isinstance(graph, ops.Graph) and ratio == 1
+    graph = setting.network.graph_over(setting.ranks)
+    require(ratio == 1, "a graph cannot be rescaled")
     work = [_work(graph, cell, bits) for cell in graph.cells]
     setting.spend(sum(work[symbol] for symbol, _ in nodes) + _work(graph, graph.head, bits))
     last_use = {child: node for node, (_, below) in enumerate(nodes) for child in below}
@@ -87,7 +87,7 @@ def _affine(operation: ops.Affine, inputs: list[Array], run: _Run) -> Array:
 
 
 def _activation(operation: ops.Activation, inputs: list[Array], run: _Run) -> Array:
-    return np.frompyfunc(FUNCTIONS[operation.function], 1, 1)(inputs[0])
+    return np.asarray(np.frompyfunc(FUNCTIONS[operation.function], 1, 1)(inputs[0]))
 
 
 # An operation with no inputs is given the children's states in their place.

@@ -1,20 +1,26 @@
 """Section 5: evaluate one input between endpoints, until a unit is shown wrong, or all right."""
 
+from collections.abc import Callable
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 from symta.checker import schema
-from symta.checker.balls import FAR, root_of_graph
-from symta.checker.exact import FINE, enclose
-from symta.checker.one_hot.root import root_of_one_hot
-from symta.checker.operations import ARGMAX, Graph
-from symta.checker.setting import Rejected, Setting, require
+from symta.checker.balls import FAR
+from symta.checker.exact import FINE, Array, enclose
+from symta.checker.operations import ARGMAX
+from symta.checker.setting import Numbered, Rejected, Setting, require
 
 PRECISIONS = (64, 256, 1024, 4096, 16384)
 
+# Encloses the root's inputs, given the ratio, the bits, and an output to take from the others.
+Root = Callable[[Any, Numbered, Fraction, int, int | None], Array]
 
-def check_refutation(setting: Setting, refutation: schema.Refutation, ratio: Fraction) -> str:
+
+def check_refutation(
+    setting: Setting, refutation: schema.Refutation, ratio: Fraction, root: Root
+) -> str:
     """Name a unit that is wrong at the root, when every weight and bias is scaled by `ratio`."""
     require(0 < refutation.eps <= 0.5, "the refutation's eps is not above 0 and at most 1/2")
     number = {symbol: i for i, symbol in enumerate(setting.automaton.symbols)}
@@ -26,7 +32,6 @@ def check_refutation(setting: Setting, refutation: schema.Refutation, ratio: Fra
     require(setting.all_units or output >= 0, "the refutation's root has no output to get wrong")
     claimed = setting.empty_word or nodes[-1][1]
     require(claimed, "the refutation is the empty word, which the claim leaves out")
-    root = root_of_graph if isinstance(setting.network, Graph) else root_of_one_hot
     n, argmax = setting.n, setting.network.readout == ARGMAX
     high = np.append(np.arange(n) == label, np.arange(setting.outputs) == output)
     units = range(0 if setting.all_units else n, len(high))

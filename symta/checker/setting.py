@@ -3,15 +3,11 @@
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate, repeat
-from typing import Any
 
-import msgspec
 import numpy as np
 
 from symta.checker import schema
-from symta.checker.architectures import SumWeights
 from symta.checker.exact import Array
-from symta.checker.operations import ProductWeights
 
 WORK_LIMIT = 2**37  # In steps, each about one multiplication of machine integers.
 LONG_STEP = 64  # The steps in one operation on long integers.
@@ -72,47 +68,6 @@ class Setting:
             self._tables[symbol] = {row: rule for rule, row in enumerate(rows)}, results
         rule_of, results = self._tables[symbol]
         return results[:, np.fromiter(map(rule_of.get, _rows(children), repeat(-1)), int)]
-
-    @cached_property
-    def distinct_symbols(self) -> list[int]:
-        """One of each set of symbols that have the same rank, weights and results."""
-        network, first = self.network, dict[bytes, int]()
-        own: Any
-        own = getattr(network, "cells", None) or getattr(network, "label_weights", network.weights)
-        for symbol, rules in enumerate(self.automaton.rules):
-            numbered = symbol if self.by_rule and len(rules.targets) else -1
-            parts = self.ranks[symbol], rules, numbered, own[symbol]
-            first.setdefault(msgspec.msgpack.encode(parts, enc_hook=np.ndarray.tobytes), symbol)
-        return list(first.values())
-
-    def products(self, symbol: int) -> ProductWeights:
-        assert isinstance(self.network, schema.HighOrder)
-        return self.network.weights[symbol]
-
-    @cached_property
-    def pools(self) -> tuple[Array, Array]:
-        """The pools that have a unit, and each unit's place among them."""
-        assert isinstance(self.network, schema.FirstOrder)
-        return np.unique(self.network.pool_of, return_inverse=True)
-
-    @cached_property
-    def sums(self) -> dict[int, SumWeights]:
-        """The ranks in use. Pools are numbered as in `pools`, and zero weights are left out."""
-        assert isinstance(self.network, schema.FirstOrder)
-        sums = {}
-        for w in (w for w in self.network.ranked_weights if w.rank in self.ranks):
-            entries, values = np.stack([w.positions, w.units, w.pools]), w.values
-            used = (values != 0) & np.isin(entries[2], self.pools[0])
-            positions, units, pools = entries[:, used]
-            places = np.asarray(self.pools[0].searchsorted(pools))
-            sums[w.rank] = SumWeights(w.rank, w.biases, positions, units, places, values[used])
-        return sums
-
-    @cached_property
-    def readout(self) -> tuple[Array, Array]:
-        """V and c."""
-        assert isinstance(self.network, schema.FirstOrder)
-        return self.network.output_weights, self.network.output_biases
 
     @cached_property
     def largest_weight(self) -> float:

@@ -5,25 +5,45 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from symta.checker import schema
+from symta.checker.architectures import FirstOrder, HighOrder
 from symta.checker.arithmetics import ROUNDING
+from symta.checker.balls import root_of_graph
 from symta.checker.cells.obligations import check_cover, check_levels
 from symta.checker.exact import FINE, enclose
-from symta.checker.one_hot.bands import check_bands
-from symta.checker.one_hot.boxes import check_boxes
+from symta.checker.one_hot.bands import first_order_bands, high_order_bands
+from symta.checker.one_hot.boxes import first_order_boxes, high_order_boxes
 from symta.checker.one_hot.ellipsoids import check_ellipsoids
+from symta.checker.one_hot.root import first_order_root, high_order_root
+from symta.checker.one_hot.settings import FirstOrderSetting, HighOrderSetting
 from symta.checker.operations import ARGMAX, Graph
 from symta.checker.reading import read
 from symta.checker.records import Malformed
-from symta.checker.refutation import check_refutation
+from symta.checker.refutation import Root, check_refutation
 from symta.checker.setting import LONG_STEP, Rejected, Setting, require
 
-# For each invariant: what tests its obligations, and whether that takes a graph.
-INVARIANTS: dict[type, tuple[Callable[[Setting, schema.Proof, Any], None], bool]] = {
-    schema.Bands: (check_bands, False),
-    schema.Boxes: (check_boxes, False),
-    schema.Ellipsoids: (check_ellipsoids, False),
-    schema.Cover: (check_cover, True),
-    schema.Levels: (check_levels, True),
+
+class Rules(NamedTuple):
+    """What checks the networks of one architecture."""
+
+    setting: type[Setting]
+    invariants: dict[type, Callable[[Any, schema.Proof, Any], None]]
+    root: Root
+
+
+_CELLS: dict[type, Any] = {schema.Cover: check_cover, schema.Levels: check_levels}
+_PAPER = _CELLS | {schema.Ellipsoids: check_ellipsoids}
+RULES = {
+    Graph: Rules(Setting, _CELLS, root_of_graph),
+    HighOrder: Rules(
+        HighOrderSetting,
+        _PAPER | {schema.Bands: high_order_bands, schema.Boxes: high_order_boxes},
+        high_order_root,
+    ),
+    FirstOrder: Rules(
+        FirstOrderSetting,
+        _PAPER | {schema.Bands: first_order_bands, schema.Boxes: first_order_boxes},
+        first_order_root,
+    ),
 }
 
 
@@ -58,7 +78,8 @@ def check(data: bytes) -> Result:
 
 
 def _confirm(certificate: schema.Certificate) -> str | None:
-    setting, refutation, gain = Setting(certificate), certificate.refutation, certificate.gain
+    rules = RULES[type(certificate.network)]
+    setting, refutation, gain = rules.setting(certificate), certificate.refutation, certificate.gain
     _statement(setting)
     _verdict(certificate)
     if gain is not None:
@@ -72,22 +93,21 @@ def _confirm(certificate: schema.Certificate) -> str | None:
     for number, proof in enumerate(certificate.proofs):
         try:
             _claims(setting, proof)
-            obligations, takes_graphs = INVARIANTS[type(proof.invariant)]
-            fits = takes_graphs or not isinstance(certificate.network, Graph)
-            require(fits, "the invariant is only for the paper's architectures")
-            obligations(setting, proof, proof.invariant)
+            kind = type(proof.invariant)
+            require(kind in rules.invariants, "the invariant is only for the paper's architectures")
+            rules.invariants[kind](setting, proof, proof.invariant)
         except Rejected as error:
             raise Rejected(f"proof {number}: {error}") from None
     if refutation is None:
         return None
     ratio = Fraction(refutation.gain) / Fraction(gain) if refutation.gain and gain else Fraction(1)
-    return check_refutation(setting, refutation, ratio)
+    return check_refutation(setting, refutation, ratio, rules.root)
 
 
 def _statement(setting: Setting) -> None:
     """Sections 1 and 2: the claim is one that has a meaning."""
     automaton, network = setting.automaton, setting.network
-    if isinstance(network, schema.HighOrder):
+    if isinstance(network, HighOrder):
         require(not setting.by_rule, "a high-order network needs labelling by states")
     else:
         require(setting.by_rule or automaton.kind != "mealy", "first-order Mealy needs rule labels")

@@ -11,7 +11,7 @@ from symta.automata.runs import Moves
 from symta.certificates.checking import check
 from symta.certificates.model import Certificate
 from symta.checker.schema import Bands, Boxes, Ellipsoids
-from symta.networks.weights import PaperNetwork, by_argmax
+from symta.networks.weights import by_argmax
 from symta.running.results import Result, Unsettled
 from symta.structures.dag import Dag
 
@@ -47,7 +47,7 @@ class Theorem:
         problem, network = self.certificate.problem, self.certificate.network
         _, label, output = Moves(problem.automaton, problem.labelling).run(dag, every_node=True)
         invariant = next(p.invariant for p in self.certificate.proofs if p.height is None)
-        if isinstance(network, PaperNetwork) and isinstance(invariant, Bands | Boxes | Ellipsoids):
+        if isinstance(invariant, Bands | Boxes | Ellipsoids):
             used, row = np.unique(label, return_inverse=True)
             inputs = _inputs(invariant, used)
             states = _both(states, INTERVALS.activate(network.activation, inputs)[row])

@@ -87,13 +87,13 @@ def test_a_listed_weight_counts_towards_the_slack():
     certificate = samples.high_order(automaton(0, 1, (0, 1)), 30000.0, biased=True)
     setting, claims = opened(certificate)[0], [Claim("float16", 0.4, 0, 0)]
     with pytest.raises(Rejected, match="overflow"):
-        Slack(setting, claims, Fraction(1)).high_order(setting.products(1))
+        Slack(claims, setting.n, Fraction(1)).high_order(setting, 1)
 
 
 def test_overflow_allows_for_the_rounding():
     """B + G and the slack each fit, but not once the sum is swollen by 1 + γ."""
     setting, claims = opened(sample("bands"))[0], [Claim("float16", 0.4, 0, 0)]
-    slack, zero = Slack(setting, claims, Fraction(1)), np.zeros(1, object)
+    slack, zero = Slack(claims, setting.n, Fraction(1)), np.zeros(1, object)
     slack._lemma_1(1, 1, 1, (1, 1), zero + (64980 << 128), zero)
     with pytest.raises(Rejected, match="overflow"):
         slack._lemma_1(1, 1, 1, (1, 1), zero + (65000 << 128), zero)

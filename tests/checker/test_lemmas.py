@@ -58,7 +58,7 @@ def test_lemma_3(seed):
     known = Children(*map(Fraction, (a, s, s0)), tuple(map(Fraction, totals)), fixed(caps))
     for symbol in (1, 2, 3):
         b, W = model.layers[symbol]
-        found = lemma_3(setting.products(symbol), known, np.stack([W[0], -W[0]]))
+        found = lemma_3(setting.network.weights[symbol], known, np.stack([W[0], -W[0]]))
         for bounds, weights in zip(found, (W[0], None), strict=True):
             expected = model.lemma_3(symbol, weights, a, s, s0, totals, caps)
             assert b + (bounds / ONE).astype(float) * [[1], [-1]] == pytest.approx(expected)

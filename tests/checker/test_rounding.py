@@ -3,6 +3,7 @@
 import itertools
 import json
 from fractions import Fraction
+from operator import mul
 
 import numpy as np
 import pytest
@@ -12,12 +13,12 @@ from symta.checker.exact import ONE, activations, times
 from symta.checker.one_hot.blocks import blocks_of, cut, tuples
 from symta.checker.one_hot.layers import SHORT, Grid, ProductLayer, SumLayer, columns
 from symta.checker.one_hot.regions import Regions
-from symta.checker.one_hot.root import root_of_one_hot
 from symta.checker.one_hot.slack import Slack, _up
 from symta.checker.operations import ProductWeights
 from symta.checker.reading import read
 from symta.checker.schema import Claim
-from symta.checker.setting import Rejected, Setting
+from symta.checker.setting import Rejected
+from symta.checker.verify import RULES
 from tests.checker import samples
 from tests.checker.oracle import Model
 from tests.checker.samples import automaton, sample
@@ -27,12 +28,16 @@ exact = np.frompyfunc(Fraction, 1, 1)
 
 def opened(certificate):
     record = read(json.dumps(certificate).encode())
-    return Setting(record), record
+    return RULES[type(record.network)].setting(record), record
 
 
 def grid_of(certificate):
     setting, record = opened(certificate)
-    return Grid(Regions(setting, record.proofs[0], record.proofs[0].invariant), [])
+    return Grid(
+        Regions(setting, record.proofs[0], record.proofs[0].invariant),
+        [],
+        pow if certificate["network"]["architecture"] == "high-order" else mul,
+    )
 
 
 def test_products_with_a_fraction():
@@ -66,8 +71,8 @@ def test_offsets_are_just_below_those_of_the_lemma(claim):
     machine = automaton(1, ranks=(0, 0, 2), density=0.6)
     certificate = samples.high_order(machine, 0.3, noise=0.3)
     setting, (b, W) = opened(certificate)[0], map(exact, Model(certificate).layers[2])
-    D = abs(exact(setting.products(2).default))
-    offset, W = Slack(setting, [claim], t).high_order(setting.products(2)), abs(W).max(0)
+    D = abs(exact(setting.network.weights[2].default))
+    offset, W = Slack([claim], setting.n, t).high_order(setting, 2), abs(W).max(0)
     assert_offset(offset, 2, b, 2, 2, 4 + 4 + 2, abs(b), W, D, lambda t: 1 + t**2)
 
     certificate = samples.first_order(machine, 3.0, noise=0.3)
@@ -76,13 +81,23 @@ def test_offsets_are_just_below_those_of_the_lemma(claim):
     for count in (0, 5):
         rows = np.random.default_rng(0).normal(size=(count, n))
         network["weights"][1]["biases"] = rows.tolist()
-        slack, A = Slack(opened(certificate)[0], [claim], t), 2 * n + max(4, count)
+        setting = opened(certificate)[0]
+        slack, A = Slack([claim], n, t), 2 * n + max(4, count)
         b, B, once = exact(rows).sum(0) + U, abs(exact(rows)).sum(0) + abs(U), max(count, 1) + 1
         assert_offset(
-            dict(slack.first_order(2))[2], n, b, 2, 1, A, B, W, 0, lambda t, once=once: once + 2 * t
+            dict(slack.first_order(setting, 2))[2],
+            n,
+            b,
+            2,
+            1,
+            A,
+            B,
+            W,
+            0,
+            lambda t, once=once: once + 2 * t,
         )
     c, W = exact(network["output_biases"]), abs(exact(network["output_weights"])).max(1)
-    assert_offset(slack.readout(), n, c, 1, 1, n + 4, abs(c), W, 0, lambda t: 1 + t)
+    assert_offset(slack.readout(setting), n, c, 1, 1, n + 4, abs(c), W, 0, lambda t: 1 + t)
 
 
 def test_a_product_layer_gives_the_specified_bounds():
@@ -93,9 +108,11 @@ def test_a_product_layer_gives_the_specified_bounds():
     grid = grid_of(samples.proved(certificate, boxes))
     setting, (block,) = grid.regions.setting, blocks_of(grid.regions, 2)
     labels = setting.step(2, grid.regions.labels[tuples(block)])[0]
-    column_of, (b, _) = columns(setting.products(2)), model.layers[2]
+    column_of, (b, _) = columns(setting.network.weights[2]), model.layers[2]
     found = {}
-    for part, bounds in ProductLayer(setting.products(2), column_of, grid).bounds(block, labels):
+    for part, bounds in ProductLayer(setting.network.weights[2], column_of, grid).bounds(
+        block, labels
+    ):
         for i, z in zip(part, bounds.T * np.array([[1], [-1]]) / 2**grid.bits, strict=True):
             pair = z[:, -1] + b[labels[i]] + b[2] if labels[i] != 2 else []
             found.setdefault(tuple(tuples(block)[i]), []).append(
@@ -113,7 +130,7 @@ def test_a_sum_can_be_too_long():
 
     def slack(arithmetic, additions):
         claim, zero = Claim(arithmetic, 0.4, 0, 0), np.zeros(1, object)
-        return Slack(setting, [claim], Fraction(1))._lemma_1(1, 1, additions, (1, 1), zero, zero)
+        return Slack([claim], setting.n, Fraction(1))._lemma_1(1, 1, additions, (1, 1), zero, zero)
 
     for arithmetic, longest in ("float16", 2**19), ("float32", 2**24 - 9):
         assert slack(arithmetic, longest) > 0
@@ -164,8 +181,8 @@ def test_a_layer_at_points_lies_just_below_the_exact_sum(first_order, gain):
     if first_order:
         layer, column_of = SumLayer(setting.sums[2], 2, setting.pools[1], grid), np.arange(n)
     else:
-        column_of = columns(setting.products(2))
-        layer = ProductLayer(setting.products(2), column_of, grid)
+        column_of = columns(setting.network.weights[2])
+        layer = ProductLayer(setting.network.weights[2], column_of, grid)
     (block,) = blocks_of(grid.regions, 2)
     ((_, bounds),) = layer.bounds(block, np.zeros(9, int))
     for i, (a, b) in enumerate(x[tuples(block)]):
@@ -193,6 +210,6 @@ def test_a_refutation_encloses_at_any_precision(first_order, bits):
     setting, model = opened(certificate)[0], Model(certificate)
     for nodes, *_ in model.inputs(6)[:8]:
         numbered = [(int(name[1:]), children) for name, children in nodes]
-        low, high = root_of_one_hot(setting, numbered, Fraction(2, 3), bits, None)
+        low, high = RULES[type(setting.network)].root(setting, numbered, Fraction(2, 3), bits, None)
         z = model.run(nodes, 2 / 3)[2] * 2**bits
         assert ((low <= z) & (z <= high) & (high - low < 200)).all()

@@ -10,6 +10,7 @@ import numpy as np
 
 from symta.checker import schema
 from symta.checker.exact import LONG, ONE, Array, above, activations, fixed, gathered, signed, times
+from symta.checker.one_hot.settings import FirstOrderSetting, HighOrderSetting
 from symta.checker.one_hot.slack import Slack
 from symta.checker.operations import ProductWeights
 from symta.checker.setting import LONG_STEP, Rejected, Setting, require
@@ -25,7 +26,10 @@ class Children(NamedTuple):
     caps: Array
 
 
-def check_bands(setting: Setting, proof: schema.Proof, bands: schema.Bands) -> None:
+def _known(
+    setting: Setting, proof: schema.Proof, bands: schema.Bands
+) -> tuple[Slack, Children, Array]:
+    """What the bands say of every child, and the signed bounds that each unit must reach."""
     require(setting.all_units, "bands need scope all-units")
     edges = np.array([[bands.floor] * setting.n, np.negative(bands.caps)])
     _hold(setting, edges < proof.margin, "is within the margin of 0 in the bands")
@@ -35,8 +39,7 @@ def check_bands(setting: Setting, proof: schema.Proof, bands: schema.Bands) -> N
     s0 = Fraction(sum(caps), ONE)
     s = s0 - Fraction(min(caps, default=0), ONE)
     goals = above(np.hstack([edges, np.full((2, setting.outputs), proof.margin)]))
-    check = _high_order if isinstance(setting.network, schema.HighOrder) else _first_order
-    check(setting, Slack(setting, proof.claims, 1 + s), Children(a, s, s0, (a, 1 + s), caps), goals)
+    return Slack(proof.claims, setting.n, 1 + s), Children(a, s, s0, (a, 1 + s), caps), goals
 
 
 def lemma_3(w: ProductWeights, children: Children, least: Array) -> tuple[Array, Array]:
@@ -71,10 +74,11 @@ def least_weights(w: ProductWeights, sign: int, among: Array, count: Array | int
     return np.where(least < np.inf, least, 0)
 
 
-def _high_order(setting: Setting, slack: Slack, children: Children, goals: Array) -> None:
+def high_order_bands(setting: HighOrderSetting, proof: schema.Proof, bands: schema.Bands) -> None:
+    slack, children, goals = _known(setting, proof, bands)
     n, units = setting.n, setting.n + setting.outputs
     for symbol in setting.distinct_symbols:
-        w, m = setting.products(symbol), setting.ranks[symbol]
+        w, m = setting.network.weights[symbol], setting.ranks[symbol]
         rules = setting.automaton.rules[symbol]
         lit = np.append(rules.targets, n + rules.outputs[rules.outputs >= 0])
         highs = np.bincount(lit, minlength=units).astype(object)
@@ -87,7 +91,7 @@ def _high_order(setting: Setting, slack: Slack, children: Children, goals: Array
         is_high = np.where(w.units < n, w.units == label, w.units - n == output)
         least = [least_weights(w, 1, is_high, counts[0]), least_weights(w, -1, ~is_high, counts[1])]
         defined, undefined = lemma_3(w, children, np.stack(least))
-        needed = goals - slack.high_order(w)
+        needed = goals - slack.high_order(setting, symbol)
         where = setting.node(symbol, "in some states")
         _hold(setting, (counts > 0) & (defined < needed), f"may leave its band at {where}")
         if m and setting.partial:
@@ -95,8 +99,9 @@ def _high_order(setting: Setting, slack: Slack, children: Children, goals: Array
             _hold(setting, _as_low(undefined[1] < needed[1]), f"may leave its band at {where}")
 
 
-def _first_order(setting: Setting, slack: Slack, children: Children, goals: Array) -> None:
+def first_order_bands(setting: FirstOrderSetting, proof: schema.Proof, bands: schema.Bands) -> None:
     """Lemma 4."""
+    slack, children, goals = _known(setting, proof, bands)
     require(setting.by_rule, "first-order bands need labelling by rules")
     n, (named, pool_of) = setting.n, setting.pools
     target = gathered(np.maximum, 0, len(named), pool_of, setting.state_of[:n])
@@ -122,7 +127,7 @@ def _first_order(setting: Setting, slack: Slack, children: Children, goals: Arra
         possible = (least < np.inf).all(axis=0)  # Otherwise no unit has the state of some child.
         matched = times(fixed(np.where(possible, least, 0)), children.a, 1).sum(0)
         most, lost = best.sum(0), (best - other).min(0) if m else 0
-        for symbol, offset in slack.first_order(m):
+        for symbol, offset in slack.first_order(setting, m):
             needed, own = goals[:, :n] - offset - noise, np.zeros(n, bool)
             own[slice(*setting.first_rule[symbol : symbol + 2])] = True
             too_low = own & possible & (matched < needed[0])
@@ -130,7 +135,7 @@ def _first_order(setting: Setting, slack: Slack, children: Children, goals: Arra
             where = setting.node(symbol, "in some states")
             _hold(setting, np.stack([too_low, too_high]), f"may leave its band at {where}")
     V = signed(setting.readout[0])
-    needed = goals[:, n:] - slack.readout() - (np.minimum(V, 0) @ children.caps >> LONG)
+    needed = goals[:, n:] - slack.readout(setting) - (np.minimum(V, 0) @ children.caps >> LONG)
     is_high = setting.output_of[:n] == np.arange(setting.outputs)[:, None]
     fails = (times(V, children.a, 1) < needed[:, :, None]) & np.stack([is_high, ~is_high])
     _hold(setting, fails.any(axis=2), "may come within the margin of 0", first=n)

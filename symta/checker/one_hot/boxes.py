@@ -12,23 +12,21 @@ from symta.checker.one_hot.bands import Children, least_weights, lemma_3
 from symta.checker.one_hot.blocks import blocks_of, cut, sizes, tuples
 from symta.checker.one_hot.layers import Grid, ProductLayer, SumLayer, columns
 from symta.checker.one_hot.regions import Regions, groups
+from symta.checker.one_hot.settings import FirstOrderSetting, HighOrderSetting
 from symta.checker.operations import ProductWeights
 from symta.checker.setting import LONG_STEP, Rejected, Setting, require
 
 Where = Callable[[int], str]  # Describes an obligation, given its number.
 
-
-def check_boxes(setting: Setting, proof: schema.Proof, boxes: schema.Boxes) -> None:
-    high_order = isinstance(setting.network, schema.HighOrder)
-    closable = high_order and setting.all_units
-    require(closable or not boxes.closed_form, "closed_form needs high order and scope all-units")
-    (_high_order if high_order else _first_order)(setting, Regions(setting, proof, boxes))
+_CLOSED = "closed_form needs high order and scope all-units"
 
 
-def _high_order(setting: Setting, regions: Regions) -> None:
-    weights = {symbol: setting.products(symbol) for symbol in setting.distinct_symbols}
-    offsets = {symbol: regions.slack.high_order(w) for symbol, w in weights.items()}
-    grid, plans = Grid(regions, offsets.values()), []
+def high_order_boxes(setting: HighOrderSetting, proof: schema.Proof, boxes: schema.Boxes) -> None:
+    require(setting.all_units or not boxes.closed_form, _CLOSED)
+    regions = Regions(setting, proof, boxes)
+    weights = {symbol: setting.network.weights[symbol] for symbol in setting.distinct_symbols}
+    offsets = {symbol: regions.slack.high_order(setting, symbol) for symbol in weights}
+    grid, plans = Grid(regions, offsets.values(), pow), []
     for symbol, w in weights.items():
         m, column_of = setting.ranks[symbol], columns(w)
         width = len(set(column_of.tolist()))
@@ -49,9 +47,14 @@ def _high_order(setting: Setting, regions: Regions) -> None:
             goals.closed_form(symbol, w, children)
 
 
-def _first_order(setting: Setting, regions: Regions) -> None:
-    offsets = {s: offset for m in setting.sums for s, offset in regions.slack.first_order(m)}
-    grid, n, count = Grid(regions, offsets.values()), setting.n, len(regions.labels)
+def first_order_boxes(setting: FirstOrderSetting, proof: schema.Proof, boxes: schema.Boxes) -> None:
+    require(not boxes.closed_form, _CLOSED)
+    require(all(r.pair is None for r in boxes.regions), "a first-order region can have no pair")
+    regions = Regions(setting, proof, boxes)
+    offsets = {
+        s: offset for m in setting.sums for s, offset in regions.slack.first_order(setting, m)
+    }
+    grid, n, count = Grid(regions, offsets.values(), mul), setting.n, len(regions.labels)
     terms = sum(len(w.values) + m * n for m, w in setting.sums.items())
     nodes = sum(count ** setting.ranks[symbol] + count for symbol in offsets)
     setting.spend(grid.step * 12 * (terms * count + nodes * (n + 16)))
@@ -63,10 +66,10 @@ def _first_order(setting: Setting, regions: Regions) -> None:
     _read_out(setting, regions)
 
 
-def _read_out(setting: Setting, regions: Regions) -> None:
+def _read_out(setting: FirstOrderSetting, regions: Regions) -> None:
     """Each output unit is a signed row of `both`: its weights, then its offset."""
     n, argmax = setting.n, setting.network.readout == "argmax"
-    both = np.dstack([signed(setting.readout[0]), regions.slack.readout()])
+    both = np.dstack([signed(setting.readout[0]), regions.slack.readout(setting)])
     for output, group in groups(setting.output_of[regions.labels]).items():
         if output >= 0 or setting.all_units:
             right = np.arange(setting.outputs)[:, None] == output

@@ -10,6 +10,7 @@ from flint import arb, arb_mat, ctx
 
 from symta.checker import schema
 from symta.checker.exact import LONG, ONE, Array
+from symta.checker.one_hot.settings import FirstOrderSetting, HighOrderSetting
 from symta.checker.one_hot.slack import Slack
 from symta.checker.setting import LONG_STEP, Setting, require
 
@@ -30,14 +31,16 @@ class Linear(NamedTuple):
     e: Array
 
 
-def check_ellipsoids(setting: Setting, proof: schema.Proof, found: schema.Ellipsoids) -> None:
+def check_ellipsoids(
+    setting: HighOrderSetting | FirstOrderSetting, proof: schema.Proof, found: schema.Ellipsoids
+) -> None:
     n, regions, network = setting.n, found.regions, setting.network
     require(not setting.all_units and n, "ellipsoids need scope outputs, and a state unit")
     require(max(setting.ranks, default=0) <= 1, "ellipsoids need symbols of rank 0 and 1")
     require(network.activation in CURVES, f"ellipsoids do not take {network.activation}")
     edges = (len(regions) + 1) * (len(setting.distinct_symbols) + 1)
     setting.spend(4 * LONG_STEP * edges * (n + setting.outputs + 8) * (n + 8) ** 2)
-    slack, labels = Slack(setting, proof.claims, Fraction(n)), [r.label for r in regions]
+    slack, labels = Slack(proof.claims, n, Fraction(n)), [r.label for r in regions]
     with ctx.workprec(LONG):
         shapes = [_symmetric(region.shape, n) for region in regions]
         sets = [
@@ -56,33 +59,35 @@ def check_ellipsoids(setting: Setting, proof: schema.Proof, found: schema.Ellips
                 d = middle + W[:n] @ child.x - _balls(regions[target].centre)
                 inside = _positive(shapes[target] - _image(W[:n], gram, child, d, s))
                 require(inside, f"{node}: it may leave region {target}")
-                if isinstance(network, schema.HighOrder):
+                if isinstance(setting, HighOrderSetting):
                     right = _right(
                         setting, W[n:], offsets[:, n:], child, reached[k][1], proof.margin
                     )
                     require(right, f"{node}: an output may miss the margin")
-        if isinstance(network, schema.FirstOrder):
-            V, offsets = _balls(setting.readout[0]), _balls(slack.readout()) / ONE
+        if isinstance(setting, FirstOrderSetting):
+            V, offsets = _balls(setting.readout[0]), _balls(slack.readout(setting)) / ONE
             for k, own in enumerate(sets):
                 right = _right(setting, V, offsets, own, setting.output_of[labels[k]], proof.margin)
                 require(right, f"region {k}: an output may miss the margin")
 
 
-def _layers(setting: Setting, slack: Slack) -> Iterator[tuple[int, Array, Array]]:
+def _layers(
+    setting: HighOrderSetting | FirstOrderSetting, slack: Slack
+) -> Iterator[tuple[int, Array, Array]]:
     """Each distinct symbol, its matrix and its offsets. A leaf's one input is the number 1."""
     n = setting.n
-    if isinstance(setting.network, schema.HighOrder):
+    if isinstance(setting, HighOrderSetting):
         for symbol in setting.distinct_symbols:
-            w = setting.products(symbol)
+            w = setting.network.weights[symbol]
             W = np.tile(w.default[:, None], n ** setting.ranks[symbol])
             W[w.units, w.tuples.sum(axis=1)[w.rows]] = w.values
-            yield symbol, _balls(W), _balls(slack.high_order(w)) / ONE
+            yield symbol, _balls(W), _balls(slack.high_order(setting, symbol)) / ONE
     else:
         for rank, sums in setting.sums.items():
             W = np.zeros((n, len(setting.pools[0])))
             W[sums.units, sums.pools] = sums.values
             W = _balls(W[:, setting.pools[1] if rank else [0]])
-            for symbol, offsets in slack.first_order(rank):
+            for symbol, offsets in slack.first_order(setting, rank):
                 yield symbol, W, _balls(offsets) / ONE
 
 

@@ -5,7 +5,7 @@ and nonnegative wherever a rounded value is multiplied again, so rounding down a
 a lower bound.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from itertools import pairwise
 from math import ceil, floor
@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from symta.checker import schema
 from symta.checker.architectures import SumWeights
 from symta.checker.exact import LONG, Array, above, gathered, signed, times
 from symta.checker.one_hot.blocks import BLOCK, Block
@@ -30,7 +29,13 @@ Slice = tuple[Array, Array]
 class Grid:
     """The regions in short integers: machine ones wherever the guard rules out overflow."""
 
-    def __init__(self, regions: Regions, offsets: Iterable[Array]) -> None:
+    def __init__(
+        self,
+        regions: Regions,
+        offsets: Iterable[Array],
+        spread: Callable[[Fraction, int], Fraction],
+    ) -> None:
+        """`spread(t, m)` bounds all that a unit's weights multiply, for m children of total t."""
         self.regions, setting, drop = regions, regions.setting, LONG - SHORT
         self.partner = regions.boxes.partner if regions.paired.any() else -1
         low, high = regions.low >> drop, -(-regions.high >> drop)
@@ -39,8 +44,7 @@ class Grid:
         self.t, m = Fraction(total, 1 << SHORT), max(setting.ranks, default=0)
         # The guard. No coefficient exceeds 2W, so no sum of products exceeds `sums` before it is
         # shifted. Whatever else is formed adds up at most eight numbers below `most`.
-        spread = self.t**m if isinstance(setting.network, schema.HighOrder) else max(m, 1) * self.t
-        sums = 2 * (ceil(setting.largest_weight) + 1) * ceil(spread)
+        sums = 2 * (ceil(setting.largest_weight) + 1) * ceil(max(self.t, spread(self.t, m)))
         moved = (abs(offset).max(initial=0) >> LONG for offset in offsets)
         most = 1 + max(sums, ceil(abs(regions.edges).max(initial=regions.margin)), *moved)
         self.bits, self.step = 63 - SHORT - sums.bit_length(), 1

@@ -36,12 +36,12 @@ class Regions:
             if region.pair is not None:
                 self._pair(number, region.label, min(region.pair[0], 0), max(region.pair[1], 0))
         sums = np.maximum(-self.low, self.high).sum(0) if name == "signed-tanh" else self.totals[1]
-        self.slack = Slack(setting, proof.claims, Fraction(sums.max(initial=ONE), ONE))
+        self.slack = Slack(proof.claims, n, Fraction(sums.max(initial=ONE), ONE))
 
     def _pair(self, region: int, label: int, below: float, over: float) -> None:
         """Lemma 2: the label's and the partner's share of the total."""
         setting, two = self.setting, [label, self.boxes.partner]
-        usable = isinstance(setting.network, schema.HighOrder) and two[0] != two[1]
+        usable = two[0] != two[1]
         require(usable and min(two) >= 0 and label < setting.n, f"region {region} can have no pair")
         self.edges[-1, :, region] = below, -over
         least = Fraction(self.edges[label, 0, region])

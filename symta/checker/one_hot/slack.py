@@ -14,31 +14,28 @@ import numpy as np
 from symta.checker import schema
 from symta.checker.arithmetics import ROUNDING
 from symta.checker.exact import LONG, ONE, Array, above, gathered, signed
-from symta.checker.operations import ProductWeights
-from symta.checker.setting import Setting, require
+from symta.checker.one_hot.settings import FirstOrderSetting, HighOrderSetting
+from symta.checker.setting import require
 
 
 class Slack(NamedTuple):
     """The offsets under some claims, where no child's absolute activations sum to more than t."""
 
-    setting: Setting
     claims: Sequence[schema.Claim]
+    n: int
     t: Fraction  # At least 1.
 
-    def high_order(self, w: ProductWeights) -> Array:
-        network = self.setting.network
-        assert isinstance(network, schema.HighOrder)
-        (listed, m), n = w.tuples.shape, self.setting.n
-        biases = network.biases[m]
+    def high_order(self, setting: HighOrderSetting, symbol: int) -> Array:
+        w, n = setting.network.weights[symbol], self.n
+        (listed, m), biases = w.tuples.shape, setting.network.biases[setting.ranks[symbol]]
         terms = n**m if w.admits_dense_sum(n) else listed
         largest = gathered(np.maximum, 0, len(w.default), w.units, abs(w.values))
         B, W, D = above([abs(biases), np.maximum(largest, abs(w.default)), abs(w.default)])
         return signed(biases) - self._lemma_1(m, m, terms + m * n + 2, (1, 1), B, W, D)
 
-    def first_order(self, m: int) -> Iterator[tuple[int, Array]]:
+    def first_order(self, setting: FirstOrderSetting, m: int) -> Iterator[tuple[int, Array]]:
         """Each distinct symbol of rank m, with its offset. The label's weight counts as a bias."""
-        setting, w = self.setting, self.setting.sums[m]
-        assert isinstance(setting.network, schema.FirstOrder)
+        w = setting.sums[m]
         largest = gathered(np.maximum, 0, (m, setting.n), (w.positions, w.units), abs(w.values))
         B, W, biases = above(abs(w.biases)).sum(0), above(largest).sum(0), signed(w.biases).sum(1)
         A, F = m * setting.n + max(4, len(w.biases)), (max(len(w.biases), 1) + 1, m)
@@ -47,16 +44,16 @@ class Slack(NamedTuple):
                 U = setting.network.label_weights[symbol]
                 yield symbol, biases + signed(U) - self._lemma_1(m, 1, A, F, B + above(abs(U)), W)
 
-    def readout(self) -> Array:
-        V, c = self.setting.readout
+    def readout(self, setting: FirstOrderSetting) -> Array:
+        V, c = setting.readout
         B, W = above([abs(c), abs(V).max(axis=1, initial=0)])
-        return signed(c) - self._lemma_1(1, 1, self.setting.n + 4, (1, 1), B, W)
+        return signed(c) - self._lemma_1(1, 1, self.n + 4, (1, 1), B, W)
 
     def _lemma_1(
         self, m: int, k: int, A: int, F: tuple[int, int], B: Array, W: Array, D: Array | int = 0
     ) -> Array:
         """The largest slack over the claims. The lemma's F is F[0] + F[1] t̂^k."""
-        worst, n = 0 * B, self.setting.n
+        worst, n = 0 * B, self.n
         for claim in self.claims:
             r = ROUNDING[claim.arithmetic]
             u, u_a, u_s, delta, eta = map(Fraction, (r.u, r.u_a, r.u_s, r.delta, r.eta))
