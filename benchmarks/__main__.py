@@ -26,6 +26,7 @@ SECTIONS = (
     ("evaluation", "depth", "Running on deep inputs"),
     ("scale", "automata", "Large automata"),
     ("scale", "inputs", "Large inputs"),
+    ("coq", "checking", "Checking with Coq"),
     ("tables", "command", "Tables and derivations"),
     ("tables", "minimiser", "The minimiser"),
     ("unfoldings", "training", "Training unfoldings"),

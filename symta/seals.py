@@ -14,6 +14,7 @@ _COMMENTS = {
     "tex": b"\n%% %b\n",
     "symta": b"\n# %b\n",
     "dot": b"\n// %b\n",
+    "v": b"\n(* %b *)\n",
     "svg": b"\n<!-- %b -->\n",
 }
 _COMMENTLESS = ("json", "timbuk", "txt")  # Their seal is a last line of spaces and tabs.

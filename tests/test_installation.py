@@ -40,6 +40,7 @@ def test_an_installed_copy_certifies_an_example(origin, tmp_path):
         package = f"git+{source.as_uri()}"
     run(*pip, "install", *offline, "--target", site, package)
 
+    assert (site / "symta" / "coq" / "theories" / "_CoqProject").read_text().endswith(".v\n")
     there = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     assert str(site) in run(sys.executable, "-c", "import symta; print(symta.__file__)", **there)
     run(sys.executable, site / "bin" / "symta", "certify", "example:signs", "--no-pdf", **there)

@@ -56,6 +56,10 @@ class Result(NamedTuple):
     claims: tuple[schema.Claim, ...] = ()  # Those about every input.
     wrong_unit: str | None = None  # A unit that the refutation shows to be wrong.
     certificate: schema.Certificate | None = None
+    # Set only by symta.coq.
+    coq: bool = False  # Coq proved every claim over the reals, and there is one.
+    coq_proved: tuple[str, ...] = ()  # The sentences that Coq proved.
+    python_alone: tuple[str, ...] = ()  # And the others.
 
     def __bool__(self) -> bool:
         """True only for a confirmed proof, so that `if check(...)` can never pass anything else."""

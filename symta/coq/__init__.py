@@ -1,0 +1,1 @@
+"""Coq as a second checker: theories/ holds the proofs, and these modules feed them."""
