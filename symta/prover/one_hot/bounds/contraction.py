@@ -1,6 +1,7 @@
 """Weighted sums of products of activations, for many tuples of regions at once."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from math import prod
 from typing import Any
 
@@ -11,6 +12,8 @@ from symta.arrays import Floats, Indices
 Contraction = Callable[[Floats], Floats]
 
 GATHER_COST = 20  # Of fetching an element, against one multiply-add in a matrix product.
+NEGLIGIBLE = 2.0**-30  # Products that sum to less are left out, which `slack.GUARD` covers.
+MANY_FACTORS = 100_000  # From here on, it pays to find those.
 
 
 def matrix_of(values: Floats, rows: Indices, columns: Indices, shape: tuple[int, int]) -> Any:
@@ -28,7 +31,7 @@ def contraction(coefficients: Floats, tuples: Indices, children: Indices) -> Con
         sum over r of coefficients[k, r] * product over p of x[end, tuples[r, p], children[o, p]].
 
     It contracts a dense tensor one child at a time, or multiplies out the listed tuples,
-    whichever is cheaper.
+    whichever is cheaper. Each x lies in [0, 1], and each coefficient in [-1, 1].
     """
     sums, rank = len(coefficients), tuples.shape[1]
     if rank >= 2 and coefficients.size:
@@ -47,8 +50,27 @@ def contraction(coefficients: Floats, tuples: Indices, children: Indices) -> Con
 def _by_tuple(coefficients: Floats, tuples: Indices, children: Indices) -> Contraction:
     at = np.nonzero(coefficients)
     matrix = matrix_of(coefficients[at], at[0], at[1], (len(coefficients), len(tuples)))
+    rank, used = tuples.shape[1], np.unique(children)
+
+    @lru_cache(maxsize=2)
+    def pairs(largest: tuple[int, ...], most: int) -> tuple[Indices, ...]:
+        """The (r, o) in which at most `most` factors are not their region's largest unit."""
+        others = np.zeros((len(tuples), len(children)), dtype=np.int8)
+        for units, own in zip(tuples.T, np.array(largest)[children].T, strict=True):
+            others += units[:, None] != own
+        return np.nonzero(others <= most)
 
     def contract(x: Floats) -> Floats:
+        if rank > 4 and len(tuples) * children.size >= MANY_FACTORS:
+            # A product with more than `most` such factors is at most small ** (most + 1).
+            small = np.sort(x[1][:, used], axis=0)[:-1].max(initial=0.0)
+            most = rank - (len(tuples) * small ** np.arange(1, rank + 1) <= NEGLIGIBLE).sum()
+            r, o = pairs(tuple(x[1].argmax(axis=0).tolist()), most)
+            if len(r) * len(coefficients) < len(tuples) * len(children):
+                sums = np.zeros((2, len(coefficients), len(children)))
+                kept = x[:, None, tuples[r], children[o]].prod(axis=3)
+                np.add.at(sums, (..., o), coefficients[:, r] * kept)
+                return sums
         products = np.ones((2, len(tuples), len(children)))
         for units, regions in zip(tuples.T, children.T, strict=True):
             products *= x.take(units, axis=1).take(regions, axis=2)

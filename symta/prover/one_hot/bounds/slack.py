@@ -12,7 +12,8 @@ from symta.checker.schema import Conditions
 # Every bound in this package is a sum of products of nonnegative enclosures with weights, whose
 # absolute values add up to at most 8 (B + W t^k). No term meets more than 2^27 roundings, or a
 # power that magnifies as many, so in any order float64 errs by under 2^-22 of B + W t^k.
-# Underflow, flushed or not, adds under 2^-900. The rest is room for the checker's own rounding.
+# Underflow, flushed or not, adds under 2^-900, and the products that a contraction leaves out
+# under 2^-26 W. The rest is room for the checker's own rounding.
 GUARD = 2.0**-20
 GUARD_PER_INPUT = 2.0**-28  # The checker enumerates on a grid, and loses this for each input.
 

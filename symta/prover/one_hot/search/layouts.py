@@ -63,7 +63,10 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
 def plain_layout(problem: Problem, most_cells: float) -> Layout | None:
     """The sharpest layout with one region a label whose passes stay within `most_cells`."""
     layouts = [Layout(_partner(problem)), Layout()]
-    if isinstance(problem.network, HighOrderNetwork) and not problem.automaton.has_every_rule:
+    # In closed form, the checker multiplies out every pair of one symbol's rules, child by child.
+    pairs = sum(rules.children.size**2 for rules in problem.automaton.rules)
+    is_sparse = not problem.automaton.has_every_rule and pairs <= 45 * most_cells
+    if isinstance(problem.network, HighOrderNetwork) and is_sparse:
         layouts.append(replace(layouts[0], closed_form=True))
     return next((x for x in layouts if cells_in_a_pass(problem, x) <= most_cells), None)
 
