@@ -105,22 +105,17 @@ def _of_bands(
         yield Obligation(None, 0, -np.inf, -np.inf, np.inf)
         return
     image = bounds.band_image(bands, 1.0, conditions)
-    with_readout = bounds.readout_load is not None
-    for k, symbol in enumerate(bounds.network.symbols):
-        high, low = image.state_high[k], image.state_low[k]
-        outputs = np.zeros((2, 0)) if with_readout else (image.output_high[k], -image.output_low[k])
-        yield Obligation(
-            symbol,
-            len(low) + len(outputs[0]),
-            _least(high - bands.floor, bands.caps - low, _least(*outputs) - margin),
-            _least(high, outputs[0]),
-            -_least(-low, outputs[1]),
-        )
-    if with_readout:
-        high, low = image.output_high, image.output_low
-        yield Obligation(
-            None, low.size, _least(image.output_margins) - margin, _least(high), -_least(-low)
-        )
+    high, low, n = image.state_high, image.state_low, len(bands.caps)
+    sides = [np.minimum(high - bands.floor, bands.caps - low), high, -low]
+    outputs = np.array([image.output_margins - margin, image.output_high, -image.output_low])
+    if bounds.readout_load is None:
+        sides, n = list(np.concatenate([sides, outputs], axis=2)), n + outputs.shape[2]
+    worst = np.min(sides, axis=2, initial=np.inf).T.tolist()
+    for symbol, (room, above, below) in zip(bounds.network.symbols, worst, strict=True):
+        yield Obligation(symbol, n, room, above, -below)
+    if bounds.readout_load is not None:
+        room, above, below = map(_least, outputs)
+        yield Obligation(None, outputs.shape[2], room, above, -below)
 
 
 def _of_ellipsoids(

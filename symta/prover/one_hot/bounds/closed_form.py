@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from symta.arrays import Flags, Floats, Indices
+from symta.automata.graphs import joined
 from symta.automata.machine import UNDEFINED, Automaton
+from symta.automata.numbering import first_rule_numbers, numbered_rules
 from symta.checker.operations import ProductWeights
 from symta.networks.weights import HighOrderNetwork
 from symta.prover.one_hot.bounds.slack import by_symbol
@@ -32,18 +34,42 @@ class ClosedForm:
     """
 
     def __init__(self, automaton: Automaton, network: HighOrderNetwork) -> None:
-        units = len(network.states) + len(network.outputs)
-        self.weights = network.weights
-        self.rank = np.array([symbol.rank for symbol in network.symbols]).reshape(-1, 1)
-        self.bias = by_symbol([network.biases[symbol.rank] for symbol in network.symbols], units)
-        self.default = by_symbol([w.default for w in self.weights], units)
-        self.least = np.minimum(by_symbol([w.extremes[0] for w in self.weights], units), 0)
-        self.greatest = np.maximum(by_symbol([w.extremes[1] for w in self.weights], units), 0)
-        classes = np.array(
-            [_weight_classes(automaton, k, w) for k, w in enumerate(self.weights)]
-        ).reshape(len(self.weights), 3, 2, units)
-        self.rising, self.falling, self.unruled = classes.transpose(1, 2, 0, 3)
-        self._leaks = [_Leaks(self.weights, int(m), units) for m in np.unique(self.rank) if m]
+        n, weights, rules = len(network.states), network.weights, numbered_rules(automaton)
+        units, ranks = n + len(network.outputs), [symbol.rank for symbol in network.symbols]
+        self.rank = np.array(ranks).reshape(-1, 1)
+        self.bias = by_symbol([network.biases[m] for m in ranks], units)
+        self.default = d = by_symbol([w.default for w in weights], units)
+
+        # The exceptions of all the symbols, each with its cell and its tuple's rule (-1 for none).
+        symbol = np.repeat(np.arange(len(ranks)), [len(w.values) for w in weights])
+        unit = joined(w.units for w in weights)
+        cell, value = symbol * units + unit, np.concatenate([[], *(w.values for w in weights)])
+        row = joined(automaton.rule_for(k, w.tuples)[w.rows] for k, w in enumerate(weights))
+        rule = np.where(row < 0, -1, first_rule_numbers(automaton)[symbol] + row)
+        targets = np.append(rules.targets, automaton.sink)
+        outputs = np.append(rules.outputs, automaton.sink_output)
+        lit = np.array([targets, np.where(outputs == UNDEFINED, UNDEFINED, n + outputs)])
+        raises = (unit == lit[:, rule]).any(axis=0)
+
+        tuples = np.array([min(n**m, 2**62) for m in ranks], dtype=np.int64)[:, None]
+        without_rule = tuples - np.diff(first_rule_numbers(automaton))[:, None]
+        by_rules = (rules.symbols * units + lit[:, :-1])[lit[:, :-1] != UNDEFINED]
+        raising = np.bincount(by_rules, minlength=d.size).reshape(d.shape)
+        raising += without_rule * np.isin(np.arange(units), lit[:, -1])
+
+        def extremes(listed: Flags | slice, size: Indices | float) -> Range:
+            """Each unit's range of weights over a class of `size` tuples, some of them `listed`."""
+            some_unlisted = np.bincount(cell[listed], minlength=d.size).reshape(d.shape) < size
+            least, greatest = (np.where(some_unlisted, d, end) for end in (np.inf, -np.inf))
+            np.minimum.at(least.reshape(-1), cell[listed], value[listed])
+            np.maximum.at(greatest.reshape(-1), cell[listed], value[listed])
+            return least, greatest
+
+        self.rising, self.falling = extremes(raises, raising), extremes(~raises, tuples - raising)
+        self.unruled = extremes(rule < 0, without_rule)
+        least, greatest = extremes(slice(None), np.inf)
+        self.least, self.greatest = np.minimum(least, 0), np.maximum(greatest, 0)
+        self._leaks = [_Leaks(weights, m, units) for m in set(ranks) if m]
 
     def bounds(self, children: Children, weights: Range) -> tuple[Range, Range | None]:
         """The range of z at gain 1, with children that are all defined, and with one that is not.
@@ -100,36 +126,3 @@ class _Leaks:
 def _times(factor: Floats, low: Floats | float, high: Floats | float) -> Range:
     ends = factor * low, factor * high
     return np.minimum(*ends), np.maximum(*ends)
-
-
-def _weight_classes(automaton: Automaton, symbol: int, w: ProductWeights) -> list[Range]:
-    n, rules, units = len(automaton.states), automaton.rules[symbol], len(w.default)
-    tuples = min(n ** automaton.symbols[symbol].rank, 2**62)
-    without_rule = tuples - len(rules)
-    raising = np.zeros(units, dtype=np.int64)
-    for first, named, by_default in (
-        (0, rules.targets, automaton.sink),
-        (n, rules.outputs, automaton.sink_output),
-    ):
-        raising += np.bincount(first + named[named != UNDEFINED], minlength=units)
-        if by_default != UNDEFINED:
-            raising[first + by_default] += without_rule
-    targets, outputs = (column[w.rows] for column in automaton.step(symbol, w.tuples))
-    raises = (w.units == targets) | ((w.units == n + outputs) & (outputs != UNDEFINED))
-    unruled = automaton.rule_for(symbol, w.tuples)[w.rows] < 0
-    return [
-        _extremes(w, raises, raising),
-        _extremes(w, ~raises, tuples - raising),
-        _extremes(w, unruled, without_rule),
-    ]
-
-
-def _extremes(w: ProductWeights, listed: Flags, size: Indices | int) -> Range:
-    """Each unit's range of weights over a class of `size` tuples, some of them `listed`."""
-    units, values = w.units[listed], w.values[listed]
-    some_unlisted = np.bincount(units, minlength=len(w.default)) < size
-    least = np.where(some_unlisted, w.default, np.inf)
-    greatest = np.where(some_unlisted, w.default, -np.inf)
-    np.minimum.at(least, units, values)
-    np.maximum.at(greatest, units, values)
-    return least, greatest

@@ -112,7 +112,7 @@ class Unruled:
         self.outputs = np.full(count, automaton.sink_output)
 
     def signed_bounds(self, ranges: Ranges, gain: float, slack: Floats) -> Floats:
-        (low, high), undefined = self._form.bounds(ranges.worst(), tuple(self._form.unruled))
+        (low, high), undefined = self._form.bounds(ranges.worst(), self._form.unruled)
         if undefined is not None:
             low, high = np.minimum(low, undefined[0]), np.maximum(high, undefined[1])
         signed = gain * np.stack([low, -high], axis=1)
