@@ -136,7 +136,10 @@ class _Stated:
         elif isinstance(self.source, Mapping | Network):
             return []
         else:
-            models = [_read_layers(self.source, alphabet, units)]
+            models = [_read_module(self.source, alphabet, len(self.symbols or alphabet[1:]))]
+            used = models[0].numbered(1).activation.split(" and ")
+            if units and UNITS[units] not in used:
+                raise InputError(f"nonlinearity is {units}, but the model has no such units")
         own = "argmax" if models[0].logits > 1 else "logistic"
         if self.activation not in (None, "tanh", "signed-tanh") or self.readout not in (None, own):
             raise InputError("activation and readout are for eqs. 4-8, not for a PyTorch model")
@@ -159,9 +162,12 @@ class _Stated:
         return replace(network, provenance=provenance)
 
 
-def _read_layers(source: Any, alphabet: tuple[Symbol, ...], nonlinearity: str | None) -> Model:
-    torch = sys.modules.get("torch")
-    if torch is None or not (isinstance(source, tuple | list) and len(source) == 2):
-        raise InputError(f"a {type(source).__name__} cannot be read; pass its state dict")
-    state = torch.nn.ModuleDict(dict(zip(("rnn", "head"), source, strict=True))).state_dict()
-    return read_state_dict(NamedArrays(state), getattr(source[0], "nonlinearity", None))[0]
+def _read_module(source: Any, alphabet: tuple[Symbol, ...], inputs: int) -> Model:
+    if "torch" not in sys.modules or not (callable(source) or isinstance(source, tuple | list)):
+        raise InputError(
+            "weights must be a path, a mapping of arrays, a network or a PyTorch model, "
+            f"not a {type(source).__name__}"
+        )
+    from symta.interop.tracing.modules import read_module  # PyTorch is optional.
+
+    return read_module(source, alphabet, inputs)

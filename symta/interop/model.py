@@ -11,7 +11,7 @@ from symta.checker.operations import ARGMAX
 from symta.errors import InputError
 from symta.networks.graph import Array, Vector, concatenate, network_of
 from symta.networks.weights import GraphNetwork, Network, Provenance
-from symta.structures.symbol import Symbol
+from symta.structures.symbol import START, Symbol
 from symta.text import listed
 
 NONEMPTY = "The empty word is left out of the claim; --empty-word puts it in."
@@ -36,6 +36,7 @@ class Model:
     assumed: tuple[str, ...]
     padding: int | None = None  # An input that stands for no letter.
     nonlinearity: str | None = None  # Where the weights do not record it.
+    symbols: tuple[Symbol, ...] = ()  # Where `inputs` is None.
 
     @property
     def classes(self) -> int:
@@ -69,6 +70,12 @@ class Model:
         )
         readout = ARGMAX if self.logits > 1 else "logistic"
         return network_of(symbols, outputs, self.width, cell, head, readout, provenance)
+
+    def numbered(self, most: int) -> GraphNetwork:
+        """With numerals for the names of its classes and of its first `most` letters."""
+        letters, classes = ([*map(str, range(n))] for n in (self.inputs or 0, self.classes))
+        used = [Symbol(name, 1) for k, name in enumerate(letters) if k != self.padding][:most]
+        return self.network(self.symbols or (*used, START), (*classes,), letters, classes)
 
     def _naming(
         self, symbols: tuple[Symbol, ...], letters: Sequence[str], classes: Sequence[str]

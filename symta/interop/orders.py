@@ -21,7 +21,7 @@ from symta.interop.axes import places
 from symta.interop.model import Model
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import GraphNetwork
-from symta.structures.symbol import START, Symbol
+from symta.structures.symbol import START
 from symta.text import listed
 
 Names = list[str]
@@ -135,11 +135,8 @@ class _Sample:
     def __init__(self, automaton: Automaton, model: Model) -> None:
         self.automaton, self.model, self.trials = automaton, model, _TRIALS
         self.moves = Moves(complete(automaton) if automaton.kind == "acceptor" else automaton)
-        self.inputs = [k for k in range(model.inputs or 0) if k != model.padding][:256]
-        numerals, classes = [*map(str, range(model.inputs or 0))], [*map(str, range(model.classes))]
-        symbols = (*(Symbol(numerals[k], 1) for k in self.inputs), START)
-        symbols = automaton.symbols if model.inputs is None else symbols
-        self.network = Evaluator(model.network(symbols, (*classes,), numerals, classes))
+        self.network = Evaluator(network := model.numbered(256))
+        self.inputs = [int(name) for name, _ in network.symbols[:-1] if model.inputs]
 
     def orders(
         self, numbers: dict[int, int], letters: Names | None, classes: Names | None

@@ -1,0 +1,160 @@
+"""The rule for each of PyTorch's functions that can be read. Any other is refused by name."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from symta.arithmetic.tensors import Tensor, torch
+from symta.checker.operations import Child
+from symta.interop.named_arrays import type_of
+from symta.interop.tracing import layers, lengths
+from symta.interop.tracing.indexing import MOVES, index_parts, moved
+from symta.interop.tracing.loops import Collected, Steps
+from symta.interop.tracing.symbolic import (
+    EACH,
+    DependsOnLength,
+    Misfit,
+    Symbolic,
+    Trace,
+    Unreadable,
+    leaves,
+)
+
+_RANDOM = re.compile(r"rand|normal$|uniform|bernoulli|multinomial|rrelu|gumbel")
+_HARMLESS = ("dim", "ndim", "dtype", "device", "is_cuda", "is_floating_point", "requires_grad")
+_COPIES = ("contiguous", "clone", "detach", "data", "cpu", "cuda")
+_CASTS = ("to", "type", "type_as", "float", "double", "half", "bfloat16", "long", "int")
+_FILLS = ("zeros", "ones", "new_zeros", "new_ones", "zeros_like", "ones_like")
+_POOLS = ("mean", "max", "amax", "min", "amin", "cumsum", "logsumexp")
+_ON_NUMBERS: dict[str, Callable[..., Any]] = {
+    **layers.COMPUTATIONS,
+    **dict.fromkeys(("softmax", "log_softmax"), layers.softmax),
+    "div": layers.divide,
+    "sum": layers.total,
+}
+_ON_ANY: dict[str, Callable[..., Any]] = {
+    **dict.fromkeys(_COPIES, lambda trace, x, *_, **__: trace.operands(x, kind=None)[0].like()),
+    **dict.fromkeys(("size", "shape"), lengths.size),
+    **{name: partial(lengths.filled, name) for name in _FILLS},
+    "len": lengths.first_size,
+    "embedding": layers.embedding,
+    "one_hot": layers.one_hot,
+    "scatter": layers.scatter,
+    "pack_padded_sequence": lengths.pack,
+    "pad_packed_sequence": lengths.unpack,
+}
+
+
+class Reading(torch.overrides.TorchFunctionMode):
+    """While it is active, every call of PyTorch's comes here."""
+
+    def __init__(self, trace: Trace) -> None:
+        super().__init__()
+        self.trace = trace
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        try:
+            return _called(self.trace, func, args, kwargs or {})
+        except Unreadable as refusal:
+            self.trace.refuse(refusal)
+
+
+def _called(trace: Trace, func: Any, args: Any, keywords: dict[str, Any]) -> Any:
+    called = (func.__self__ if func.__name__ == "__get__" else func).__name__
+    name, given = called.strip("_"), [*args, *keywords.values()]
+    in_place = bool(re.search("[^_]_$", called) or keywords.get("inplace"))
+    first = next((x for x in leaves(given) if isinstance(x, Symbolic)), None)
+    if _RANDOM.match(name):
+        raise Unreadable(f"draws random numbers with {name}()")
+    if "dropout" in name:
+        return layers.dropout(trace, *args, **keywords)
+    if first is None or name in _HARMLESS:
+        result = func(*args, **keywords)
+        if name not in layers.COMPUTATIONS or in_place or not _is_vector(next(leaves(result))):
+            return result
+    if torch.is_autocast_enabled(trace.device.type):
+        raise Unreadable("runs under autocast, which chooses its own arithmetic")
+    if name in MOVES:
+        result = _moved(trace, name, func, *args, **keywords)
+    elif name in _CASTS:
+        result = _cast(trace, func, *args, **keywords)
+    elif name in _ON_ANY:
+        result = _ON_ANY[name](trace, *args, **keywords)
+    elif first is not None and first.kind != "numbers":
+        others = given[1:] if first is given[0] else None
+        result = lengths.counted(trace, name, first, others, at_most="max" in keywords)
+        in_place &= first.entries.ndim > 0  # It stands for an int.
+    elif name in _ON_NUMBERS:
+        result = _ON_NUMBERS[name](trace, *args, **keywords)
+    elif name in ("bool", "item", "tolist", "numpy", "index", *lengths.COMPARISONS):
+        raise Unreadable("branches on the data, or takes it out of PyTorch")
+    else:
+        pools = name in _POOLS and first is not None and first.when == EACH
+        raise Unreadable(f"{'pools over time or units with' if pools else 'calls'} {name}()")
+    return _overwritten(trace, args[0], result) if in_place else result
+
+
+def _is_vector(x: Any) -> bool:
+    """Arithmetic on constant vectors goes into the graph too, where it is not rounded."""
+    return isinstance(x, Tensor) and x.is_floating_point() and (x.dim() != 2 or len(x) == 1)
+
+
+def _overwritten(trace: Trace, x: Tensor, result: Symbolic) -> Symbolic:
+    """Tensors that may share memory with `x` share its entries, and are unusable from here on."""
+    if not isinstance(x, Symbolic) or x.entries.shape != result.entries.shape:
+        raise Unreadable("overwrites a constant tensor in place; write `x = x + y` for `x += y`")
+    if x.kind == "numbers" and not np.array_equal(x.entries, result.entries):
+        if trace.step and any(isinstance(row.operation, Child) for row in x.rows()):
+            raise Unreadable("overwrites its state in place; write `h = h + y` for `h += y`")
+        trace.overwritten.update(x.entries.ravel().tolist())
+    vars(x).update(vars(result))
+    return x
+
+
+def _moved(trace: Trace, name: str, func: Any, x: Any, *args: Any, **keywords: Any) -> Any:
+    axis, *_ = [*[*args, *keywords.values()][name == "split" :], 0]
+    if isinstance(x, Collected) and x.added:
+        return x.joined(name, axis)
+    if name == "getitem" and getattr(args[0], "kind", None) == "letters":
+        return layers.embedding(trace, args[0], x)
+    if not isinstance(x, Symbolic) or (time := x.time) is None:
+        return moved(trace, func, x, *args, **keywords)
+    if (name == "unbind" or (name, *args[:1]) == ("split", 1)) and time == x.axis(axis):
+        before = (slice(None),) * time
+        return Steps(trace, lambda t: x[*before, t if name == "unbind" else slice(t, t + 1)])
+    for k, part in enumerate(index_parts(args) if name == "getitem" else ()):
+        if part is None or part is ...:
+            break
+        if isinstance(part, int) and (x.kind, x.dim(), part) == ("mask", 1, 0):
+            return torch.ones((), dtype=x.dtype)
+        is_batch = k != time and k < x.dim() - 1 and x.entries.shape[k] == 1
+        if isinstance(part, int) and part == -1 and is_batch:
+            raise DependsOnLength("takes the last word of the batch, not the last step")
+    return moved(trace, func, x, *args, **keywords)
+
+
+def _cast(trace: Trace, func: Any, x: Any, *args: Any, **keywords: Any) -> Any:
+    """Only a cast that changes no number can be read."""
+    blank = partial(torch.zeros, (), device=trace.device)
+    given = (blank(dtype=y.dtype) if isinstance(y, Symbolic) else y for y in (x, *args))
+    result = func(*given, **keywords)
+    if not isinstance(x, Symbolic) or not isinstance(result, Tensor):
+        return result
+    (x,), dtype = trace.operands(x, kind=None), result.dtype
+    if x.kind == "mask" and dtype.is_floating_point:
+        (ones,) = trace.operands(torch.ones(x.entries.shape, dtype=dtype))
+        return x.like(ones.entries, kind="numbers", dtype=dtype)
+    if x.kind == "numbers":
+        widens = (
+            x.is_floating_point() and dtype.is_floating_point and dtype.itemsize > x.dtype.itemsize
+        )
+        is_exact = widens or dtype == x.dtype or x.is_constant_in(0, 1)
+    else:
+        is_exact = dtype in (torch.int32, torch.int64, x.dtype)
+    if not is_exact:
+        fault = Unreadable if x.kind == "numbers" else Misfit
+        raise fault(f"converts the {x.kind} to {type_of(result)}")
+    return x.like(dtype=dtype)

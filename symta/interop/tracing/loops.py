@@ -1,0 +1,196 @@
+"""Read a `for` statement over the letters by induction, from two passes through its body.
+
+The second pass starts from unknowns in the place of all that the first computed, and leaves the
+rest of Python's state as it found it. Every later pass therefore computes the same expressions.
+The first must be an instance of them, and the values of the unknowns there are the initial state.
+"""
+
+import ctypes
+import dis
+import inspect
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partialmethod
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from symta.checker.operations import Child
+from symta.interop.tracing.expressions import Variable, below, reads_letter, substituted
+from symta.interop.tracing.lengths import is_length
+from symta.interop.tracing.python_state import Path, first_change, reachable, summaries
+from symta.interop.tracing.symbolic import EACH, LAST, DependsOnLength, Symbolic, Trace, Unreadable
+from symta.networks.graph import Vector
+
+
+class Steps:
+    """Stands for `item(t)` at each step t. Only a `for` statement may take it."""
+
+    def __init__(self, trace: Trace, item: Callable[[Symbolic], Any]) -> None:
+        self.trace, self.item = trace, item
+
+    def __iter__(self) -> Iterator[Any]:
+        frame: Any = inspect.currentframe()
+        while frame.f_code.co_name == "__iter__":
+            frame = frame.f_back
+        ahead = (op for op in dis.get_instructions(frame.f_code) if op.offset >= frame.f_lasti)
+        names = [op.opname for op in ahead if op.opname != "EXTENDED_ARG"]
+        if names[:2] != ["GET_ITER", "FOR_ITER"] or frame.f_code.co_flags & inspect.CO_GENERATOR:
+            self.trace.refuse(Unreadable("goes through the letters without a `for` statement"))
+        if self.trace.step is not None:
+            self.trace.refuse(Unreadable("has one loop over the letters inside another"))
+        return _passes(self.trace, frame, self.item)
+
+
+class Collected(list[Any]):
+    """A list that was empty before a loop. If the loop adds to it, it has every step's value."""
+
+    each: Symbolic | None = None  # Once that loop has ended.
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace, self.added = trace, list[Symbolic]()
+
+    def append(self, value: Any) -> None:
+        if self.trace.step is None or self.each is not None:
+            return self._used(list.append, value)
+        self.added.append(self.trace.operands(value)[0].like())
+        return super().append(self.added[-1].like())
+
+    def joined(self, how: str, dim: int) -> Symbolic:
+        if self.each is None or how not in ("stack", "cat", "concat"):
+            raise Unreadable("joins a list of the steps before it is complete")
+        (each,) = self.trace.operands(self.each)
+        entries = np.expand_dims(each.entries, dim) if how == "stack" else each.entries
+        if entries.shape[dim] != 1:
+            raise Unreadable("joins the steps along an axis of units")
+        return each.like(entries, time=dim % entries.ndim)
+
+    def _used(self, method: Any, *args: Any) -> Any:
+        if self.added:
+            if method is list.__getitem__ and args == (-1,) and self.each is not None:
+                return self.each.like(when=LAST)
+            self.trace.refuse(DependsOnLength("uses a list of the steps other than whole or last"))
+        return method(self, *args)
+
+    __radd__ = partialmethod(_used, lambda own, other: [*other, *own])
+
+
+for _name in {*vars(list)} - {"append", "__new__", "__init__", "__getattribute__", "__repr__"}:
+    if inspect.ismethoddescriptor(_method := getattr(list, _name)):
+        setattr(Collected, _name, partialmethod(Collected._used, _method))
+
+
+class _Pass:
+    """What the frame can reach after one pass, and the rows of what that pass computed."""
+
+    def __init__(self, trace: Trace, frame: FrameType) -> None:
+        values = _within_reach(frame)
+        self.summary = summaries(values)
+        usable = (p for p, x in values.items() if isinstance(x, Symbolic) and x.is_intact)
+        tensors = {path: values[path] for path in usable}
+        self.computed = {
+            path: x for path, x in tensors.items() if x.when is trace.step and x.kind == "numbers"
+        }
+        self.rows = {path: x.rows() for path, x in tensors.items() if x.kind == "numbers"}
+        for path, x in tensors.items():
+            offsets = x.entries.tolist() if x.kind != "numbers" else None
+            self.summary[*path, ""] = "now" if x.when is trace.step else x.when, offsets
+
+
+def _passes(trace: Trace, frame: FrameType, item: Callable[[Symbolic], Any]) -> Iterator[Any]:
+    lists, trace.step = _collecting(trace, frame), object()
+    yield item(trace.new(0, "step", when=trace.step))
+
+    first, trace.step = _Pass(trace, frame), object()
+    variables = {}
+    for x in {id(x): x for x in first.computed.values()}.values():
+        own = variables[id(x)] = [Variable(x.width) for _ in x.rows()]
+        x.entries, x.when = x.with_rows([v.before for v in own]).entries, trace.step
+    yield item(trace.new(0, "step", when=trace.step))
+
+    second, lists = _Pass(trace, frame), [steps for steps in lists if steps.added]
+    change = first_change(first.summary, second.summary)
+    if change or any(len(steps.added) != 2 or list.__len__(steps) != 2 for steps in lists):
+        what = repr(change) if change else "a list"
+        trace.refuse(Unreadable(f"has a loop over the letters that changes {what} as it goes"))
+    pairs = [(steps.added[1].rows(), steps.added[0].rows()) for steps in lists]
+    pairs += [(second.rows[path], rows) for path, rows in first.rows.items()]
+    starts: dict[Vector, Any] = {v.before: None for own in variables.values() for v in own}
+    is_alike = all(_is_instance(*pair, starts, set()) for pair in pairs)
+    updates: dict[Variable, Vector] = {}
+    for path, x in first.computed.items():  # Two names for one tensor must stay equal.
+        for variable, row in zip(variables[id(x)], second.rows[path], strict=True):
+            if starts[variable.before] is not None:
+                is_alike &= _is_instance([updates.setdefault(variable, row)], [row], {}, set())
+    if not is_alike:
+        trace.refuse(Unreadable("has a loop over the letters whose first pass is unlike the rest"))
+    for variable, update in updates.items():
+        variable.start, variable.update = starts[variable.before], update
+        trace.variables.append(variable)
+    after = {update: variable.after for variable, update in updates.items()}
+    results = [*{id(x): x for x in second.computed.values()}.values()]
+    for x in trace.operands(*results, *(steps.added[1] for steps in lists)):
+        x.entries = x.with_rows([substituted(row, after) for row in x.rows()]).entries
+        x.when = LAST
+    for steps in lists:
+        steps.each = steps.added[1].like(when=EACH)
+    trace.step = None
+
+
+def _within_reach(frame: FrameType) -> dict[Path, Any]:
+    shared = {k: frame.f_globals[k] for k in frame.f_code.co_names if k in frame.f_globals}
+    return reachable(shared | dict(frame.f_locals))
+
+
+def _collecting(trace: Trace, frame: FrameType) -> list[Collected]:
+    """Put a `Collected` in the place of each empty list that only one local variable holds."""
+    holders, variables = Counter(map(id, _within_reach(frame).values())), frame.f_locals
+    empty = [k for k, x in variables.items() if type(x) is list and not x and holders[id(x)] == 1]
+    variables.update({name: Collected(trace) for name in empty})
+    if sys.version_info < (3, 13):  # Until then, f_locals was a copy.
+        ctypes.pythonapi.PyFrame_LocalsToFast(ctypes.py_object(frame), ctypes.c_int(0))
+    return [x for x in variables.values() if isinstance(x, Collected) and x.each is None]
+
+
+def _is_instance(
+    general: Sequence[Vector],
+    special: Sequence[Vector],
+    starts: dict[Vector, Vector | None],
+    seen: set[tuple[Vector, Vector]],
+) -> bool:
+    """Whether constants for the keys of `starts` make the two equal. They are put there."""
+
+    def fits(a: Vector, b: Vector) -> bool:
+        if a in starts:
+            start = starts[a] = starts[a] or b
+            varies = any(isinstance(v.operation, Child) or reads_letter(v) for v in below(b))
+            return len(a) == len(b) and not varies and _is_instance((start,), (b,), {}, set())
+        if isinstance(a.operation, Child) or (a, b) in seen:
+            return a is b or (a, b) in seen
+        seen.add((a, b))
+        is_same = repr(a.operation) == repr(b.operation)
+        return is_same and _is_instance(a.inputs, b.inputs, starts, seen)
+
+    return len(general) == len(special) and all(map(fits, general, special))
+
+
+def _range(*bounds: Any) -> Any:
+    *start, stop = bounds
+    is_whole = is_length(stop) and start in ([], [0])
+    return Steps(stop.owner, lambda t: t) if is_whole else range(*bounds)
+
+
+def _len(value: Any) -> Any:
+    return value.size(0) if isinstance(value, Symbolic) else len(value)
+
+
+def _enumerate(values: Any, start: int = 0) -> Any:
+    steps = values.unbind(0) if isinstance(values, Symbolic) else values
+    if isinstance(steps, Steps):
+        return Steps(steps.trace, lambda t: (t + start, steps.item(t)))
+    return enumerate(values, start)
+
+
+BUILTINS = {"range": _range, "len": _len, "enumerate": _enumerate}  # Those that insist on an int.

@@ -1,0 +1,145 @@
+"""Find how a module, a function or a list of layers takes a word, and read what it computes."""
+
+import inspect
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from symta.arithmetic.tensors import Tensor, torch
+from symta.errors import InputError
+from symta.interop.model import Model
+from symta.interop.tracing.dispatch import Reading
+from symta.interop.tracing.layers import one_hot
+from symta.interop.tracing.python_state import is_users, reachable
+from symta.interop.tracing.readings import outline, reading
+from symta.interop.tracing.recurrence import word_model
+from symta.interop.tracing.symbolic import EACH, Trace, Unreadable
+from symta.interop.tracing.trees import tree_model
+from symta.structures.symbol import Symbol, is_word_alphabet
+
+nn = torch.nn
+_RECURRENT = (nn.RNN, nn.GRU, nn.LSTM, nn.RNNCell, nn.GRUCell, nn.LSTMCell)
+_SHAPES = ((1, "length"), ("length", 1), ("length",))
+_WAY_OUT = "To judge its layers alone, pass them in order: weights=(embedding, rnn, head)"
+
+
+def read_module(source: Any, symbols: tuple[Symbol, ...], inputs: int) -> Model:
+    """`inputs` is the expected width of a one-hot letter."""
+    while isinstance(source, nn.DataParallel) or type(source).__name__ == "OptimizedModule":
+        source = next(source.children())
+    is_listed = isinstance(source, tuple | list)
+    if is_listed and not all(map(callable, source)):
+        raise InputError("a model in parts is a list of layers, or a pair (cell, head)")
+    if is_listed and len(source) == 2 and not any(isinstance(x, _RECURRENT) for x in source):
+        name = "cell(symbol, *children) or head(state)"
+        return reading(
+            dict(zip(("cell", "head"), source, strict=True)),
+            name,
+            partial(tree_model, *source, symbols),
+        )
+    if not is_word_alphabet(symbols):
+        raise InputError("give a model of trees as weights=(cell, head); see docs/models.md")
+    if (layers := source if is_listed else _layers_of(source)) is None:
+        return _word_model(source, source, _SHAPES, inputs, None)
+    if not any(isinstance(x, _RECURRENT) for x in layers) or isinstance(layers[-1], _RECURRENT):
+        raise InputError("the layers must include a recurrent one, and end in a head")
+    names = ", ".join(getattr(layer, "__name__", type(layer).__name__) for layer in layers)
+    said = f"The model is these layers in this order, from the zero state: {names}."
+    return _word_model(source, partial(_in_order, layers), _SHAPES[2:], inputs, said)
+
+
+def _layers_of(module: Any) -> list[Any] | None:
+    """Of a module that only holds layers, or that is a stock one with a head attached."""
+    holders = (kind.forward for kind in (nn.Module, nn.Sequential, *_RECURRENT))
+    if getattr(getattr(module, "forward", None), "__func__", None) not in holders:
+        return None
+    parts, is_layer = [*module.children()], isinstance(module, _RECURRENT)
+    hooked = module._forward_hooks or module._forward_pre_hooks
+    if (hooked and not is_layer) or type(module).__call__ is not nn.Module.__call__:
+        return None
+    if isinstance(module, nn.Sequential | nn.ModuleList):
+        return None if any(is_users(type(part)) for part in parts) else [*module]
+    parts += [module] * is_layer
+    roles = [
+        [x for x in parts if isinstance(x, role)] for role in (nn.Embedding, _RECURRENT, nn.Linear)
+    ]
+    layers, own = (
+        [role[0] for role in roles if role],
+        [*module.parameters(False), *module.buffers(False)],
+    )
+    if len(layers) < len(parts) or (own and not is_layer):
+        raise InputError(f"the module has no forward() that orders its parts. {_WAY_OUT}")
+    return layers
+
+
+def _in_order(layers: Sequence[Any], x: Tensor) -> Tensor:
+    for layer in layers:
+        if isinstance(layer, nn.RNNCellBase):
+            x = _over_time(layer, x)
+        else:
+            x = layer(x)[0] if isinstance(layer, nn.RNNBase) else layer(x)
+    return x
+
+
+def _over_time(cell: nn.RNNCellBase, x: Tensor) -> Tensor:
+    state, outputs = None, []
+    for letter in x:
+        state = cell(letter, state)
+        outputs.append(state[0] if isinstance(state, tuple) else state)
+    return torch.stack(outputs)
+
+
+def _word_model(
+    source: Any, call: Any, shapes: Sequence[Any], inputs: int, said: str | None
+) -> Model:
+    """Every usual way of passing a word is tried. Those that the model takes must agree."""
+    name = f"{type(call).__name__}.forward()" if isinstance(call, nn.Module) else "the model"
+
+    def read(width: int, shape: tuple[Any, ...], lengths: str | None, trace: Trace) -> Model:
+        x = trace.new(np.zeros([1] * len(shape)), "letters", shape.index("length"), EACH)
+        x = one_hot(trace, x, width).like(dtype=trace.dtype) if width else x
+        with Reading(trace):
+            result = call(x, **({lengths: trace.new([0], "length")} if lengths else {}))
+        letters = "one-hot letters" if width else "input numbers"
+        sizes = str((*shape, width) if width else shape).replace("'", "")
+        called = (
+            f"{name} is given one word without padding, as {letters} in the shape {sizes}, "
+            f"{f'its length as {lengths!r}, ' if lengths else ''}and no other argument."
+        )
+        return word_model(trace, result, said or called)
+
+    recurrent = (x for x in reachable({"": source}).values() if isinstance(x, _RECURRENT))
+    widths = dict.fromkeys([0, inputs, *[x.input_size for x in recurrent][:1]])
+    models, faults = [], []
+    for way in product(widths, shapes, _lengths(name, getattr(call, "forward", call))):
+        try:
+            models.append((way[0], reading(source, name, partial(read, *way))))
+        except Unreadable as fault:
+            faults.append(fault)
+    gravest = max(faults, key=lambda fault: fault.gravity, default=None)
+    if gravest and (not models or gravest.is_final):
+        raise InputError(gravest.cause + ("" if said else f". {_WAY_OUT}"))
+    width, model = models[0]
+    if any(outline(other) != outline(model) for k, other in models if k == width):
+        raise InputError(f"{name} computes different things for different shapes. {_WAY_OUT}")
+    return model
+
+
+def _lengths(name: str, forward: Any) -> list[str | None]:
+    """The parameter that takes the word's length, and None if the call can do without one."""
+    try:
+        _, *others = inspect.signature(forward).parameters.values()
+    except ValueError:
+        raise InputError(f"{name} takes no word, or is not Python. {_WAY_OUT}") from None
+    named = [p for p in others if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+    lengths = [p.name for p in named if "len" in p.name][:1]
+    needed = [p.name for p in named if p.default is p.empty]
+    if unknown := [argument for argument in needed if argument not in lengths]:
+        raise InputError(
+            f"{name} needs the argument {unknown[0]!r}. Pass a function of the word alone, "
+            "such as weights=lambda x: model(x, model.init_hidden(1))"
+        )
+    return [*lengths] if needed else [*lengths, None]

@@ -1,0 +1,103 @@
+"""What a model's Python code can see and change, so that a hidden counter does not go unnoticed."""
+
+import random
+import sys
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from io import IOBase
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from symta.arithmetic.tensors import Tensor, torch
+from symta.interop.tracing.symbolic import Symbolic
+
+_LIBRARIES = {"torch", "numpy", "symta", *sys.stdlib_module_names} - {"__main__"}
+_PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic)
+_DEEPEST, _LONGEST = 24, 4096
+
+Path = tuple[object, ...]
+
+
+def reachable(roots: Mapping[str, Any]) -> dict[Path, Any]:
+    """Every value within reach, by its path. A value on several paths is entered once."""
+    found: dict[Path, Any] = {}
+    entered, pending = set(), deque(((name,), value) for name, value in roots.items())
+    while pending:
+        path, value = pending.popleft()
+        found[path] = value
+        if (id(value) not in entered or isinstance(value, tuple)) and len(path) < _DEEPEST:
+            entered.add(id(value))
+            pending += (((*path, name), part) for name, part in _parts(value).items())
+    return found
+
+
+def _parts(value: Any) -> Mapping[Any, Any]:
+    if _is_container(value):
+        if len(value) > _LONGEST:
+            return {}
+        return value if isinstance(value, dict) else dict(enumerate(value))
+    if isinstance(value, MethodType):
+        return {"self": value.__self__, "method": value.__func__}
+    if isinstance(value, partial):
+        return {"function": value.func, "arguments": value.args, **value.keywords}
+    if isinstance(value, FunctionType) and not is_users(value):
+        return vars(value)  # A decorator's __wrapped__.
+    if isinstance(value, FunctionType):
+        code, parts = value.__code__, {"defaults": value.__defaults__, **vars(value)}
+        for name, cell in zip(code.co_freevars, value.__closure__ or (), strict=True):
+            with suppress(ValueError):  # Not assigned yet.
+                parts[name] = cell.cell_contents
+        return parts | {k: value.__globals__[k] for k in code.co_names if k in value.__globals__}
+    if isinstance(value, type):
+        return {k: v for c in value.__mro__[::-1] if is_users(c) for k, v in vars(c).items()}
+    if isinstance(value, Tensor | ModuleType):
+        return {}
+    if isinstance(value, torch.nn.Module) or is_users(type(value)):
+        return {**getattr(value, "__dict__", {}), "class": type(value)}
+    return vars(value) if type(value).__name__.endswith("Namespace") else {}
+
+
+def _is_container(value: Any) -> bool:
+    """A list of a loop's steps is not opened, since the loop itself answers for it."""
+    is_list = isinstance(value, list) and not getattr(value, "added", None)
+    return is_list or isinstance(value, tuple | dict | deque)
+
+
+def is_users(definition: type | FunctionType) -> bool:
+    is_class = isinstance(definition, type)
+    module = definition.__module__ if is_class else definition.__globals__.get("__name__")  # type: ignore[union-attr]
+    return str(module).partition(".")[0] not in _LIBRARIES
+
+
+def summaries(values: Mapping[Path, Any]) -> dict[Path, object]:
+    """Equal where code cannot tell two states apart, but for symbolic tensors' entries."""
+    generators = random.getstate(), [*map(str, np.random.get_state())]
+    return {("the random generator",): generators} | {p: _summary(v) for p, v in values.items()}
+
+
+def _summary(value: Any) -> object:
+    if isinstance(value, Symbolic):
+        return value.kind, value.entries.shape, value.time, value.dtype
+    if isinstance(value, Tensor) and value.layout == torch.strided and not value.is_meta:
+        value = value.detach().cpu().flatten().contiguous().view(torch.uint8).numpy()
+    if isinstance(value, np.ndarray):
+        return value.shape, hash(value.tobytes())
+    if isinstance(value, Iterator) and not isinstance(value, IOBase):
+        return object()  # It may have advanced.
+    if _is_container(value) or isinstance(value, set):
+        return type(value), len(value)
+    return repr(value) if isinstance(value, _PLAIN) else type(value)
+
+
+def first_change(before: Mapping[Path, object], after: Mapping[Path, object]) -> str | None:
+    changed = (path for path in [*after, *before] if before.get(path) != after.get(path))
+    return next(map(spelled, changed), None)
+
+
+def spelled(path: Path) -> str:
+    """As in a state dict."""
+    return ".".join(str(k) for k in path if k not in ("", "_modules", "_parameters", "_buffers"))

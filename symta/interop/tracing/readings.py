@@ -1,0 +1,72 @@
+"""One reading of a model: run it twice under the rules, and leave it as it was."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from operator import is_
+from types import FunctionType
+from typing import Any
+
+from symta.arithmetic.tensors import Tensor, torch
+from symta.errors import InputError
+from symta.interop.model import Model
+from symta.interop.tracing.loops import BUILTINS
+from symta.interop.tracing.python_state import first_change, is_users, reachable, spelled, summaries
+from symta.interop.tracing.symbolic import Misfit, Trace, Unreadable, place_of
+
+
+def reading(source: Any, name: str, read: Callable[[Trace], Model]) -> Model:
+    """The second run shows a model that remembers its calls."""
+    values = reachable({"": source})
+    stored = {p: x for p, x in values.items() if type(x) in (Tensor, torch.nn.Parameter)}
+    paths = sorted(stored, key=lambda path: "_parameters" not in path)
+    names = {place_of(stored[p]): spelled(p) for p in paths[::-1] if not stored[p].is_sparse}
+    sample = next((stored[p] for p in paths if stored[p].is_floating_point()), torch.zeros(()))
+    models, states = [], []
+    with _prepared([*values.values()]):
+        for _ in range(2):
+            trace = Trace(names, sample.dtype, sample.device)
+            try:
+                models.append(read(trace))
+                states.append(summaries(reachable({"": source})))
+                if change := first_change(states[0], states[-1]):
+                    raise Unreadable(f"changes {change!r} at each call")
+                if outline(models[0]) != outline(models[-1]):
+                    raise Unreadable("computes something else at each call")
+                fault = trace.refusal or trace.doubt
+            except Unreadable as error:
+                fault = trace.refusal or error
+            except InputError:
+                raise
+            except Exception as error:  # The user's code, on a tensor that it may not expect.
+                fault = trace.refusal or Misfit(f"fails with {type(error).__name__}: {error}")
+            if fault is not None:
+                raise fault.of(name, trace)
+    return models[0]
+
+
+def outline(model: Model) -> object:
+    """Equal for two readings of the same computation."""
+    network = model.numbered(1)
+    return repr((network.cells, network.head)), {k: w.tobytes() for k, w in network.weights.items()}
+
+
+@contextmanager
+def _prepared(values: list[Any]) -> Iterator[None]:
+    """Lends the user's functions our builtins, as torch.fx does, and restores their containers."""
+    spaces = [f.__globals__ for f in values if isinstance(f, FunctionType) and is_users(f)]
+    lent = [(space, name) for space in spaces for name in BUILTINS if name not in space]
+    held = [vars(x) if isinstance(x, torch.nn.Module) else x for x in values]
+    dicts, lists = ([(x, x.copy()) for x in held if type(x) is kind] for kind in (dict, list))
+    try:
+        for space, name in lent:
+            space[name] = BUILTINS[name]
+        yield
+    finally:
+        for space, name in lent:
+            space.pop(name, None)
+        for entries, saved in dicts:
+            if len(entries) != len(saved) or not all(map(is_, entries.values(), saved.values())):
+                entries.clear()
+                entries.update(saved)
+        for entries, saved in lists:
+            entries[:] = saved

@@ -1,0 +1,105 @@
+"""From the expression that a model returned, to its cell and its head."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+from symta.arithmetic.tensors import Tensor
+from symta.checker.operations import Affine, Slice
+from symta.errors import InputError
+from symta.interop.model import NO_START, NONEMPTY, Model
+from symta.interop.named_arrays import coarsest
+from symta.interop.tracing.expressions import (
+    Variable,
+    below,
+    function_of,
+    reads_letter,
+    substituted,
+)
+from symta.interop.tracing.layers import SOFTMAX
+from symta.interop.tracing.symbolic import Misfit, Trace, Unreadable
+from symta.networks.graph import Vector, concatenate, zeros
+
+
+def logits_of(trace: Trace, result: Any) -> tuple[Vector, list[str]]:
+    """The logits in what the model returned, and what that takes for granted."""
+    assumed = []
+    if isinstance(result, dict) and "logits" in result:
+        result = result["logits"]
+    elif isinstance(result, tuple | list) and result:
+        result, assumed = result[0], ["The logits are the first of the model's results."]
+    if not isinstance(result, Tensor):
+        raise Unreadable(f"returns a {type(result).__name__}, not a tensor of logits")
+    (x,) = trace.operands(result)
+    if x.entries.size not in (*x.entries.shape[-1 - (x.time == x.entries.ndim - 1) :], 1):
+        raise Unreadable(f"returns several rows of logits, in the shape {x.entries.shape}")
+    if x.time is not None:
+        assumed.append("Of the outputs at every step, the last is the word's.")
+    z = trace.vector(x.entries.ravel())
+    whole, part = (z.inputs[0], z.operation) if isinstance(z.operation, Slice) else (z, None)
+    last = function_of(whole)
+    if last == "logistic" or (last == SOFTMAX and part is None):
+        z = whole.inputs[0][part.start : part.stop] if part else whole.inputs[0]
+        final = "sigmoid" if last == "logistic" else "softmax"
+        assumed.append(f"The answer is read from the logits, before the final {final}.")
+    elif len(z) == 1 and _is_probability(trace, z):
+        raise Unreadable("returns one number that is neither a logit nor the sigmoid of one")
+    return z, assumed
+
+
+def _is_probability(trace: Trace, z: Vector) -> bool:
+    """Whether a sigmoid comes after the last matrix, so that 0 may not be the threshold."""
+    z = next((v.update for v in trace.variables if v.after is z), z)
+    if isinstance(z.operation, Affine) and any(z.operation.matrices):
+        return False
+    is_sigmoid = function_of(z) == "logistic"
+    return is_sigmoid or any(_is_probability(trace, part) for part in z.inputs)
+
+
+def refuse_softmax(*results: Vector) -> None:
+    if any(function_of(v) == SOFTMAX for v in below(*results)):
+        raise Unreadable("computes with the result of a softmax, or returns a part of it")
+
+
+def parts_of(state: Vector, widths: Sequence[int]) -> list[Vector]:
+    return [state[end - n : end] for n, end in zip(widths, accumulate(widths), strict=True)]
+
+
+def word_model(trace: Trace, result: Any, called: str) -> Model:
+    """The state holds the variables that the logits need, and the logits if they need more."""
+    if trace.step is not None:
+        raise Unreadable("leaves a loop over the letters early")
+    z, more = logits_of(trace, result)
+    needed, used = set(below(z)), list[Variable]()
+    while found := [v for v in trace.variables if v not in used and {v.before, v.after} & needed]:
+        used += found
+        needed.update(below(*(v.update for v in found)))
+    if not used:
+        raise Misfit("has no recurrent state that its result depends on")
+    used.sort(key=trace.variables.index)
+    refuse_softmax(*needed, *(v.start for v in used))
+    has_start = not any(reads_letter(x) or x in (v.before for v in used) for x in below(z))
+    if not has_start:
+        used.append(kept := Variable(len(z)))
+        kept.start, kept.update, z = zeros(len(z)), z, kept.after
+    widths = [len(v.before) for v in used]
+
+    def cell(letter: int | None, children: list[Vector]) -> Vector:
+        if letter is None:
+            return concatenate([v.start for v in used])
+        if letter in trace.masked:
+            raise InputError(f"the model takes input {letter} for padding, so it is no letter")
+        known = dict(zip((v.before for v in used), parts_of(*children, widths), strict=True))
+        for v in used:
+            known[v.after] = substituted(v.update, known, letter)
+        return concatenate([known[v.after] for v in used])
+
+    def head(state: Vector) -> Vector:
+        return substituted(
+            z, dict(zip((v.after for v in used), parts_of(state, widths), strict=True))
+        )
+
+    sentences = (called, *more, NONEMPTY if has_start else NO_START)
+    padding = min(trace.masked, default=trace.padding)
+    inputs, dtype = min(trace.alphabets), coarsest(trace.types)
+    return Model(inputs, sum(widths), cell, head, len(z), dtype, sentences, padding)

@@ -1,0 +1,232 @@
+"""Tensors whose entries are expressions, and the record of one run on them.
+
+A tensor may have one axis of time, along which the same expression stands at every step. The
+length of that axis is never a number, so whatever is read holds for every length.
+"""
+
+import inspect
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from traceback import walk_stack
+from typing import Any, Literal, NoReturn
+
+import numpy as np
+
+from symta.arithmetic.tensors import Tensor, torch
+from symta.arrays import Indices
+from symta.checker.operations import WIDEST, Concatenate, Constant, Slice
+from symta.errors import InputError
+from symta.interop.named_arrays import NamedArrays, type_of
+from symta.interop.tracing.expressions import Variable, below
+from symta.networks.graph import Array, Vector, concatenate
+
+EACH, LAST = "each step", "the last step"
+
+# Of a length or a step, the entries are what is added to it. A mask is true throughout.
+Kind = Literal["numbers", "letters", "mask", "length", "step"]
+
+
+class Unreadable(InputError):
+    """The model, called in this way, does something that no graph describes."""
+
+    is_final = False  # Whether the model is refused even if another way of calling it reads.
+    gravity: tuple[bool, bool, int]  # Of the refusals of the several ways, the greatest is shown.
+
+    def of(self, model: str, trace: "Trace") -> "Unreadable":
+        """A call that has got as far as a recurrence is one that the model is meant for."""
+        named, fits = Unreadable(f"{model} {self.cause}"), not isinstance(self, Misfit)
+        named.is_final = self.is_final or (fits and bool(trace.variables or trace.step))
+        named.gravity = named.is_final, fits, len(trace.vectors)
+        return named
+
+
+class Misfit(Unreadable):
+    """The model is not meant to be called in this way."""
+
+
+class DependsOnLength(Unreadable):
+    """Another way of calling the model might only hide the length from it."""
+
+    is_final = True
+
+
+class Symbolic(Tensor):
+    """`entries` has one place on the axis `time`. `when` is EACH, LAST, a loop's step, or None."""
+
+    owner: "Trace"
+    entries: Indices
+    kind: Kind
+    time: int | None
+    when: object
+    ragged: bool  # A word of one letter would have lost the axis of time.
+
+    __torch_function__: Any = torch._C._disabled_torch_function_impl
+
+    @classmethod
+    def __torch_dispatch__(cls, func: Any, *_: Any, **__: Any) -> NoReturn:  # type: ignore[override]
+        raise Unreadable(f"runs {func} outside Python, where it cannot be read")
+
+    def __repr__(self, **_: Any) -> str:
+        return f"<symbolic {self.kind}>"
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+    def __hash__(self) -> int:
+        if self.kind in ("length", "step"):
+            self.owner.refuse(DependsOnLength(f"looks the {self.kind} up in a set or a table"))
+        return id(self)
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return iter(self.unbind(0))
+
+    def like(self, entries: Any = None, **changes: Any) -> "Symbolic":
+        same = {name: getattr(self, name) for name in ("kind", "time", "when", "ragged", "dtype")}
+        return self.owner.new(self.entries if entries is None else entries, **same | changes)
+
+    def axis(self, dim: int) -> int:
+        return range(self.entries.ndim)[dim]
+
+    def rows(self) -> list[Vector]:
+        """The vectors along the last axis."""
+        return [self.owner.vector(row) for row in self.entries.reshape(-1, self.width)]
+
+    def with_rows(self, rows: Sequence[Vector], **changes: Any) -> "Symbolic":
+        entries = np.array([self.owner.entries(row) for row in rows])
+        shape = (*self.entries.shape[:-1], -1) if self.entries.ndim else ()
+        return self.like(entries.reshape(shape), **changes)
+
+    def is_constant_in(self, *values: int) -> bool:
+        """Whether, for any letter, each entry is a stored number and one of these."""
+        parts = [v for v in below(*self.rows()) if not isinstance(v.operation, Slice | Concatenate)]
+        are_stored = all(isinstance(v.operation, Constant) for v in parts)
+        return are_stored and all(np.isin(v.arrays[0].values, values).all() for v in parts)
+
+    @property
+    def is_intact(self) -> bool:
+        """No operation in place can have changed it."""
+        overwritten = self.owner.overwritten if self.kind == "numbers" else set()
+        return overwritten.isdisjoint(self.entries.ravel().tolist())
+
+    @property
+    def width(self) -> int:
+        return np.atleast_1d(self.entries).shape[-1]
+
+
+@dataclass
+class Trace:
+    """Entry k of vector number v is known as v * WIDEST + k."""
+
+    names: dict[object, str]  # Of the stored tensors, by `place_of`.
+    dtype: torch.dtype
+    device: torch.device
+    vectors: list[Vector] = field(default_factory=list)
+    arrays: dict[object, Array] = field(default_factory=dict)
+    variables: list[Variable] = field(default_factory=list)
+    overwritten: set[int] = field(default_factory=set)  # Entries, by operations in place.
+    types: set[str] = field(default_factory=set)
+    alphabets: set[int] = field(default_factory=set)  # The sizes of the tables of letters.
+    masked: set[int] = field(default_factory=set)  # Inputs that must stand for no letter.
+    padding: int | None = None
+    step: object = None  # Of the loop over time that is running.
+    refusal: Unreadable | None = None  # Kept, since the model may catch it.
+    doubt: Unreadable | None = None  # A refusal, unless the model turns out to misfit.
+
+    def refuse(self, refusal: Unreadable) -> NoReturn:
+        self.refusal = self.refusal or self.located(refusal)
+        raise refusal
+
+    def located(self, refusal: Unreadable) -> Unreadable:
+        """With the line of the user's code that is running."""
+        for frame, line in walk_stack(inspect.currentframe()):
+            package = str(frame.f_globals.get("__name__")).partition(".")[0]
+            if frame.f_code.co_name == "read_module":
+                break
+            if package not in ("torch", "symta"):
+                place = f"{Path(frame.f_code.co_filename).name}, line {line}"
+                return type(refusal)(f"{refusal.cause} ({place})")
+        return refusal
+
+    def new(
+        self,
+        entries: Any,
+        kind: Kind = "numbers",
+        time: int | None = None,
+        when: object = None,
+        ragged: bool = False,
+        dtype: torch.dtype | None = None,
+    ) -> Symbolic:
+        entries, is_data = np.array(entries, dtype=np.int64), kind in ("numbers", "letters")
+        dtype = dtype or (self.dtype if kind == "numbers" else torch.int64)
+        x: Any = Tensor._make_wrapper_subclass(
+            Symbolic, entries.shape, dtype=dtype, device=self.device if is_data else "cpu"
+        )
+        vars(x).update(owner=self, entries=entries, kind=kind, time=time, when=when, ragged=ragged)
+        return x
+
+    def entries(self, vector: Vector) -> Indices:
+        self.vectors.append(vector)
+        return (len(self.vectors) - 1) * WIDEST + np.arange(len(vector))
+
+    def vector(self, entries: Indices) -> Vector:
+        runs = np.split(entries, np.flatnonzero(np.diff(entries) != 1) + 1)
+        starts = [(*divmod(int(run[0]), WIDEST), len(run)) for run in runs]
+        return concatenate([self.vectors[v][k : k + count] for v, k, count in starts])
+
+    def array(self, tensor: Tensor) -> Array:
+        """An exact copy, under its name if it is stored. Further axes are merged into the rows."""
+        if isinstance(tensor, Symbolic):
+            raise Unreadable("uses a matrix that it has computed, as attention does")
+        name = self.names.get(place_of(tensor))
+        numbers = tensor.to(torch.int64) if tensor.dtype == torch.bool else tensor
+        key = name or "constant"
+        values = np.atleast_1d(NamedArrays({key: numbers}).weights(key, *tensor.shape))
+        values = values.reshape(-1, values.shape[-1]) if values.ndim > 2 else values
+        if name or not np.isin(values, (0, 1)).all():
+            self.types.add(type_of(tensor))
+        if name is None or any(array.name == name for array in self.arrays.values()):
+            name = f"constant {len(self.arrays)}"
+        return self.arrays.setdefault((key, values.shape, values.tobytes()), Array(name, values))
+
+    def operands(self, *values: Any, kind: Kind | None = "numbers") -> list[Symbolic]:
+        """As symbolic tensors that may be combined: of one kind, and about the same step."""
+        parts = [x if isinstance(x, Symbolic) else self._constant(x) for x in values]
+        for x in parts:
+            if x.owner is not self:
+                raise DependsOnLength("carries a state over from one call to the next")
+            if not x.is_intact:
+                raise Unreadable("uses a tensor that an operation in place may have changed")
+            if x.when not in (None, EACH, LAST, self.step):
+                raise Unreadable("uses a value from an earlier pass of a loop over the letters")
+            if x.kind != (kind or parts[0].kind):
+                fault = DependsOnLength if x.kind in ("length", "step") else Misfit
+                raise fault(f"computes with the {x.kind} as with numbers")
+        if len({x.when for x in parts} - {None}) > 1:
+            raise Unreadable("combines values from different steps")
+        return parts
+
+    def _constant(self, tensor: Tensor) -> Symbolic:
+        array = self.array(tensor)
+        rows = range(len(array.values)) if array.values.ndim == 2 else [None]
+        entries = np.array([self.entries(array.vector(row)) for row in rows])
+        return self.new(entries.reshape(tensor.shape), dtype=tensor.dtype)
+
+
+def when_of(parts: Iterable[Symbolic]) -> object:
+    return next((x.when for x in parts if x.when is not None), None)
+
+
+def place_of(tensor: Tensor) -> object:
+    return tensor.data_ptr(), tensor.shape, tensor.stride(), tensor.dtype
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """What a call's arguments hold."""
+    if isinstance(value, slice | dict):
+        value = [*value.values()] if isinstance(value, dict) else [value.start, value.stop]
+    if isinstance(value, list | tuple):
+        for part in list.__iter__(value) if isinstance(value, list) else value:
+            yield from leaves(part)
+    else:
+        yield value
