@@ -153,8 +153,8 @@ class _Stated:
             return self.source
         if self.nonlinearity is not None:
             raise InputError("nonlinearity is for the state dict of a plain RNN")
-        arrays.state("activation", self.activation and [self.activation])
-        arrays.state("readout", self.readout and [self.readout])
+        for name, said in ("activation", self.activation), ("readout", self.readout):
+            arrays.state(name, [said] if said else None)
         network = unpack(arrays) if {"entry_values", "graph"} & {*arrays} else dense(arrays)
         if not network.states:
             raise InputError("array 'states' is empty: a network needs a state unit")

@@ -17,7 +17,7 @@ from symta.text import listed
 NONEMPTY = "The empty word is left out of the claim; --empty-word puts it in."
 NO_START = "The empty word is left out of the claim, since the model has no output before a letter."
 EMPTY = "The output on the empty word is the head's on the initial state."
-_SIGNS = Array("signs", np.array([[-1.0], [1.0]]))
+_SIGNS = Array("both signs", np.array([[-1.0], [1.0]]))
 
 
 @dataclass(frozen=True)

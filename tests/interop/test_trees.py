@@ -88,7 +88,7 @@ def test_a_leaf_is_not_rounded_into_a_constant():
         ("calls exp", lambda m, name, *below: m.shared(name, *below).exp()),
         ("another shape", lambda m, name, *below: torch.cat(below) if below else m.shared(name)),
         ("branches on the data", lambda m, name, *x: x[0] if x and x[0][0] > 0 else m.shared(name)),
-        ("KeyError", lambda m, name, *below: m.leaves[name]),
+        ("fails with .*not", lambda m, name, *below: m.leaves[name]),
     ],
 )
 def test_other_cells_are_refused_by_name(message, cell):

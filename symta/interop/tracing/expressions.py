@@ -24,7 +24,7 @@ class Variable:
 
 def below(*results: Vector) -> list[Vector]:
     """These vectors, and all that they are computed from."""
-    found, pending = {}, [*results]
+    found, pending = dict[Vector, None](), [*results]
     while pending:
         if (vector := pending.pop()) not in found:
             found[vector] = None

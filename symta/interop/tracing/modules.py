@@ -38,7 +38,7 @@ def read_module(source: Any, symbols: tuple[Symbol, ...], inputs: int) -> Model:
         return reading(
             dict(zip(("cell", "head"), source, strict=True)),
             name,
-            partial(tree_model, *source, symbols),
+            partial(tree_model, source[0], source[1], symbols),
         )
     if not is_word_alphabet(symbols):
         raise InputError("give a model of trees as weights=(cell, head); see docs/models.md")
@@ -53,7 +53,7 @@ def read_module(source: Any, symbols: tuple[Symbol, ...], inputs: int) -> Model:
 
 def _layers_of(module: Any) -> list[Any] | None:
     """Of a module that only holds layers, or that is a stock one with a head attached."""
-    holders = (kind.forward for kind in (nn.Module, nn.Sequential, *_RECURRENT))
+    holders = [kind.forward for kind in (nn.Module, nn.Sequential, *_RECURRENT)]
     if getattr(getattr(module, "forward", None), "__func__", None) not in holders:
         return None
     parts, is_layer = [*module.children()], isinstance(module, _RECURRENT)

@@ -55,7 +55,7 @@ def _prepared(values: list[Any]) -> Iterator[None]:
     """Lends the user's functions our builtins, as torch.fx does, and restores their containers."""
     spaces = [f.__globals__ for f in values if isinstance(f, FunctionType) and is_users(f)]
     lent = [(space, name) for space in spaces for name in BUILTINS if name not in space]
-    held = [vars(x) if isinstance(x, torch.nn.Module) else x for x in values]
+    held: list[Any] = [vars(x) if isinstance(x, torch.nn.Module) else x for x in values]
     dicts, lists = ([(x, x.copy()) for x in held if type(x) is kind] for kind in (dict, list))
     try:
         for space, name in lent:

@@ -89,7 +89,7 @@ def word_model(trace: Trace, result: Any, called: str) -> Model:
             return concatenate([v.start for v in used])
         if letter in trace.masked:
             raise InputError(f"the model takes input {letter} for padding, so it is no letter")
-        known = dict(zip((v.before for v in used), parts_of(*children, widths), strict=True))
+        known = dict(zip((v.before for v in used), parts_of(children[0], widths), strict=True))
         for v in used:
             known[v.after] = substituted(v.update, known, letter)
         return concatenate([known[v.after] for v in used])

@@ -22,6 +22,7 @@ from symta.interop.tracing.expressions import Variable, below
 from symta.networks.graph import Array, Vector, concatenate
 
 EACH, LAST = "each step", "the last step"
+_CPU = torch.device("cpu")
 
 # Of a length or a step, the entries are what is added to it. A mask is true throughout.
 Kind = Literal["numbers", "letters", "mask", "length", "step"]
@@ -67,7 +68,7 @@ class Symbolic(Tensor):
     def __torch_dispatch__(cls, func: Any, *_: Any, **__: Any) -> NoReturn:  # type: ignore[override]
         raise Unreadable(f"runs {func} outside Python, where it cannot be read")
 
-    def __repr__(self, **_: Any) -> str:
+    def __repr__(self, *, tensor_contents: Any = None) -> str:
         return f"<symbolic {self.kind}>"
 
     def __format__(self, _: str) -> str:
@@ -160,7 +161,7 @@ class Trace:
         entries, is_data = np.array(entries, dtype=np.int64), kind in ("numbers", "letters")
         dtype = dtype or (self.dtype if kind == "numbers" else torch.int64)
         x: Any = Tensor._make_wrapper_subclass(
-            Symbolic, entries.shape, dtype=dtype, device=self.device if is_data else "cpu"
+            Symbolic, entries.shape, dtype=dtype, device=self.device if is_data else _CPU
         )
         vars(x).update(owner=self, entries=entries, kind=kind, time=time, when=when, ragged=ragged)
         return x
