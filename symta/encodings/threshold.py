@@ -1,4 +1,4 @@
-"""The three encodings of an automaton in threshold units (Carrasco and Forcada, section 3)."""
+"""An automaton's network at gain 1, in three encodings (Carrasco and Forcada, sections 3 and 5)."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 from symta.theory.strategies import ENCODINGS, choose
 
 
-def high_order(automaton: Automaton, *, off: float, bias: float) -> Problem:
+def _high_order(automaton: Automaton, activation: str, off: float, bias: float) -> Problem:
     """Eqs. 9-12: a product's weight is 1 at the units to which it leads, and `off` elsewhere."""
     n, units = len(automaton.states), len(automaton.states) + len(automaton.outputs)
     _limit_entries(units * len(automaton.symbols))
@@ -44,7 +44,7 @@ def high_order(automaton: Automaton, *, off: float, bias: float) -> Problem:
         )
 
     network = HighOrderNetwork(
-        STEP.name,
+        activation,
         automaton.states,
         tuple((rank, np.full(units, bias)) for rank in ranks_of(automaton.symbols)),
         tuple(map(weights, automaton.rules)),
@@ -54,7 +54,7 @@ def high_order(automaton: Automaton, *, off: float, bias: float) -> Problem:
     return Problem(automaton, network)
 
 
-def first_order(automaton: Automaton) -> Problem:
+def _first_order(automaton: Automaton, activation: str, bias: float) -> Problem:
     """Section 3.3: a unit for each rule, which fires when its symbol and all m children match."""
     automaton = with_explicit_sink(automaton, MAX_FIRST_ORDER_UNITS)
     n = automaton.rule_count
@@ -73,7 +73,7 @@ def first_order(automaton: Automaton) -> Problem:
         rows, positions = np.nonzero(np.isin(children, pooled_states))
         return SumWeights(
             rank,
-            np.full((1, n), -(rank + 0.5)),
+            np.full((1, n), bias - rank),
             positions,
             np.flatnonzero(np.isin(symbol_of, own))[rows],
             np.searchsorted(pooled_states, children[rows, positions]),
@@ -81,14 +81,14 @@ def first_order(automaton: Automaton) -> Problem:
         )
 
     network = FirstOrderNetwork(
-        STEP.name,
-        STEP.name,
+        activation,
+        activation,
         split_state_names(automaton),
         pool_of,
         1.0 * (np.arange(len(automaton.symbols))[:, None] == symbol_of),
         tuple(map(weights, ranks_of(automaton.symbols))),
         1.0 * (np.arange(len(automaton.outputs))[:, None] == outputs),
-        np.full(len(automaton.outputs), -0.5),
+        np.full(len(automaton.outputs), bias),
         automaton.symbols,
         automaton.outputs,
     )
@@ -119,11 +119,16 @@ def _limit_entries(count: int) -> None:
 
 def threshold_network(automaton: AutomatonLike, encoding: str = "biasless") -> Problem:
     """The threshold network, beside the automaton as it was completed for that encoding."""
-    chosen, automaton = choose("encoding", encoding, ENCODINGS), load(automaton)
+    return encoded(load(automaton), encoding, STEP.name)
+
+
+def encoded(automaton: Automaton, encoding: str, activation: str, shift: float = 0.0) -> Problem:
+    """The same weights with any activation. Šíma's construction shifts every bias (eq. 26)."""
+    chosen = choose("encoding", encoding, ENCODINGS)
+    unit = chosen.unit(1, 0, 0.0)
     if not chosen.products:
-        return first_order(automaton)
-    unit = chosen.unit(1, 1, 0.0)
+        return _first_order(automaton, activation, unit.bias + shift)
     # An undefined node leaves every unit low, and all products vanish. With no bias the units
     # would then revive at 1/2, which a sink prevents. With one, a sink serves only as a sole unit.
     completed = automaton if unit.bias and automaton.states else complete(automaton)
-    return high_order(completed, off=float(unit.sums[1]), bias=unit.bias)
+    return _high_order(completed, activation, float(unit.sums[1]), unit.bias + shift)

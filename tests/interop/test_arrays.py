@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import symta
-from symta.encodings.sigmoid import analog
-from symta.encodings.threshold import ENCODINGS, threshold_network
+from symta.encodings import threshold
+from symta.encodings.threshold import ENCODINGS
 from symta.errors import InputError, LimitError
 from symta.interop import weight_files
 from symta.interop.adopt import adopt
@@ -18,7 +18,7 @@ from tests.random_automata import random_automaton, varied_automaton
 
 
 def encoded(automaton, encoding="biasless"):
-    return analog(threshold_network(automaton, encoding), "logistic").network
+    return threshold.encoded(automaton, encoding, "logistic").network
 
 
 def arrays_of(network):

@@ -9,8 +9,7 @@ import pytest
 
 import symta
 from symta.encodings.shapes import Balanced, Inhibited
-from symta.encodings.sigmoid import analog
-from symta.encodings.threshold import threshold_network
+from symta.encodings.threshold import encoded
 from symta.networks.weights import max_weight
 from tests.random_automata import random_automaton
 
@@ -109,9 +108,7 @@ def test_the_tuned_gain_can_be_judged_afresh():
 @pytest.mark.parametrize("seed", range(5))
 def test_every_shape_stays_within_the_gain(seed):
     rng, machine = random.Random(seed), rooted(5)
-    high, first = (
-        analog(threshold_network(machine, e), "logistic") for e in ("biasless", "first-order")
-    )
+    high, first = (encoded(machine, e, "logistic") for e in ("biasless", "first-order"))
     for family in (Inhibited(high), Balanced(first)):
         shape = {name: rng.choice([p.least, p.most]) for name, p in family.parameters.items()}
         assert max_weight(family.shaped(shape).network) == 1

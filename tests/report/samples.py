@@ -7,8 +7,7 @@ from symta.automata.machine import Source
 from symta.certificates.model import Certificate, Origin, Problem
 from symta.checker.operations import ARGMAX
 from symta.checker.schema import Bands, Boxes, Conditions, Proof, Refutation
-from symta.encodings.sigmoid import analog
-from symta.encodings.threshold import threshold_network
+from symta.encodings.threshold import encoded
 from symta.examples import example
 from symta.networks.weights import Provenance
 from symta.prover.one_hot.bounds.tolerance import eps_for
@@ -31,7 +30,7 @@ AWKWARD = [
 
 
 def scaled(automaton, gain, encoding="biasless", activation="logistic"):
-    problem = analog(threshold_network(automaton, encoding), activation)
+    problem = encoded(automaton, encoding, activation)
     return replace(problem, network=problem.network.mapped(lambda w: gain * w))
 
 

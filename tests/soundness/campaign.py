@@ -13,8 +13,7 @@ from symta.certificates.storage import encode
 from symta.checker.operations import ProductWeights
 from symta.checker.schema import Conditions, Refutation
 from symta.checker.verify import check
-from symta.encodings.sigmoid import analog
-from symta.encodings.threshold import ENCODINGS, threshold_network
+from symta.encodings.threshold import ENCODINGS, encoded
 from symta.errors import LimitError
 from symta.networks.weights import HighOrderNetwork
 from symta.prover.choices import DTYPES, SIGMOIDS
@@ -153,7 +152,7 @@ def _drawn(rng):
         automaton = replace(automaton, state_outputs=outputs)
     encoding, activation = rng.choice(list(ENCODINGS)), rng.choice(SIGMOIDS)
     try:
-        unit = analog(threshold_network(automaton, encoding), activation, rng.choice([0, 0, 0.1]))
+        unit = encoded(automaton, encoding, activation, rng.choice([0, 0, 0.1]))
     except LimitError:
         return None
     automaton, layout = unit.automaton, rng.choice(LAYOUTS)

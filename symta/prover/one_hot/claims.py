@@ -8,7 +8,7 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.certificates.model import Problem
-from symta.checker.schema import Bands, Conditions, Ellipsoids, Invariant, Proof
+from symta.checker.schema import Bands, Boxes, Conditions, Invariant, Proof
 from symta.checker.statement import rounded_down
 from symta.prover.one_hot.bounds.architectures import bounds_for
 from symta.prover.one_hot.bounds.regions import ranges_of, signed_bounds_of
@@ -138,11 +138,9 @@ def _radii(problem: Problem, invariant: Invariant, slack: float) -> Conditions:
 
 
 def _norm(problem: Problem, invariant: Invariant) -> float:
-    activation = ACTIVATIONS[problem.network.activation]
-    if isinstance(invariant, Ellipsoids):
-        return len(problem.network.states)
+    g = ACTIVATIONS[problem.network.activation]
     if isinstance(invariant, Bands):
-        return 1 + float(np.sum(activation.value(invariant.caps)))
-    return ranges_of(
-        signed_bounds_of(invariant), invariant.labels, invariant.partner, activation
-    ).norm
+        return 1 + float(np.sum(g.value(invariant.caps)))
+    if isinstance(invariant, Boxes):
+        return ranges_of(signed_bounds_of(invariant), invariant.labels, invariant.partner, g).norm
+    return len(problem.network.states)

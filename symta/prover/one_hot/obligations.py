@@ -68,10 +68,10 @@ def invariant_margin(problem: Problem, invariant: Invariant) -> float:
     """How far the invariant keeps the state units that the scope covers from 0."""
     if problem.scope == "outputs":
         return np.inf
-    if isinstance(invariant, Ellipsoids):
-        return -np.inf
     if isinstance(invariant, Bands):
         return _least(invariant.floor, -invariant.caps)
+    if not isinstance(invariant, Boxes):
+        return -np.inf
     return _least(*side_margins(signed_bounds_of(invariant)[..., :-1], invariant.labels))
 
 
@@ -84,6 +84,7 @@ def obligations_of(problem: Problem, proof: Proof) -> list[Obligation]:
             return list(_of_bands(bounds_for(problem), proof.invariant, proof.margin, conditions))
         if isinstance(proof.invariant, Ellipsoids):
             return list(_of_ellipsoids(problem, proof.invariant, proof.margin, conditions))
+        assert isinstance(proof.invariant, Boxes), "a graph's invariants are left to the checker"
         # One hull for all the tuples of a label is enough unless they land in different regions.
         bounds = bounds_for(problem)
         for merged in (True, False):

@@ -19,8 +19,7 @@ import numpy as np
 from symta.automata.machine import Automaton
 from symta.certificates.model import Certificate, Origin, Problem
 from symta.checker.schema import Bands, Conditions
-from symta.encodings.sigmoid import analog
-from symta.encodings.threshold import threshold_network
+from symta.encodings.threshold import encoded
 from symta.errors import InputError, LimitError
 from symta.limits import LEAST_EPS
 from symta.networks.weights import largest_link
@@ -53,8 +52,7 @@ class Proposal(NamedTuple):
 def build(automaton: Automaton, options: Options, progress: Progress) -> Certificate:
     # Šíma's construction moves each threshold to the middle of the gap below it (eq. 26).
     shift = ENCODINGS[options.encoding].margin / 2 if options.scaling == "sima" else 0.0
-    threshold = threshold_network(automaton, options.encoding)
-    unit = analog(threshold, options.activation or "logistic", shift)
+    unit = encoded(automaton, options.encoding, options.activation or "logistic", shift)
     goal = goal_for(unit, options.conditions, _tolerance(options))
     descent = Descent(unit, goal, options.dtype, progress, effort_for(unit), options.effort)
     share, units = descent.rounding_share, len(unit.network.states)
@@ -110,7 +108,7 @@ def _proposals(descent: Descent, options: Options) -> Iterator[Proposal]:
         sources.insert(0, _by_closure(descent, least))
         if options.scaling == "tuned" and least is not None:
             sources.append(_by_closure(*tuned(descent, descent.weight_at(least.gain))))
-    return heapq.merge(*sources, key=lambda proposal: proposal.weight)
+    return heapq.merge(*sources, key=lambda proposal: (proposal.weight, proposal.gain))
 
 
 def _by_closure(descent: Descent, closure: Closure | None) -> Iterator[Proposal]:

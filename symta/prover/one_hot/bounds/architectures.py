@@ -4,6 +4,7 @@ import numpy as np
 
 from symta.arrays import Floats, Indices
 from symta.certificates.model import Problem
+from symta.checker.operations import ProductWeights
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
 from symta.prover.one_hot.bounds.first_order import FirstOrderBounds
 from symta.prover.one_hot.bounds.high_order import HighOrderBounds
@@ -16,6 +17,11 @@ def bounds_for(problem: Problem) -> Bounds:
         return HighOrderBounds(problem, problem.network)
     assert isinstance(problem.network, FirstOrderNetwork), "a graph has no one-hot rules"
     return FirstOrderBounds(problem, problem.network)
+
+
+def product_weights(problem: Problem) -> tuple[ProductWeights, ...]:
+    """Each symbol's weights on products of its children's units; none at all if it only sums."""
+    return problem.network.weights if isinstance(problem.network, HighOrderNetwork) else ()
 
 
 def alike_symbols(problem: Problem) -> dict[int, list[int]]:

@@ -14,7 +14,6 @@ from symta.prover.one_hot.search.closure import (
     padded,
     padding_for,
     shortfall,
-    unit_name,
 )
 
 
@@ -56,9 +55,4 @@ class BandSearch:
         network, image = self._network, self._image
         states, outputs = image.state_margins, image.output_margins
         margins = np.hstack([states, np.broadcast_to(outputs, (len(states), outputs.shape[1]))])
-        symbol, unit = np.unravel_index(margins.argmin(), margins.shape)
-        return shortfall(
-            unit_name(network.states, network.outputs, int(unit)),
-            f"under the symbol {network.symbols[symbol].name!r}",
-            margins[symbol, unit],
-        )
+        return shortfall(network, margins, lambda k: f"under {network.symbols[k].name!r}")[1]

@@ -8,7 +8,6 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
-from symta.automata.machine import UNDEFINED
 from symta.automata.operations import reachable
 from symta.certificates.model import Problem
 from symta.checker.schema import Boxes
@@ -31,7 +30,6 @@ from symta.prover.one_hot.search.closure import (
     padded,
     padding_for,
     shortfall,
-    unit_name,
 )
 from symta.prover.one_hot.search.layouts import Layout, cells_in_a_pass
 
@@ -81,24 +79,21 @@ class BoxSearch:
         return None
 
     def obstacle(self) -> str:
-        network, n = self.problem.network, len(self.problem.network.states)
-        worst = (np.inf, "an output unit could not be kept on its side of 1/2")
-        sources, ranges, gain, slack = self._last_pass
-        for images in (source.images for source in sources):
-            signed = images.signed_bounds(ranges, gain, slack)
-            units = np.arange(signed.shape[-1] - 1)
-            high = (units == images.labels[:, None]) | (
-                (units >= n) & (units == n + images.outputs[:, None])
+        (sources, ranges, gain, slack), network = self._last_pass, self.problem.network
+        n, names = len(network.states), [*map(repr, network.states), "no state"]
+
+        def worst(images: Images) -> tuple[float, str]:
+            signed = np.delete(images.signed_bounds(ranges, gain, slack), n, axis=-1).min(axis=0)
+            units, labels, symbols = np.arange(signed.shape[-1]), images.labels, images.symbols
+            own = np.where(units < n, labels[:, None], n + images.outputs[:, None]) == units
+            return shortfall(
+                network,
+                np.where(own, signed[:, 0], signed[:, 1]),
+                lambda k: f"where {network.symbols[symbols[k]].name!r} leads to {names[labels[k]]}",
             )
-            signed = np.delete(signed, n, axis=-1).min(axis=0)
-            margins = np.where(high, signed[:, 0], signed[:, 1])
-            group, unit = np.unravel_index(margins.argmin(), margins.shape)
-            label = images.labels[group]
-            state = "no state" if label == UNDEFINED else repr(network.states[label])
-            place = f"where {network.symbols[images.symbols[group]].name!r} leads to {state}"
-            name = unit_name(network.states, network.outputs, int(unit))
-            worst = min(worst, (margins[group, unit], shortfall(name, place, margins[group, unit])))
-        return worst[1]
+
+        otherwise = np.inf, "an output unit could not be kept on its side of 1/2"
+        return min([otherwise, *(worst(source.images) for source in sources)])[1]
 
     @cached_property
     def _ruled(self) -> list[_Source]:

@@ -1,6 +1,6 @@
 """What the searches for an invariant share: iterate a padded image until it maps into itself."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import floor, log2
 from typing import Protocol
@@ -9,6 +9,7 @@ import numpy as np
 
 from symta.arrays import Floats
 from symta.checker.schema import Conditions, Invariant
+from symta.networks.weights import Network
 
 SATURATED = 2.0**50  # An input beyond any that a network can reach.
 PADDING = 2.0**-8  # In z. It ends the iteration, and costs about a thousandth of the gain.
@@ -71,11 +72,11 @@ def closure_within(
     return Closure(gain, margin, invariant) if margin >= goal.least_margin else None
 
 
-def unit_name(states: Sequence[str], outputs: Sequence[str], unit: int) -> str:
-    if unit < len(states):
-        return f"state unit {states[unit]!r}"
-    return f"output unit {outputs[unit - len(states)]!r}"
-
-
-def shortfall(unit: str, place: str, margin: float) -> str:
-    return f"{unit} could not be kept on its side of 1/2 {place}: its margin fell to {margin:.3g}"
+def shortfall(network: Network, margins: Floats, place: Callable[[int], str]) -> tuple[float, str]:
+    """The least of `margins`, and where it lies. Its columns are the state and output units."""
+    row, unit = map(int, np.unravel_index(margins.argmin(), margins.shape))
+    kind = "state" if unit < len(network.states) else "output"
+    return margins[row, unit], (
+        f"{kind} unit {(*network.states, *network.outputs)[unit]!r} could not be kept on its side "
+        f"of 1/2 {place(row)}: its margin fell to {margins[row, unit]:.3g}"
+    )

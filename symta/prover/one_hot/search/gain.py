@@ -18,7 +18,7 @@ from symta.prover.one_hot.search.closure import Closure, Goal, Search
 from symta.prover.one_hot.search.layouts import Layout, plain_layout, sliced_layout
 from symta.prover.precision import PRECISIONS, Precision
 
-LEAST_GAIN = 2.0**-7  # With one state, or leaves alone, every positive gain works.
+LEAST_GAIN = 2.0**-7  # With one state, or leaves alone, any gain gives some eps below 1/2.
 COARSE, FINE = 2.0**-5, 2.0**-8  # Relative widths at which a bisection stops.
 GAIN_BITS = Precision(12, -126)  # So that (m + 1/4) H is exact in float32.
 FEWEST_PASSES = 16
@@ -161,8 +161,7 @@ class Descent:
         width = self.effort.width
         best = self.lower(search, best, 0.9, max(2 * COARSE, 8 * width))
         assert isinstance(best.invariant, Boxes)
-        if layout := sliced_layout(
-            self.problem, best.invariant, self.times * self.effort.sliced_pass
-        ):
+        budget = self.times * self.effort.sliced_pass
+        if layout := sliced_layout(self.problem, best.invariant, budget):
             return self.lower(BoxSearch(self.problem, layout), best, 0.95, width)
         return self.lower(search, best, 1 - COARSE, width)

@@ -12,8 +12,7 @@ from symta.automata.machine import UNDEFINED
 from symta.automata.numbering import numbered_rules
 from symta.certificates.model import Problem
 from symta.checker.schema import NO_PARTNER, Boxes
-from symta.networks.weights import HighOrderNetwork
-from symta.prover.one_hot.bounds.architectures import alike_symbols
+from symta.prover.one_hot.bounds.architectures import alike_symbols, product_weights
 from symta.prover.one_hot.bounds.regions import ranges_of, signed_bounds_of
 
 MOST_PARTNERED_UNITS = 200  # Pairs double the columns, and make a sparse layer dense.
@@ -31,7 +30,7 @@ class Layout:
 
 
 def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
-    automaton, network = problem.automaton, problem.network
+    automaton, network, products = problem.automaton, problem.network, product_weights(problem)
     n, slices = len(network.states), len(layout.cuts) + 1
     units = n + len(network.outputs)
     ruled_only = layout.closed_form or automaton.has_every_rule
@@ -48,8 +47,8 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
         if not ruled_only:
             tuples = (slices * (n + int(automaton.sink == UNDEFINED))) ** rank
         columns, targets = n, len(np.unique(rules.targets)) + 1
-        if isinstance(network, HighOrderNetwork):
-            w = network.weights[k]
+        if products:
+            w = products[k]
             columns = int(np.count_nonzero(np.bincount(w.units))) + 1
             columns += targets * int(layout.partner != NO_PARTNER)
             # The contraction multiplies out the listed tuples, unless a dense tensor is cheaper.
@@ -64,9 +63,9 @@ def plain_layout(problem: Problem, most_cells: float) -> Layout | None:
     """The sharpest layout with one region a label whose passes stay within `most_cells`."""
     layouts = [Layout(_partner(problem)), Layout()]
     # In closed form, the checker multiplies out every pair of one symbol's rules, child by child.
+    most_pairs = 45 * most_cells
     pairs = sum(rules.children.size**2 for rules in problem.automaton.rules)
-    is_sparse = not problem.automaton.has_every_rule and pairs <= 45 * most_cells
-    if isinstance(problem.network, HighOrderNetwork) and is_sparse:
+    if product_weights(problem) and not problem.automaton.has_every_rule and pairs <= most_pairs:
         layouts.append(replace(layouts[0], closed_form=True))
     return next((x for x in layouts if cells_in_a_pass(problem, x) <= most_cells), None)
 
@@ -94,12 +93,7 @@ def sliced_layout(problem: Problem, plain: Boxes, most_cells: float) -> Layout |
 
 
 def _uses_total(problem: Problem) -> bool:
-    network = problem.network
-    return (
-        isinstance(network, HighOrderNetwork)
-        and problem.automaton.max_rank > 0
-        and any(w.default.any() for w in network.weights)
-    )
+    return problem.automaton.max_rank > 0 and any(w.default.any() for w in product_weights(problem))
 
 
 def _partner(problem: Problem) -> int:
