@@ -1,7 +1,8 @@
 """The errors that users see. The command line prints them and exits with status 2."""
 
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from os import PathLike
 
 CRASHED = 70  # EX_SOFTWARE of sysexits.h.
@@ -29,6 +30,18 @@ class InputError(SymtaError, ValueError):
 
 class LimitError(InputError):
     """Input past a stated limit or budget."""
+
+
+@contextmanager
+def located(
+    file: str | PathLike[str] | None = None, line: int | None = None, after: int = 0
+) -> Iterator[None]:
+    """Give an InputError the file or line that it lacks. Its own line counts from `after`."""
+    try:
+        yield
+    except InputError as error:
+        own = error.line or line
+        raise type(error)(error.cause, error.file or file, own and own + after) from None
 
 
 class DoesNotCheck(SymtaError):

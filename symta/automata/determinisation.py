@@ -6,21 +6,18 @@ turns, and if simulation ends first the construction starts again with its help.
 """
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 
 from symta.arrays import Flags, Indices
-from symta.automata.graphs import derivable, descendants, in_order
-from symta.automata.machine import ACCEPT, ACCEPTOR_OUTPUTS, REJECT, Automaton, Rules
+from symta.automata.graphs import derivable, descendants, in_order, joined
 from symta.automata.names import counted
 from symta.automata.simulation import Search, downward, row_classes, upward
 from symta.automata.subsets import Construction
 from symta.errors import LimitError
-from symta.structures.symbol import START, Symbol
 
-Rule = tuple[int, tuple[int, ...], int]  # The symbol, the children and the target, by number.
 Progress = Callable[[int, int], object]  # Told the subsets found and the steps spent so far.
 
 _MAX_SIMULATED_STATES = 8192  # A relation takes a byte for each pair.
@@ -28,115 +25,72 @@ _STEPS_PER_REPORT = 500_000
 _STEPS_PER_TURN = 20_000
 
 
-@dataclass(frozen=True)
-class Nondeterministic:
-    """A bottom-up acceptor that may have several rules for one left side."""
+def determinise(
+    accepting: Flags, tables: list[Indices], empty: Indices, budget: int, progress: Progress | None
+) -> tuple[Flags, list[Indices]]:
+    """The minimal partial deterministic acceptor of the same language, in the same form.
 
-    name: str
-    states: tuple[str, ...]
-    symbols: tuple[Symbol, ...]
-    rules: tuple[Rule, ...]  # No rule occurs twice.
-    accepting: frozenset[int]
-    words: bool = False  # Then each start state is the target of a rule for START.
-    empty_moves: tuple[tuple[int, int], ...] = ()
-    notes: tuple[str, ...] = ()  # What its reader has to say about the file.
-
-    @property
-    def is_deterministic(self) -> bool:
-        left_sides = {rule[:2] for rule in self.rules}
-        starts = not self.words or (self.symbols.index(START), ()) in left_sides
-        return starts and not self.empty_moves and len(left_sides) == len(self.rules)
-
-
-def determinise(nfa: Nondeterministic, budget: int, progress: Progress | None = None) -> Automaton:
-    """The minimal partial deterministic acceptor of the same language, with states q0, q1, ..."""
-    job = _Job(nfa)
+    A table's row holds the children and then the target. `empty` is that of the empty moves.
+    """
     spent = reported = 0
-    for steps in job.run():
-        spent, subsets = spent + steps, len(job.construction.subsets)
-        if spent > budget:
+    construction = Construction(accepting[:0], [])
+
+    def spend(steps: int) -> int:
+        nonlocal spent, reported
+        if (spent := spent + steps) > budget:
             raise LimitError(
                 f"determinisation passed its budget of {budget:,} steps, having found "
-                f"{counted(subsets, 'subset')} of the {counted(len(nfa.states), 'state')}; "
-                "raise the budget to go further"
+                f"{counted(len(construction.subsets), 'subset')} of the "
+                f"{counted(len(accepting), 'state')}; raise the budget to go further"
             )
         if progress is not None and spent >= reported + _STEPS_PER_REPORT:
-            progress(subsets, reported := spent)
-    accepting, found = job.construction.minimal()
-    tables = [np.empty((0, symbol.rank + 1), dtype=np.int64) for symbol in nfa.symbols]
-    for f, table in zip(job.used, found, strict=True):
-        tables[f] = table
-    if nfa.words and not len(accepting):  # Even the empty language has a start state.
-        accepting = np.zeros(1, dtype=bool)
-        tables[nfa.symbols.index(START)] = np.zeros((1, 1), dtype=np.int64)
-    outputs = np.where(accepting, ACCEPT, REJECT)
-    return Automaton(
-        name=nfa.name,
-        kind="acceptor",
-        states=tuple(f"q{k}" for k in range(len(outputs))),
-        symbols=nfa.symbols,
-        outputs=ACCEPTOR_OUTPUTS,
-        rules=tuple(Rules(t[:, :-1], t[:, -1], outputs[t[:, -1]]) for t in tables),
-        state_outputs=outputs,
-        words=nfa.words,
+            progress(len(construction.subsets), reported := spent)
+        return steps
+
+    useful = _useful(
+        accepting, _continued(accepting, tables, empty, spend) if len(empty) else tables
+    )
+    construction, reduction, lead = Construction(*useful), _reduced(*useful), 0
+    try:
+        for steps in construction.explore():
+            lead += spend(steps)
+            while lead > _STEPS_PER_TURN and len(construction.accepting) <= _MAX_SIMULATED_STATES:
+                lead -= spend(next(reduction))
+    except StopIteration as finished:
+        construction = finished.value
+        for steps in construction.explore():
+            spend(steps)
+    return construction.minimal()
+
+
+def _continued(
+    accepting: Flags, tables: list[Indices], empty: Indices, spend: Callable[[int], int]
+) -> list[Indices]:
+    """Each rule, continued along the empty moves from its target."""
+    onward = defaultdict(list)
+    for source, target in empty.tolist():
+        onward[source].append(target)
+    matters = set(
+        joined([np.flatnonzero(accepting), *(t[:, :-1].ravel() for t in tables)]).tolist()
     )
 
+    @cache
+    def closure(target: int) -> list[int]:
+        queue, seen = [target], {target}
+        for state in queue:
+            queue += [q for q in onward[state] if q not in seen]
+            seen.update(onward[state])
+        spend(sum(4 + len(onward[state]) for state in queue))
+        return [q for q in queue if q in matters]
 
-class _Job:
-    """One determinisation. `construction` is the one under way, and at the end the finished one."""
+    def continued(table: Indices) -> Iterator[int]:
+        for *children, target in table.tolist():
+            ends = closure(target) if onward[target] else [target]
+            spend(12 * len(ends) * bool(onward[target]))
+            for end in ends:
+                yield from (*children, end)
 
-    def __init__(self, nfa: Nondeterministic) -> None:
-        self.nfa = nfa
-        self.used = sorted({symbol for symbol, _, _ in nfa.rules})
-        self.construction = Construction(np.zeros(0, dtype=bool), [])
-
-    def run(self) -> Search[None]:
-        accepting, tables = _useful(*(yield from _tables(self.nfa, self.used)))
-        self.construction = Construction(accepting, tables)
-        plain = self.construction.explore()
-        if len(accepting) > _MAX_SIMULATED_STATES:
-            yield from plain
-            return
-        reduction, lead = _reduced(accepting, tables), 0
-        for steps in plain:
-            yield steps
-            lead += steps
-            while lead > _STEPS_PER_TURN:
-                try:
-                    steps = next(reduction)
-                except StopIteration as finished:
-                    self.construction = finished.value
-                    yield from self.construction.explore()
-                    return
-                yield steps
-                lead -= steps
-
-
-def _tables(nfa: Nondeterministic, used: list[int]) -> Search[tuple[Flags, list[Indices]]]:
-    """The used symbols' tables, each rule continued along the empty moves from its target."""
-    onward = defaultdict(list)
-    for source, target in nfa.empty_moves:
-        onward[source].append(target)
-    matters = nfa.accepting.union(*(children for _, children, _ in nfa.rules))
-    closures: dict[int, list[int]] = {}
-    rows: list[list[int]] = [[] for _ in nfa.symbols]
-    for symbol, children, target in nfa.rules:
-        if target not in onward:
-            rows[symbol] += *children, target
-            continue
-        if target not in closures:
-            queue, seen = [target], {target}
-            for state in queue:
-                fresh = [q for q in onward.get(state, ()) if q not in seen]
-                seen.update(fresh)
-                queue += fresh
-                yield 4 + len(onward.get(state, ()))
-            closures[target] = [q for q in queue if q in matters]
-        for state in closures[target]:
-            rows[symbol] += *children, state
-        yield 12 * len(closures[target])
-    tables = [np.array(rows[f], np.int64).reshape(-1, nfa.symbols[f].rank + 1) for f in used]
-    return np.isin(np.arange(len(nfa.states)), list(nfa.accepting)), tables
+    return [np.fromiter(continued(table), np.int64).reshape(-1, table.shape[1]) for table in tables]
 
 
 def _useful(accepting: Flags, tables: list[Indices]) -> tuple[Flags, list[Indices]]:

@@ -1,26 +1,30 @@
 """Deterministic bottom-up tree automata (Carrasco and Forcada, section 2.1)."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
+from itertools import islice, repeat
 from typing import Literal, get_args
 
 import numpy as np
 
 from symta.arrays import Flags, Indices, find_rows, row_keys
-from symta.automata.display import html_table
 from symta.automata.names import counted, term
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK, MAX_RULES, MAX_STATES
 from symta.structures.symbol import START, Symbol
+from symta.text import shortened
 
 Kind = Literal["acceptor", "mealy", "moore"]
+NamedRule = tuple[str, tuple[str, ...], str, str | None]
 
 KIND_NAMES = {"acceptor": "acceptor", "mealy": "Mealy machine", "moore": "Moore machine"}
 ACCEPTOR_OUTPUTS = ("accept", "reject")
 ACCEPT, REJECT = 0, 1
 UNDEFINED = -1  # As a state: no rule applied, here or below. As an output: there is none.
+_SHOWN = 24  # Rules, in a notebook.
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +88,8 @@ class Automaton:
         """
         if not isinstance(other, Automaton):
             return NotImplemented
-        mine, theirs = (
-            (a.kind, a.words, set(a.states), set(a.symbols), set(a.outputs)) for a in (self, other)
-        )
-        return mine == theirs and same_rules(self, other, positions(self.states, other.states))
+        mine, theirs = ((a.kind, a.words, set(a.symbols), set(a.outputs)) for a in (self, other))
+        return mine == theirs and self.behaviour() == other.behaviour()
 
     def __repr__(self) -> str:
         return f"<Automaton {self.name!r}: {self.description}>"
@@ -103,7 +105,14 @@ class Automaton:
             for name, below, target, output in self.named_rules()
             if below or not self.words
         )
-        return html_table(self.name, lines, heads, rows, self.rule_count - self.words)
+        table = _html("th", heads) + "".join(_html("td", row) for row in islice(rows, _SHOWN))
+        more = self.rule_count - self.words - _SHOWN
+        # The classes keep MathJax from typesetting names that hold dollar signs.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><b>{_text(self.name)}</b>: '
+            f"{'<br>'.join(map(_text, lines))}<table>{table}</table>"
+            f"{'and ' + counted(more, 'more rule') if more > 0 else ''}</div>"
+        )
 
     @property
     def description(self) -> str:
@@ -126,13 +135,21 @@ class Automaton:
         """The accepting states of an acceptor."""
         return [self.states[q] for q in np.flatnonzero(self.state_outputs == ACCEPT)]
 
-    def named_rules(self) -> Iterator[tuple[str, list[str], str, str | None]]:
+    def named_rules(self, spell: Callable[[str], str] = str) -> Iterator[NamedRule]:
         """Each rule's symbol, children, target and output, symbol by symbol."""
-        states, outputs = self.states, [*self.outputs, None]
-        for (name, _), rules in zip(self.symbols, self.rules, strict=True):
-            table = np.column_stack([rules.children, rules.targets, rules.outputs])
-            for *children, target, output in table.tolist():
-                yield name, [states[q] for q in children], states[target], outputs[output]
+        states = np.array([*map(spell, self.states)], dtype=object)
+        outputs = np.array([*map(spell, self.outputs), None], dtype=object)
+        for (name, rank), rules in zip(self.symbols, self.rules, strict=True):
+            below = zip(*states[rules.children.T].tolist(), strict=True) if rank else repeat(())
+            yield from zip(
+                repeat(spell(name)), below, states[rules.targets], outputs[rules.outputs]
+            )
+
+    def behaviour(self) -> tuple[set[tuple[str, str | None, bool]], set[NamedRule]]:
+        """By name and in no order: the states, with their outputs and the sink, and the rules."""
+        outputs, emitted = [*self.outputs, None], enumerate(self.state_outputs.tolist())
+        states = {(self.states[q], outputs[y], q == self.sink) for q, y in emitted}
+        return states, set(self.named_rules())
 
     @cached_property
     def max_rank(self) -> int:
@@ -172,24 +189,12 @@ class Automaton:
         )
 
 
-def positions(names: Sequence[Hashable], among: Sequence[Hashable]) -> Indices:
-    """Where each name is among the others; a last entry takes UNDEFINED to itself."""
-    index = {name: k for k, name in enumerate(among)}
-    return np.array([*(index.get(name, UNDEFINED - 1) for name in names), UNDEFINED])
+def _html(tag: str, cells: list[str]) -> str:
+    return "<tr>" + "".join(f"<{tag}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
 
 
-def same_rules(a: Automaton, b: Automaton, state: Indices) -> bool:
-    """Does the bijection `state` turn a into b? They have the same symbols, in any order."""
-    output = positions(a.outputs, b.outputs)
-    if state[a.sink] != b.sink or (output[a.state_outputs] != b.state_outputs[state[:-1]]).any():
-        return False
-    for rules, f in zip(a.rules, positions(a.symbols, b.symbols)[:-1].tolist(), strict=True):
-        targets, outputs = b.step(f, state[rules.children])
-        if len(rules) != len(b.rules[f]) or (targets != state[rules.targets]).any():
-            return False
-        if (outputs != output[rules.outputs]).any():
-            return False
-    return True
+def _text(name: str) -> str:
+    return escape(shortened(name, 200))
 
 
 def _check_names(automaton: Automaton) -> None:

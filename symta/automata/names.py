@@ -1,19 +1,29 @@
 """Numbering and naming the states and outputs that users supply."""
 
 from collections.abc import Container, Hashable, Iterable, Sequence
+from typing import Any
+
+from symta.errors import InputError
 
 
-class Numbering(dict[Hashable, int]):
-    """Numbers values in the order in which they are first looked up."""
+class Numbering(dict[Any, int]):
+    """Numbers values in the order in which they are first looked up.
 
-    def __init__(self, values: Iterable[Hashable] | None = None) -> None:
-        super().__init__()
-        for value in values if values is not None else ():
-            self.setdefault(value, len(self))
+    Given a `refusal`, a template for the value, it takes no others than `values`.
+    """
+
+    def __init__(self, values: Iterable[Hashable] = (), refusal: str = "") -> None:
+        super().__init__((value, k) for k, value in enumerate(dict.fromkeys(values)))
+        self.refusal = refusal
 
     def __missing__(self, value: Hashable) -> int:
+        if self.refusal:
+            raise InputError(self.refusal.format(value))
         self[value] = number = len(self)
         return number
+
+    def extend(self, values: Iterable[Hashable]) -> list[int]:
+        return [self[value] for value in values]
 
 
 def fresh_name(name: str, taken: Container[str]) -> str:

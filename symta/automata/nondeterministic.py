@@ -1,41 +1,41 @@
 """Nondeterministic acceptors, which become deterministic before anything else is done."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 
-from symta.automata.build import Alphabet, from_table, ranked_alphabet, word_symbols
-from symta.automata.determinisation import Nondeterministic, Progress, Rule, determinise
-from symta.automata.machine import Automaton, Source
-from symta.automata.names import Numbering, counted, distinct_names
+import numpy as np
+
+from symta.automata.build import Alphabet, ranked_alphabet
+from symta.automata.determinisation import Progress, determinise
+from symta.automata.draft import EMPTY, OUTPUT, Draft, unsupported
+from symta.automata.machine import (
+    ACCEPT,
+    ACCEPTOR_OUTPUTS,
+    KIND_NAMES,
+    REJECT,
+    Automaton,
+    Rules,
+    Source,
+)
+from symta.automata.names import counted
 from symta.limits import DETERMINISATION_BUDGET
-from symta.structures.symbol import START
+from symta.structures.symbol import START, word_symbols
 
 
 def tree_nfa(
-    rules: Iterable[tuple[str | None, Iterable[Hashable], Hashable]],
+    rules: Iterable[tuple[str, Iterable[Hashable], Hashable]],
     *,
     accepting: Iterable[Hashable],
     name: str = "automaton",
     states: Iterable[Hashable] = (),
     symbols: Alphabet = (),
-) -> Nondeterministic:
-    """A tree acceptor from rules `(symbol, child_states, target)`; None is an empty move.
+) -> Draft:
+    """A tree acceptor from rules `(symbol, child_states, target)`.
 
     `states` and `symbols` come first in the order; whatever else is mentioned follows them.
     """
-    state, symbol = Numbering(states), Numbering(ranked_alphabet(symbols))
-    numbered: dict[Rule, None] = {}
-    empty: dict[tuple[int, int], None] = {}
-    for label, below, target in rules:
-        children = tuple([state[child] for child in below])
-        if label is not None:
-            numbered[symbol[str(label), len(children)], children, state[target]] = None
-        elif children[0] != state[target]:
-            empty[children[0], state[target]] = None
-    final = frozenset([state[q] for q in accepting])
-    alphabet = ranked_alphabet(list(symbol))  # type: ignore[arg-type]
-    names = distinct_names(state)
-    return Nondeterministic(name, names, alphabet, (*numbered,), final, empty_moves=(*empty,))
+    stated = ((str(label), tuple(below), target, None, None) for label, below, target in rules)
+    alphabet = ranked_alphabet(symbols)
+    return Draft("acceptor", stated, None, states, list(accepting), symbols=alphabet, name=name)
 
 
 def word_nfa(
@@ -46,41 +46,50 @@ def word_nfa(
     name: str = "automaton",
     states: Iterable[Hashable] = (),
     letters: Iterable[str] = (),
-) -> Nondeterministic:
+) -> Draft:
     """A word acceptor from moves `(source, letter, target)`; the letter None is an empty move."""
-    rules = [*((START.name, (), q) for q in starts), *((a, (p,), q) for p, a, q in transitions)]
-    symbols = word_symbols(letters)
-    nfa = tree_nfa(rules, accepting=accepting, name=name, states=states, symbols=symbols)
-    return replace(nfa, words=True)
+    moves = ((a if a is None else str(a), (p,), q, None, None) for p, a, q in transitions)
+    alphabet = word_symbols(letters)
+    return Draft("acceptor", moves, starts, states, list(accepting), symbols=alphabet, name=name)
 
 
 def resolve(
-    nfa: Nondeterministic | Automaton,
-    budget: int = DETERMINISATION_BUDGET,
-    progress: Progress | None = None,
+    nfa: Draft, budget: int = DETERMINISATION_BUDGET, progress: Progress | None = None
 ) -> Automaton:
-    """The acceptor as it stands if it is deterministic, and otherwise the minimal one.
+    """The machine as it stands if it is deterministic, and otherwise the minimal acceptor.
 
-    `source.notes` says what was done. Past `budget` steps, a LimitError says how far it got.
+    Its states are then q0, q1, ..., and `source.notes` says what was done. Past `budget` steps, a
+    LimitError says how far it got.
     """
-    if isinstance(nfa, Automaton):
-        return nfa
-    if nfa.is_deterministic:
-        automaton = from_table(
-            {(nfa.symbols[f].name, *children): target for f, children, target in nfa.rules},
-            accepting=nfa.accepting,
-            name=nfa.name,
-            states=range(len(nfa.states)),
-            symbols=nfa.symbols,
-        )
-        return replace(
-            automaton, states=nfa.states, words=nfa.words, source=Source(notes=nfa.notes)
-        )
-    automaton = determinise(nfa, budget, progress)
-    moves = len(nfa.empty_moves) + len(nfa.rules)
-    note = (
-        f"nondeterministic ({counted(len(nfa.states), 'state')}, {counted(moves, 'rule')}): "
-        f"determinised and minimised to {counted(len(automaton.states), 'state')} "
-        f"and {counted(automaton.rule_count, 'rule')}"
+    if (choice := nfa.choice()) is None:
+        return nfa.automaton()
+    if nfa.kind != "acceptor" or nfa.sink is not None:
+        what = KIND_NAMES[nfa.kind] + " with a sink" * (nfa.sink is not None)
+        raise unsupported(f"a nondeterministic {what} ({choice[0]})", choice[1])
+    tables = {symbol: table[:, :OUTPUT] for symbol, table in nfa.tables.items()}
+    used = [symbol for symbol in nfa.symbol if len(tables[symbol])]
+    given = sum(map(len, tables.values()))
+    accepting, found = determinise(
+        nfa.final, [tables[symbol] for symbol in used], tables.pop(EMPTY), budget, progress
     )
-    return replace(automaton, source=Source(notes=(*nfa.notes, note)))
+    tables |= zip(used, found, strict=True)
+    if nfa.words and not len(accepting):  # Even the empty language has a start state.
+        accepting, tables[START] = np.array([False]), np.array([[0]])
+    outputs = np.where(accepting, ACCEPT, REJECT)
+    rules = tuple(Rules(t[:, :-1], t[:, -1], outputs[t[:, -1]]) for t in tables.values())
+    note = (
+        f"nondeterministic ({counted(len(nfa.state), 'state')}, {counted(given, 'rule')}): "
+        f"determinised and minimised to {counted(len(outputs), 'state')} "
+        f"and {counted(sum(map(len, rules)), 'rule')}"
+    )
+    return Automaton(
+        name=nfa.name,
+        kind="acceptor",
+        states=tuple(f"q{k}" for k in range(len(outputs))),
+        symbols=nfa.alphabet,
+        outputs=ACCEPTOR_OUTPUTS,
+        rules=rules,
+        state_outputs=outputs,
+        words=nfa.words,
+        source=Source(notes=(*nfa.notes, note)),
+    )

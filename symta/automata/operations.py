@@ -13,7 +13,7 @@ from symta.automata.graphs import (
     descendants,
     joined,
 )
-from symta.automata.machine import REJECT, UNDEFINED, Automaton, Rules, positions, same_rules
+from symta.automata.machine import REJECT, UNDEFINED, Automaton, Rules
 from symta.automata.names import fresh_name
 from symta.errors import InputError, LimitError
 from symta.formats.load import AutomatonLike, load
@@ -97,24 +97,20 @@ def equivalent(a: AutomatonLike, b: AutomatonLike) -> bool:
         raise InputError(f"cannot compare machines of two kinds, {a.kind} and {b.kind}")
     symbols = tuple(dict.fromkeys(a.symbols + b.symbols))
     a, b = minimise(_over(a, symbols)), minimise(_over(b, symbols))
-    if positions(a.outputs, b.outputs)[a.sink_output] != b.sink_output:
+    if [*a.outputs, None][a.sink_output] != [*b.outputs, None][b.sink_output]:
         a, b = minimise(_without_sink(a)), minimise(_without_sink(b))
-    if (len(a.states), a.rule_count) != (len(b.states), b.rule_count):
+    if len(a.states) != len(b.states):
         return False
     # Minimal machines are equivalent only if isomorphic, and one tree for each state fixes the map.
-    rules = [(f, *row) for f, own in enumerate(a.rules) for row in own.children.tolist()]
-    targets = {
-        (f, *row): target
-        for f, own in enumerate(b.rules)
-        for row, target in zip(own.children.tolist(), own.targets.tolist(), strict=True)
-    }
-    image = [b.sink] * len(a.states) + [UNDEFINED]
-    for state, rule in derivation(
-        len(a.states), [(r.children, r.targets) for r in a.rules]
-    ).items():
-        f, *children = rules[rule]
-        image[state] = targets.get((f, *(image[q] for q in children)), UNDEFINED)
-    return sorted(image[:-1]) == list(range(len(b.states))) and same_rules(a, b, np.array(image))
+    rules, targets = list(a.named_rules()), {rule[:2]: rule[2] for rule in b.named_rules()}
+    image = dict.fromkeys(a.states, b.states[b.sink] if b.states else "")
+    for rule in derivation(len(a.states), [(r.children, r.targets) for r in a.rules]).values():
+        name, below, target, _ = rules[rule]
+        if (left := (name, tuple(image[q] for q in below))) not in targets:
+            return False
+        image[target] = targets[left]
+    renamed = tuple(image.values())
+    return set(renamed) == set(b.states) and replace(a, states=renamed).behaviour() == b.behaviour()
 
 
 def _over(automaton: Automaton, symbols: tuple[Symbol, ...]) -> Automaton:

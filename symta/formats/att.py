@@ -6,15 +6,15 @@ The start is the first line's state to OpenFst, and state 0 to foma, HFST and py
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from symta.automata.draft import Draft, unsupported
 from symta.automata.machine import Kind
 from symta.errors import InputError
 from symta.files import StrPath, read_bytes
-from symta.formats.hints import Hints
+from symta.formats.hints import Hints, is_complete, two_ways
 from symta.formats.labels import text_of
-from symta.formats.stated import Machine, Rule, Stated, is_complete, two_ways, unsupported
 from symta.limits import MAX_AUTOMATON_BYTES
+from symta.structures.symbol import word_symbols
 
 _FIRST_LINE = re.compile(
     r"(?:\s++|(?:#|//)[^\n]*+)*+\d+(?:[ \t]+\d+[ \t]+.+|[ \t]+(?:[-\d.]+|Infinity))?[ \t]*$",
@@ -28,28 +28,25 @@ _SPECIAL = re.compile(r"@(_(IDENTITY|UNKNOWN)_SYMBOL_|[PNRDCU]\..+)@|<(sigma|rho
 _SPELLED = {"@_SPACE_@": " ", "@_TAB_@": "\t"}
 
 Table = dict[str, str]  # The name of each number.
-
-
-class _Row(NamedTuple):
-    fields: list[str]
-    line: int
+Row = tuple[list[str], int]  # The fields of a line, and its number.
+Labels = list[str | None]  # One for each arc; None is epsilon.
 
 
 def recognises(text: str) -> bool:
     return bool(_FIRST_LINE.match(text))
 
 
-def read(text: str, hints: Hints) -> Machine:
+def read(text: str, hints: Hints) -> Draft:
     return _Reader(text, hints).read()
 
 
-def _rows(text: str) -> Iterator[_Row]:
+def _rows(text: str) -> Iterator[Row]:
     for number, line in enumerate(text.split("\n"), 1):
         fields = _FIELD.findall(line)
         if "\t \t" in line and (cells := line.split("\t"))[2:3] == [" "]:
             fields = cells  # foma writes the letter "space" as it is.
         if fields:
-            yield _Row(fields, number)
+            yield fields, number
 
 
 def _number(field: str) -> str:
@@ -82,19 +79,19 @@ class _Reader:
     def __init__(self, text: str, hints: Hints) -> None:
         self.hints = hints
         self.notes: list[str] = []
-        self.states: dict[str, str] = {}
-        self.arcs: list[_Row] = []
+        self.states: dict[str, int] = {}  # With the line that first names each.
+        self.arcs: list[Row] = []
         self.finals: dict[str, bool] = {}
+        self.owners: list[str] = []  # The state that opens each line.
         self.zero_is_letter = self.has_weights = False
-        for row in _rows(text):
-            if not row.fields[0].startswith(("#", "//")):
-                self._add(row)
+        for fields, line in _rows(text):
+            if not fields[0].startswith(("#", "//")):
+                self._add(fields, line)
         if not self.states:
             raise InputError("has no arcs and no states")
         self.table = _read_table(hints.symbols) if hints.symbols else None
 
-    def _add(self, row: _Row) -> None:
-        fields, line = row
+    def _add(self, fields: list[str], line: int) -> None:
         if fields == ["--"]:
             raise InputError("a second automaton starts here; give one a file", line=line)
         for k in 1, 4, 5:  # Elsewhere, # is a letter.
@@ -107,9 +104,10 @@ class _Reader:
             if state not in self.states:
                 if next(iter(self.states), state).isdecimal() != state.isdecimal():
                     raise InputError(f'expected a state, but found "{state}"', line=line)
-                self.states[state] = state
+                self.states[state] = line
+        self.owners.append(fields[0])
         if len(fields) > 2:
-            self.arcs.append(row)
+            self.arcs.append((fields, line))
             return
         # fstprint lists a state that is neither final nor left by an arc with the weight Infinity.
         final = len(fields) == 1 or fields[1].lower() not in ("inf", "infinity")
@@ -127,7 +125,7 @@ class _Reader:
             raise unsupported(f"a weighted automaton (weight {weight})", line, hint)
         self.has_weights = True
 
-    def read(self) -> Machine:
+    def read(self) -> Draft:
         paired = self._has_outputs()
         for fields, line in self.arcs:
             if len(fields) < 3 + paired:
@@ -142,42 +140,42 @@ class _Reader:
         kind: Kind = "acceptor" if inputs == outputs else "mealy"
         if paired and self.hints.kind in ("acceptor", "mealy"):
             kind = self.hints.kind
-        moves: list[Rule] = [
-            ((letter, fields[0]), fields[1], output if kind == "mealy" else None, line)
+        moves = (
+            (letter, fields[:1], fields[1], output, line)
             for (fields, line), letter, output in zip(self.arcs, inputs, outputs, strict=True)
-        ]
+        )
         accepting = [state for state, final in self.finals.items() if final]
         if kind == "mealy":
-            self._check_mealy(moves, len(accepting))
-        start = _number(str(self.hints.start)) if self.hints.start is not None else None
-        if start is not None and start not in self.states:
+            self._check_mealy(inputs, outputs, len(accepting))
+        start = self.owners[0] if self.hints.start is None else _number(str(self.hints.start))
+        if start not in self.states:
             raise InputError(f"--start {start} is none of the states")
-        starts = [start or next(iter(self.states))]
-        machine = Stated(kind, self.states, starts, moves, accepting, letters=letters)
-        doubt = machine.doubt()
-        if start is None and starts != ["0"]:
-            self._check_start(machine, starts[0], doubt)
-        machine.notes = [*self.notes, *filter(None, [doubt])]
-        return machine.build()
+        draft = Draft(kind, moves, [start], self.states, accepting, symbols=word_symbols(letters))
+        if self.hints.start is None and start != "0":
+            self._check_start(draft, start)
+        draft.notes = [*self.notes, *draft.doubts()]
+        return draft
 
-    def _check_start(self, machine: Stated, first: str, doubt: str | None) -> None:
+    def _check_start(self, draft: Draft, first: str) -> None:
         """OpenFst's reading stands, unless something speaks against it."""
-        other = "0" if "0" in self.states else "STATE"
-        if other == "0" and "0" not in machine.reached():
-            doubt = "state 0 cannot be reached"
-        elif other == "0" and self.has_weights:
-            doubt = "OpenFst prints no weight of 0"
-        if doubt:
+        doubts, least = draft.doubts(), min(self.states, key=lambda q: (len(q), q))
+        if not draft.reached[draft.state[least]]:
+            doubts = [f"state {least} cannot be reached"]
+        elif least == "0" and self.has_weights:
+            doubts = ["OpenFst prints no weight of 0"]
+        elif least == "0" and first in self.owners[self.owners.count(first) :]:
+            doubts = ["OpenFst prints all of the start's lines first"]
+        for doubt in doubts:
             choices = f"--start {first} for the first line's state, as in OpenFst (but {doubt})"
-            line = self.arcs[0].line if self.arcs else None
-            raise two_ways("the start", f"{choices}, or --start {other}", line)
-        if other == "0":
+            other = "STATE" if least == first else least
+            raise two_ways("the start", f"{choices}, or --start {other}", self.states[first])
+        if least == "0":
             self.notes.append(f"the start is {first}, as in OpenFst; --start 0 is foma's reading")
 
     def _has_outputs(self) -> bool:
         """Whether the fourth column holds outputs and not weights."""
         widths = {len(fields) for fields, _ in self.arcs}
-        fourth = [row for row in self.arcs if len(row.fields) > 3]
+        fourth = [row for row in self.arcs if len(row[0]) > 3]
         if not fourth:
             return False
         if 5 in widths or not all(_NUMBER.fullmatch(fields[3]) for fields, _ in fourth):
@@ -196,14 +194,14 @@ class _Reader:
             self.notes.append("the fourth column is read as outputs, as fstcompile would read it")
             return True
         choices = "--kind mealy if it holds outputs; weights make it a weighted automaton"
-        raise two_ways("the fourth column", choices, fourth[0].line)
+        raise two_ways("the fourth column", choices, fourth[0][1])
 
     def _shared_table(self) -> Table | None:
         """The input table, if it covers the outputs too."""
         known = {*self.table, *self.table.values()} if self.table else set()
         return self.table if all(fields[3] in known for fields, _ in self.arcs) else None
 
-    def _letters(self, column: int, table: Table | None) -> tuple[list[str | None], list[str]]:
+    def _letters(self, column: int, table: Table | None) -> tuple[Labels, list[str]]:
         """Each arc's label in one column, with None for epsilon, and the table's alphabet."""
         lines = {fields[column]: line for fields, line in reversed(self.arcs)}
         names = {label: _SPELLED.get(label, label) for label in lines}
@@ -215,9 +213,7 @@ class _Reader:
             names = {label: table[_number(label)] for label in lines}
         for label, name in names.items():
             if _SPECIAL.fullmatch(name):
-                cause = (
-                    f"{name} stands for other symbols or for a condition, which is not supported"
-                )
+                cause = f"{name} stands for other symbols or a condition, which is not supported"
                 raise InputError(cause, line=lines[label])
         alphabet = list(table.values()) if table else []
         if self.hints.epsilon is not None:
@@ -227,10 +223,8 @@ class _Reader:
             if not empty and (zero := _likely_epsilon(names, table)):
                 empty = self._zero(zero, names, lines, column)
         letter = {label: None if name in empty else name for label, name in names.items()}
-        return (
-            [letter[fields[column]] for fields, _ in self.arcs],
-            [name for name in alphabet if name not in empty],
-        )
+        alphabet = [name for name in alphabet if name not in empty]
+        return [letter[fields[column]] for fields, _ in self.arcs], alphabet
 
     def _zero(self, zero: str, names: Table, lines: dict[str, int], column: int) -> set[str]:
         """Symbol number 0 is epsilon to OpenFst, but people number their letters from 0."""
@@ -250,8 +244,8 @@ class _Reader:
         self.notes.append(f'line {line}: "{zero}" reads nothing; --epsilon none makes it a letter')
         return {zero}
 
-    def _check_mealy(self, moves: list[Rule], finals: int) -> None:
-        for (letter, _), _, output, line in moves:
+    def _check_mealy(self, inputs: Labels, outputs: Labels, finals: int) -> None:
+        for (_, line), letter, output in zip(self.arcs, inputs, outputs, strict=True):
             if letter is None or output is None:
                 hint = "Give --kind acceptor to keep its inputs alone, or --epsilon none"
                 what = "a transducer that is not letter-to-letter (an arc has an empty side)"

@@ -1,39 +1,36 @@
 """The headers of Timbuk and VTF files, which tools leave empty or get wrong. The rules decide."""
 
 import re
-from collections.abc import Container, Iterable
-from dataclasses import replace
+from collections.abc import Container, Hashable, Iterable
 
-from symta.automata.nondeterministic import Nondeterministic, tree_nfa
-from symta.errors import LimitError
+from symta.automata.draft import Draft, Rule
 from symta.limits import MAX_RANK
 from symta.structures.symbol import Symbol, is_word_alphabet
 from symta.text import listed
-
-NamedRule = tuple[str, list[str], str]  # The symbol, the children and the target.
 
 RANKED = re.compile(r"(.+):([0-9]{1,9})")
 
 
 def tree_acceptor(
-    name: str, ops: list[str], states: list[str], final: list[str], rules: list[NamedRule]
-) -> Nondeterministic:
+    name: str, ops: list[str], states: list[str], final: list[str], rules: list[Rule]
+) -> Draft:
     """The acceptor with these rules and as much of the header as they do not contradict."""
     used = states_in(rules)
     states, final = plain_states(states, used), plain_states(final, used)
-    symbols, notes = _alphabet(ops, {Symbol(label, len(below)) for label, below, _ in rules})
+    symbols, notes = _alphabet(ops, set(map(Symbol._make, {(r[0], len(r[1])) for r in rules})))
     if idle := [q for q in final if q not in used]:
         notes.append(f"no rule mentions these accepting states: {listed(idle)}")
-    nfa = tree_nfa(rules, accepting=final, name=name, states=states, symbols=symbols)
-    words = is_word_alphabet(nfa.symbols)
-    return replace(nfa, words=words, notes=(*notes, *undeclared("states", nfa.states, states)))
+    draft = Draft("acceptor", rules, None, states, final, symbols=symbols, name=name)
+    draft.words = is_word_alphabet(draft.alphabet)
+    draft.notes = notes + undeclared("states", draft.state, states)
+    return draft
 
 
-def states_in(rules: list[NamedRule]) -> set[str]:
-    return {q for _, below, target in rules for q in (*below, target)}
+def states_in(rules: list[Rule]) -> set[Hashable]:
+    return {q for _, below, target, _, _ in rules for q in (*below, target)}
 
 
-def plain_states(tokens: list[str], used: Container[str]) -> list[str]:
+def plain_states(tokens: list[str], used: Container[Hashable]) -> list[str]:
     """State names without the rank in `q:0`, unless the rules spell them with it."""
     return [q if q in used or not (ranked := RANKED.fullmatch(q)) else ranked[1] for q in tokens]
 
@@ -44,11 +41,6 @@ def undeclared(what: str, found: Iterable[str], declared: Iterable[str]) -> list
     missing = [name for name in found if name not in known]
     note = f"{what} missing from the header were added: {listed(missing)}"
     return [note] if known and missing else []
-
-
-def check_rank(name: str, rank: int, line: int) -> None:
-    if rank > MAX_RANK:
-        raise LimitError(f"{name} has rank {rank:,}; the limit is {MAX_RANK}", line=line)
 
 
 def _alphabet(ops: list[str], used: set[Symbol]) -> tuple[list[Symbol], list[str]]:

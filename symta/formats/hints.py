@@ -1,6 +1,6 @@
 """What a user can say about a file that could be read in two ways."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -28,3 +28,15 @@ class Hints:
         for name, choices in ("kind", get_args(Kind)), ("slash", get_args(Slash)):
             if (value := getattr(self, name)) not in (None, *choices):
                 raise InputError(f"{name} is {value!r}; it must be one of {', '.join(choices)}")
+
+
+def two_ways(what: str, choices: str, line: int | None) -> InputError:
+    """The refusal to guess, with the options that settle it."""
+    return InputError(f"{what} can be read two ways: give {choices}", line=line)
+
+
+def is_complete(steps: Iterable[tuple[Hashable, object, object]], states: int) -> bool:
+    """Whether the triples (state, letter, result) give one result for each state and letter."""
+    distinct = set(steps)
+    letters = {letter for _, letter, _ in distinct}
+    return len(distinct) == states * len(letters) == len({step[:2] for step in distinct})

@@ -5,12 +5,13 @@ from collections.abc import Hashable
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from symta.automata.draft import Draft, unsupported
 from symta.automata.machine import Kind
 from symta.errors import InputError
-from symta.formats.hints import Hints
+from symta.formats.hints import Hints, two_ways
 from symta.formats.labels import characters, ranges
 from symta.formats.regex import pattern_acceptor
-from symta.formats.stated import Machine, Rule, Stated, two_ways, unsupported
+from symta.structures.symbol import word_symbols
 
 _KINDS: dict[str, Kind] = {"fa": "acceptor", "fsa": "acceptor", "mealy": "mealy", "moore": "moore"}
 _OTHERS = {
@@ -24,14 +25,14 @@ _OTHERS = {
 }
 _EMPTY = "λ"  # How JFLAP shows the empty string.
 # In its expressions + is union, ! is the empty word, ø the empty set, and only ( ) * are special.
-_SIGNS = {"+": "|", "!": "()", "λ": "()", "ε": "()", "ø": "∅", "(": "(", ")": ")", "*": "*"}
+_SIGNS = {"+": "|", "!": "()", "λ": "()", "ε": "()", "ø": "(?!)", "(": "(", ")": ")", "*": "*"}
 
 
 def recognises(text: str) -> bool:
     return text.lstrip().startswith("<") and bool(re.search(r"<structure\b", text, re.I))
 
 
-def read(text: str, hints: Hints) -> Machine:
+def read(text: str, hints: Hints) -> Draft:
     return _Reader(text, hints).read()
 
 
@@ -71,14 +72,13 @@ class _Reader:
     def _set(self, name: str, tag: str) -> list[Element]:
         return self.root.findall(f".//structure[@type='{name}']//{tag}")
 
-    def read(self) -> Machine:
+    def read(self) -> Draft:
         types = [self.root.findtext("type", ""), *(e.get("type", "") for e in self.root.iter())]
         types = [what.strip().lower().removesuffix("_machine") for what in types]
         what = next((what for what in types if what in ("re", *_KINDS, *_OTHERS)), None)
         if what is None:
-            raise InputError(
-                "expected a <type> of fa, mealy, moore or re", line=self.lines[self.root]
-            )
+            cause = "expected a <type> of fa, mealy, moore or re"
+            raise InputError(cause, line=self.lines[self.root])
         if what == "re":
             expression = self.root.findtext("expression", "").strip()
             return pattern_acceptor("".join(_SIGNS.get(c) or re.escape(c) for c in expression))
@@ -103,7 +103,8 @@ class _Reader:
         outputs = {
             _id(e): e.findtext("output") or listed.get((_id(e), None)) or _EMPTY for e in states
         }
-        kind, moves = _KINDS[what], []
+        kind, alphabet = _KINDS[what], word_symbols(self.letters)
+        draft = Draft(kind, (), starts, self.names, accepting, outputs, alphabet, names=self.names)
         for transition in [*self.root.iter("transition"), *self.root.iter("fsa_trans")]:
             source, target = (self._known(transition.find(e), transition) for e in ("from", "to"))
             labels = [e.text or "" for e in transition if e.tag in ("read", "input")] or [""]
@@ -114,10 +115,15 @@ class _Reader:
             if kind == "moore" and output and output != outputs[target]:
                 raise InputError(f"<transout> differs from the output of state {target}", line=line)
             for word in self._words(labels[0], kind, line):
-                moves += self._path(source, word, target, output or _EMPTY, line)
-        machine = Stated(kind, self.names, starts, moves, accepting, outputs, self.letters)
-        machine.notes = [*self.notes, *filter(None, [machine.doubt()])]
-        return machine.build()
+                stops: list[Hashable] = [source]
+                for k in range(1, len(word)):  # A word of several letters goes through new states.
+                    stops.append(len(self.names))
+                    self.names[stops[-1]] = f"{self.names[source]}.{k}"
+                letters: list[str | None] = [*word] or [None]
+                for p, letter, after in zip(stops, letters, [*stops[1:], target], strict=True):
+                    draft.add(letter, (p,), after, output or _EMPTY, line)
+        draft.notes = [*self.notes, *draft.doubts()]
+        return draft
 
     def _known(self, state: Element | None, within: Element) -> str:
         if (q := _id(state)) not in self.names:
@@ -150,22 +156,7 @@ class _Reader:
         longest_first = [*map(re.escape, sorted(filter(None, self.letters), key=len)[::-1]), "."]
         return [re.findall("|".join(longest_first), label, re.S) if kind == "acceptor" else [label]]
 
-    def _path(
-        self, source: str, word: list[str], target: str, output: str, line: int
-    ) -> list[Rule]:
-        """The moves along a word, through new states where it has several letters."""
-        stops: list[Hashable] = [source]
-        for k in range(1, len(word)):
-            stops.append(len(self.names))
-            self.names[stops[-1]] = f"{self.names[source]}.{k}"
-        letters: list[str | None] = [*word] or [None]
-        steps = zip(stops, letters, [*stops[1:], target], strict=True)
-        return [((letter, p), q, output, line) for p, letter, q in steps]
-
 
 def _id(state: Element | None) -> str:
-    return (
-        ""
-        if state is None
-        else (state.get("id") or state.findtext("id") or state.text or "").strip()
-    )
+    found = state is not None and (state.get("id") or state.findtext("id") or state.text)
+    return (found or "").strip()

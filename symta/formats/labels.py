@@ -1,12 +1,15 @@
 """The text of an automaton's file, and the labels in it that stand for sets of characters."""
 
 import re
+from collections.abc import Iterable
 
 from symta.errors import InputError, LimitError
 from symta.files import StrPath, decode
 from symta.text import CONTROL
 
 MAX_LETTERS = 10_000
+# Mata prints its empty move as the largest symbol, which has had 64 bits and now has 32.
+EPSILON = rf"<?eps(ilon)?>?|\\eps(ilon)?|ε|a?({2**32 - 1}|{2**64 - 1})"
 
 _ESCAPE = r"\\u[0-9a-fA-F]{4}|\\U[0-9a-fA-F]{8}"
 _CHARACTER = rf"(?>{_ESCAPE}|.)"
@@ -31,7 +34,7 @@ def ranges(label: str) -> list[range]:
     return codes if all(codes) else []
 
 
-def characters(spans: list[range], line: int | None = None) -> list[str]:
+def characters(spans: Iterable[range], line: int | None = None) -> list[str]:
     """The characters with these code points, in order."""
     codes: set[int] = set()
     for span in spans:

@@ -10,9 +10,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from symta.automata.draft import Draft, unsupported
 from symta.automata.machine import Automaton, Source
-from symta.automata.nondeterministic import Nondeterministic, Progress, resolve
-from symta.errors import InputError, LimitError
+from symta.automata.nondeterministic import Progress, resolve
+from symta.errors import InputError, LimitError, located
 from symta.examples import EXAMPLES, example
 from symta.files import StrPath, read_bytes
 from symta.formats.catalogue import READABLE, SUFFIXES, WRITABLE
@@ -20,13 +21,16 @@ from symta.formats.hints import Hints
 from symta.formats.labels import text_of
 from symta.formats.objects import from_object
 from symta.formats.regex import pattern_acceptor
-from symta.formats.stated import Machine
 from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
 from symta.ownership import write_output
 
 AutomatonLike = Any  # Whatever `load` takes.
 
 _OPENFST_MAGIC = (2125659606).to_bytes(4, "little")
+_FOREIGN = {
+    r"\s*(HOA:|never\s*\{)": "a Büchi or other ω-automaton, which reads infinite words",
+    r"\s*(MONA |DFA for formula)": "an automaton of MONA, whose labels are Boolean guards",
+}
 
 
 def load(source: AutomatonLike, **options: Any) -> Automaton:
@@ -39,7 +43,7 @@ def load(source: AutomatonLike, **options: Any) -> Automaton:
     if isinstance(source, Automaton):
         return source
     budget, progress = options.get("budget", DETERMINISATION_BUDGET), options.get("progress")
-    if isinstance(source, Nondeterministic):
+    if isinstance(source, Draft):
         return resolve(source, budget, progress)
     if not isinstance(source, str | os.PathLike):
         library, machine = from_object(source)
@@ -78,19 +82,22 @@ def loads(
     if data.startswith(_OPENFST_MAGIC):
         raise InputError("is a binary OpenFst file; give the text that fstprint writes", path)
     text = text_of(data, path)
+    for sign, what in _FOREIGN.items():
+        if re.match(sign, text):
+            raise InputError(unsupported(what).cause, path)
     format = _choice(format, READABLE) if format else _detect(text, path)
     if known.start is not None and format not in ("att", "dot"):
         raise InputError("--start is for DOT and AT&T files; this one states its start", path)
     unused = known.alphabet is not None and format != "regex"
     notes = ("--alphabet is for regular expressions, and is not used",) * unused
-    source = Source(Path(path).name if path else "", format, sha256(data).hexdigest(), notes)
-    try:
+    # A file's name may be in any encoding, and a certificate is UTF-8.
+    name = os.fsencode(Path(path or "").name).decode(errors="replace")
+    source = Source(name, format, sha256(data).hexdigest(), notes)
+    with located(path):
         machine = _module(format).read(text, known)
-        if known.kind not in (None, kind := getattr(machine, "kind", "acceptor")):
-            raise InputError(f"its kind is {kind}, which --kind {known.kind} cannot change")
+        if known.kind not in (None, machine.kind):
+            raise InputError(f"its kind is {machine.kind}, which --kind {known.kind} cannot change")
         return _finish(machine, source, budget, progress)
-    except InputError as error:  # The readers know the line, but not the file.
-        raise type(error)(error.cause, error.file or path, error.line) from None
 
 
 def from_regex(
@@ -100,7 +107,8 @@ def from_regex(
 
     The alphabet is by default the characters that the pattern names.
     """
-    nfa = replace(pattern_acceptor(pattern, alphabet), name=pattern)
+    nfa = pattern_acceptor(pattern, alphabet)
+    nfa.name = pattern
     source = Source(format="regex", sha256=sha256(pattern.encode()).hexdigest())
     return _finish(nfa, source, budget, None)
 
@@ -157,7 +165,7 @@ def _detect(text: str, path: StrPath | None) -> str:
     )
 
 
-def _finish(machine: Machine, source: Source, budget: int, progress: Progress | None) -> Automaton:
+def _finish(machine: Draft, source: Source, budget: int, progress: Progress | None) -> Automaton:
     automaton = resolve(machine, budget, progress)
     notes = source.notes + automaton.source.notes
     name = automaton.name or Path(source.file).stem or "automaton"

@@ -1,16 +1,16 @@
 """The explicit word automata of the Mata library (@NFA-explicit), which include VTF's @NFA."""
 
 import re
-from dataclasses import replace
 
-from symta.automata.nondeterministic import Nondeterministic, word_nfa
+from symta.automata.draft import Draft
+from symta.automata.nondeterministic import word_nfa
 from symta.errors import InputError
 from symta.formats.declarations import plain_states, undeclared
 from symta.formats.hints import Hints
+from symta.formats.labels import EPSILON
 from symta.formats.sections import Section, read_section, section_type
 
-# Mata prints its empty move as the largest symbol, which has had 64 bits and now has 32.
-_EPSILON = re.compile(rf"<?eps(ilon)?>?|\\eps(ilon)?|ε|a?({2**32 - 1}|{2**64 - 1})", re.I)
+_EPSILON = re.compile(EPSILON, re.I)
 _CONSTANT = re.compile(r"\\?(true|false)", re.I)  # Older versions write no backslash.
 _SCHEMES = ("auto", "enum", "marked", "numbers", "chars", "utf")
 _KEYS = {"name", "initial", "final", "epsilon", "states", "alphabet"} | {
@@ -22,7 +22,7 @@ def recognises(text: str) -> bool:
     return section_type(text).endswith(("-explicit", "-bits", "-intervals"))
 
 
-def read(text: str, hints: Hints) -> Nondeterministic:
+def read(text: str, hints: Hints) -> Draft:
     section = read_section(text, formulas=True)
     if section.type not in ("nfa-explicit", "dfa-explicit"):
         raise section.refusal("@NFA-explicit")
@@ -31,8 +31,9 @@ def read(text: str, hints: Hints) -> Nondeterministic:
     return word_acceptor(section, hints)
 
 
-def word_acceptor(section: Section, hints: Hints) -> Nondeterministic:
-    if notes := section.unread(_KEYS):  # Mata omits an empty list, but here one may be misspelt.
+def word_acceptor(section: Section, hints: Hints, required: bool = False) -> Draft:
+    # Mata omits an empty list, but among unknown keys one may be misspelt.
+    if (notes := section.unread(_KEYS)) or required:
         section.require("initial", "start states")
         section.require("final", "accepting states")
     moves = [_move(section, tokens, line) for line, tokens in section.body]
@@ -58,10 +59,10 @@ def word_acceptor(section: Section, hints: Hints) -> Nondeterministic:
         states=states,
         letters=[letter for letter in letters if letter not in empty],
     )
-    notes += [] if initial else ["no state is initial, so every word is rejected"]
+    notes += nfa.doubts() if initial else ["no state is initial, so every word is rejected"]
     notes += undeclared("states", states, declared)
-    notes += undeclared("letters", [symbol.name for symbol in nfa.symbols[1:]], letters)
-    return replace(nfa, notes=tuple(notes))
+    nfa.notes = notes + undeclared("letters", [name for name, _ in nfa.alphabet[1:]], letters)
+    return nfa
 
 
 def _move(section: Section, tokens: list[str], line: int) -> tuple[str, str | None, str]:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from symta.automata.draft import Draft, unsupported
 from symta.automata.machine import Kind
 from symta.automata.names import distinct_names
+from symta.automata.nondeterministic import word_nfa
 from symta.errors import InputError
-from symta.formats.stated import Machine, Rule, Stated, unsupported
 
 _AALPY: dict[str, Kind] = {
     "Dfa": "acceptor",
@@ -26,16 +27,16 @@ _OTHERS = {
 }
 
 
-def from_object(machine: Any) -> tuple[str, Machine]:
+def from_object(machine: Any) -> tuple[str, Draft]:
     """The library's name, and the machine."""
     for cls in type(machine).__mro__:
         package, name = cls.__module__.partition(".")[0], cls.__name__
         if package in ("aalpy", "automata") and name in _OTHERS:
             raise unsupported(_OTHERS[name])
         if package == "aalpy" and name in _AALPY:
-            return "aalpy", _from_aalpy(machine, name).build()
+            return "aalpy", _from_aalpy(machine, name)
         if package == "automata" and name in ("DFA", "NFA"):
-            return "automata-lib", _from_automata_lib(machine).build()
+            return "automata-lib", _from_automata_lib(machine)
     raise InputError(
         "expected a path, an Automaton, or a machine of AALpy or automata-lib, "
         f"not a {type(machine).__name__}"
@@ -52,7 +53,7 @@ def _as_text(values: list[Any], what: str) -> dict[Any, str]:
     return names
 
 
-def _from_aalpy(machine: Any, cls: str) -> Stated:
+def _from_aalpy(machine: Any, cls: str) -> Draft:
     kind = _AALPY[cls]
     states = list({id(q): q for q in [*machine.states, machine.initial_state]}.values())
     names, steps = {id(q): q.state_id for q in states}, []
@@ -64,15 +65,10 @@ def _from_aalpy(machine: Any, cls: str) -> Stated:
                     states.append(target)
                 steps.append((id(state), letter, id(target), output))
     letters = _as_text([step[1] for step in steps], "letters")
-    moves: list[Rule] = [((letters[a], p), q, str(output), None) for p, a, q, output in steps]
-    return Stated(
-        kind,
-        names,
-        [id(machine.initial_state)],
-        moves,
-        accepting=[id(q) for q in states if kind == "acceptor" and q.is_accepting],
-        state_outputs={id(q): str(q.output) for q in states if kind == "moore"},
-    )
+    moves = [(letters[a], (p,), q, str(output), None) for p, a, q, output in steps]
+    accepting = [id(q) for q in states if kind == "acceptor" and q.is_accepting]
+    outputs = {id(q): str(q.output) for q in states if kind == "moore"}
+    return Draft(kind, moves, [id(machine.initial_state)], names, accepting, outputs, names=names)
 
 
 def _aalpy_results(cls: str, state: Any, letter: Any, result: Any) -> list[tuple[Any, Any]]:
@@ -86,20 +82,10 @@ def _aalpy_results(cls: str, state: Any, letter: Any, result: Any) -> list[tuple
     return [(state.output_fun[letter] if cls == "MealyMachine" else None, result)]
 
 
-def _from_automata_lib(machine: Any) -> Stated:
+def _from_automata_lib(machine: Any) -> Draft:
     # Its sets have no order, and a result should not change from one process to the next.
     states = sorted(machine.states, key=lambda state: distinct_names([state]))
-    number = {state: k for k, state in enumerate(states)}
     letters = _as_text(sorted(machine.input_symbols, key=str), "letters")
-    moves: list[Rule] = [
-        ((None if a == "" else letters[a], number[p]), number[q], None, None)
-        for p, q, a in machine.iter_transitions()
-    ]
-    return Stated(
-        "acceptor",
-        dict(enumerate(states)),
-        [number[machine.initial_state]],
-        sorted(moves, key=str),
-        accepting=[number[q] for q in machine.final_states],
-        letters=letters.values(),
-    )
+    moves = [(p, None if a == "" else letters[a], q) for p, q, a in machine.iter_transitions()]
+    start, final = [machine.initial_state], machine.final_states
+    return word_nfa(start, moves, accepting=final, name="", states=states, letters=letters.values())

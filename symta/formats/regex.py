@@ -1,20 +1,21 @@
 """Regular expressions in Python's syntax, one character a letter, matched against whole words.
 
-Python's own parser reads them, so the syntax cannot drift. Its tree goes to Thompson's
-construction here, and from there to the budgeted subset construction.
+`re` checks the pattern, and says which letters each set of characters holds. The structure goes
+to Thompson's construction here, and from there to the budgeted subset construction.
 """
 
 import re
+import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
+from functools import cache
 from itertools import count, pairwise
-from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any
 
-from symta.automata.nondeterministic import Nondeterministic, word_nfa
-from symta.errors import InputError, LimitError
+from symta.automata.draft import Draft
+from symta.automata.nondeterministic import word_nfa
+from symta.errors import InputError, LimitError, located
 from symta.formats.hints import Hints
 from symta.formats.labels import characters
 from symta.text import shortened
@@ -25,133 +26,155 @@ MAX_MOVES = 1_000_000
 Move = tuple[Hashable, Any, Hashable]  # On None, a letter, an anchor or a set of characters.
 
 _FLAGS = re.ASCII | re.DOTALL
-_TEXTBOOK = re.compile(r"\\.|([εϵɛλΛΣ∅Ø∪∩∘·⋅∗⁺∣])")
+_REPEAT = r"(?:[*+?]|\{(?:\d+|\d*,\d*)\})"
+_TOKEN = re.compile(
+    rf"""(?P<nothing> \(\?!\) )
+    | (?P<open> \( (?: \?: | \?P<[^>]*> | (?!\?) ) )
+    | (?P<unknown> \( | {_REPEAT}\+ | \\[bB] | \\(?![0-7]{{3}})[1-9] )
+    | (?P<repeat> {_REPEAT} ) \??
+    | \[ \^?+ \]?+ (?: \\. | [^\]\\] )*+ \]
+    | \\ (?: x.. | u.{{4}} | U.{{8}} | N\{{.*?\}} | [0-7]{{1,3}} ) | \\?.""",
+    _FLAGS | re.VERBOSE,
+)
+_COUNTS = {"*": "0,", "+": "1,", "?": "0,1"}
+# What may follow each anchor at the end. One at the beginning asks nothing of the rest.
+_ANCHORS = {"^": (), r"\A": (), "$": ("", "\n"), r"\Z": ("",), r"\z": ("",)}
+_TEXTBOOK = "εɛλΛΣφΦØø⌀·"  # And every mathematical sign outside ASCII.
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_BEGINS = (_parser.AT_BEGINNING, _parser.AT_BEGINNING_STRING)
-_ENDS = {_parser.AT_END: ("", "\n"), _parser.AT_END_STRING: ("",)}  # What may follow each.
-_UNSUPPORTED = "back-references, lookaround, flags, \\b and possessive forms are not supported"
 
 
-def read(text: str, hints: Hints) -> Nondeterministic:
+def read(text: str, hints: Hints) -> Draft:
     rows = [(number, row.strip()) for number, row in enumerate(text.split("\n"), 1) if row.strip()]
     rows = [(number, row) for number, row in rows if not row.startswith("# ")]
     if len(rows) != 1:
         line = rows[1][0] if rows else None
         raise InputError("expected one regular expression, on one line", line=line)
-    try:
+    with located(line=rows[0][0]):
         return pattern_acceptor(rows[0][1], hints.alphabet)
-    except InputError as error:
-        raise type(error)(error.cause, line=rows[0][0]) from None
 
 
-def pattern_acceptor(pattern: str, alphabet: Iterable[str] | None = None) -> Nondeterministic:
+def pattern_acceptor(pattern: str, alphabet: Iterable[str] | None = None) -> Draft:
     letters = None if alphabet is None else list(dict.fromkeys(map(str, alphabet)))
     for letter in letters or ():
         if len(letter) != 1 or _SURROGATE.match(letter):
             raise InputError(f'"{letter}" is in the alphabet, but a letter is one UTF-8 character')
-    tree = _parsed(pattern, letters or [])
-    drawn = _thompson(tree)
-    sets = {on: _named(on) for _, on, _ in drawn if isinstance(on, tuple)}
-    if letters is None:
-        if any(None in spans for spans in sets.values()):
-            cause = r"what . or [^...] or \D, \S, \W matches depends on the alphabet"
-            raise InputError(f"{cause}; give it, as in --alphabet abc")
-        letters = characters([span for spans in sets.values() for span in spans if span])
-    members = {}
-    for on, spans in sets.items():
-        matcher = _compiler.compile(_parser.SubPattern(_parser.State(), [on]), _FLAGS)
-        members[on] = list(filter(matcher.match, letters))
-        if not members[on] and None not in spans:
-            named = shortened("".join(characters([span[:60] for span in spans if span])))
-            raise InputError(f"the pattern holds {named!r}, which is not in the alphabet")
+    with warnings.catch_warnings(action="ignore"):  # Of what `[[` may mean in a later Python.
+        drawn = _thompson(_tree(pattern, letters or []))
+        sets = {on: _named(on) for _, on, _ in drawn if isinstance(on, str)}
+        if letters is None:
+            if None in sets.values():
+                cause = r"what . or [^...] or \D, \S, \W matches depends on the alphabet"
+                raise InputError(f"{cause}; give it, as in --alphabet abc")
+            letters = characters(range(ord(c), ord(c) + 1) for s in sets.values() for c in s or "")
+        offered = "".join(letters)
+        members = {on: re.findall(on, offered, _FLAGS) for on in sets}
+    for on, named in sets.items():
+        if named and not members[on]:
+            cause = f"the pattern holds {shortened(named)!r}, which is not in the alphabet"
+            raise InputError(cause)
     if sum(len(members.get(on, ())) for _, on, _ in drawn) > MAX_MOVES:
         raise _too_large()
-    moves = [(p, letter, q) for p, on, q in drawn for letter in members.get(on, [on])]
+    moves: list[Move] = [(p, letter, q) for p, on, q in drawn for letter in members.get(on, [on])]
     # The closing empty move ensures that the result is minimised, whatever the pattern.
     moves.append((1, None, "end"))
-    if any(isinstance(on, int) for _, on, _ in drawn):
+    if any(isinstance(on, tuple) for _, on, _ in drawn):
         moves = _without_anchors(moves)
-    notes = []
-    if "|" not in pattern and re.search(r"\(\w+\+\w+(\+\w+)*\)", pattern):
-        notes.append("+ is read as one or more; for a union, write |")
-    if re.search(r"(?<!\\) ", pattern):
-        notes.append("a space in the pattern is read as a letter")
     nfa = word_nfa([0], moves, accepting=["end"], name="", letters=letters)
-    return replace(nfa, notes=tuple(notes))
+    if "|" not in pattern and re.search(r"\(\w+\+\w+(\+\w+)*\)", pattern):
+        nfa.notes.append("+ is read as one or more; for a union, write |")
+    if " " in sets:
+        nfa.notes.append("a space in the pattern is read as a letter")
+    return nfa
 
 
-def _parsed(pattern: str, letters: list[str]) -> Any:
+def _tree(pattern: str, letters: list[str]) -> list[list[Any]]:
+    """A list of branches. Each lists its parts: a token, such a list, or (part, least, most)."""
     if not isinstance(pattern, str) or _SURROGATE.search(pattern):
         raise InputError("a pattern is a string of UTF-8 text")
     if len(pattern) > MAX_LENGTH:
         raise LimitError(f"the pattern is longer than {MAX_LENGTH:,} characters")
-    for sign in _TEXTBOOK.findall(pattern):
-        if sign and sign not in letters:
-            raise InputError(
-                f"{sign} is a textbook sign: write the empty word as (), a union as | and any "
-                f"letter as . with --alphabet. For the letter, write \\{sign}"
-            )
     try:
-        with warnings.catch_warnings(record=True, action="always") as remarks:
-            tree = _parser.parse(pattern, _FLAGS)
+        re.compile(pattern, _FLAGS)
     except (RecursionError, OverflowError):
         raise LimitError("the pattern nests too deep, or repeats too often") from None
     except (re.error, ValueError) as error:
         raise InputError(f"the pattern is not a regular expression: {error}") from None
-    if re.search(r"\[:\w+:\]", pattern) or any("intersection" in str(r.message) for r in remarks):
+    groups: list[list[list[Any]]] = [[[]]]
+    for token in _TOKEN.finditer(pattern):
+        branch = groups[-1][-1]
+        match token.lastgroup or token[0]:
+            case "unknown":
+                forms = "back-references, lookaround, flags, comments, \\b and possessive forms"
+                raise InputError(f"{forms} are not supported")
+            case "nothing":
+                branch.append([])
+            case "open":
+                branch.append([[]])
+                groups.append(branch[-1])
+            case ")":
+                groups.pop()
+            case "|":
+                groups[-1].append([])
+            case "repeat":
+                counts = _COUNTS.get(token["repeat"], token["repeat"][1:-1]).split(",")
+                branch[-1] = branch[-1], int(counts[0] or 0), int(counts[-1] or -1)
+            case text:
+                branch.append(_checked(text, letters))
+    return groups[0]
+
+
+def _checked(token: str, letters: list[str]) -> str:
+    """Refuse what other notations mean otherwise than Python does."""
+    if token[0] == "[" and re.search(r"\[:\w+:\]|(?<!\\)&&", token):
         raise InputError("[:name:] and && are not supported; list the characters, as in [a-z]")
-    if tree.state.flags != _FLAGS:
-        raise InputError(_UNSUPPORTED)
-    return tree
+    if len(token) == 1 and not token.isascii() and token not in letters:
+        plain = unicodedata.normalize("NFKC", token)  # As for a sign that is copied from a PDF.
+        if plain in _TEXTBOOK or unicodedata.category(token) == "Sm":
+            raise InputError(
+                f"{token} is a textbook sign: write the empty word as (), a union as | and any "
+                f"letter as . with --alphabet. For the letter, write \\{token}"
+            )
+    return token
 
 
-def _named(on: tuple[Any, Any]) -> list[range | None]:
-    """The code points that a set of characters names. None stands for "all others"."""
-    match on[0].name, on[1]:
-        case "LITERAL", code:
-            return [range(code, code + 1)]
-        case "RANGE", (first, last):
-            return [range(first, last + 1)]
-        case "IN", items:
-            return [span for item in items for span in _named(item)]
-        case "CATEGORY", category if "NOT" not in category.name:
-            escape = "\\" + category.name.removeprefix("CATEGORY_")[0].lower()
-            return [range(c, c + 1) for c in range(128) if re.match(escape, chr(c), _FLAGS)]
-    return [None]
+def _named(token: str) -> str | None:
+    """The characters that a token names, or None if it means "all others"."""
+    escapes = set(re.findall(r"\\(.)", token))
+    if token == "." or token.startswith("[^") or escapes & set("DSW"):
+        return None
+    if len(token) == 1:
+        return token
+    wide = escapes & set("UN") or max(token) > "\uffff"
+    bound = 0x110000 if wide else 0x100 if token.isascii() and "u" not in escapes else 0x10000
+    return "".join(re.findall(token, _code_points(bound), _FLAGS))
 
 
-def _thompson(tree: Any) -> list[Move]:
+@cache
+def _code_points(bound: int) -> str:
+    return "".join(map(chr, range(bound)))
+
+
+def _thompson(tree: list[list[Any]]) -> list[Move]:
     """Moves from state 0 to state 1. No part has a move into its entry or out of its exit."""
     moves: list[Move] = []
-    fresh, pending = count(2), [(0, tree, 1)]
+    fresh, pending = count(2), list[tuple[int, Any, int]]([(0, tree, 1)])
     while pending:
-        entry, parts, exit_ = pending.pop()
-        if len(parts) != 1:
-            stops = [entry, *(next(fresh) for _ in range(len(parts) - 1)), exit_]
-            pending += zip(stops, ([part] for part in parts), stops[1:], strict=False)
-            moves += [(entry, None, exit_)] * (not parts)
-            continue
-        operation, value = parts[0]
-        match operation.name, value:
-            case "LITERAL" | "NOT_LITERAL" | "ANY" | "IN", _:
-                on = tuple(value) if isinstance(value, list) else value
-                moves.append((entry, (operation, on), exit_))
-            case "AT", anchor if anchor in (*_BEGINS, *_ENDS):
-                moves.append((entry, anchor, exit_))
-            case "SUBPATTERN", (_, 0, 0, inner):
-                pending.append((entry, inner, exit_))
-            case "BRANCH", (_, branches):
-                pending += [(entry, branch, exit_) for branch in branches]
-            case "MAX_REPEAT" | "MIN_REPEAT", (least, most, inner):
-                endless = most == _parser.MAXREPEAT
-                if (copies := max(1, least if endless else most)) > MAX_MOVES:
-                    raise _too_large()
-                stops = [next(fresh) for _ in range(copies + 1)]
-                pending += [(p, inner, q) for p, q in pairwise(stops)]
-                moves += [(stop, None, exit_) for stop in stops[least : most + 1]]
-                moves += [(entry, None, stops[0])] + [(stops[-1], None, stops[-2])] * endless
-            case _:
-                raise InputError(_UNSUPPORTED)
+        entry, part, exit_ = pending.pop()
+        if isinstance(part, str):
+            moves.append((entry, _ANCHORS.get(part, part), exit_))
+        elif isinstance(part, list):
+            for branch in part:
+                stops = [entry, *(next(fresh) for _ in branch[1:]), exit_]
+                pending += zip(stops, branch, stops[1:], strict=False)
+                moves += [(entry, None, exit_)] * (not branch)
+        else:
+            inner, least, most = part
+            if (copies := max(1, least, most)) > MAX_MOVES:
+                raise _too_large()
+            stops = [next(fresh) for _ in range(copies + 1)]
+            pending += [(p, inner, q) for p, q in pairwise(stops)]
+            moves += [(stop, None, exit_) for stop in stops[least : most + 1 or None]]
+            moves += [(entry, None, stops[0])] + [(stops[-1], None, stops[-2])] * (most < 0)
         if len(moves) + len(pending) > MAX_MOVES:
             raise _too_large()
     return moves
@@ -171,8 +194,8 @@ def _without_anchors(moves: list[Move]) -> list[Move]:
         for on, target in leaving[state]:
             if isinstance(on, str):
                 onward = [(target, True, rest and "")] * (rest in (None, on))
-            elif on in _ENDS:
-                onward = [(target, begun, left) for left in _ENDS[on] if rest in (None, left)]
+            elif on:
+                onward = [(target, begun, left) for left in on if rest in (None, left)]
             else:
                 onward = [(target, begun, rest)] * (on is None or not begun)
             result += [(here, on if isinstance(on, str) else None, there) for there in onward]

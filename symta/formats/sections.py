@@ -1,7 +1,7 @@
 """The layout that VTF and .mata share: an `@TYPE` line, `%Key values` lines and a body."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from symta.errors import InputError
@@ -51,7 +51,7 @@ class Section:
             cause = f"the automaton has no %{key.title()} line to list its {meaning}"
             raise InputError(cause, line=self.line)
 
-    def unread(self, known: set[str]) -> list[str]:
+    def unread(self, known: Container[str]) -> list[str]:
         """A note of the keys that are not among those known."""
         others = [f"%{key}" for key in self.keys if key not in known]
         return [f"these keys were ignored: {listed(others)}"] if others else []

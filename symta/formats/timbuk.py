@@ -2,20 +2,12 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
+from symta.automata.draft import Draft, Rule
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.names import term
-from symta.automata.nondeterministic import Nondeterministic
 from symta.errors import InputError
-from symta.formats.declarations import (
-    RANKED,
-    NamedRule,
-    check_rank,
-    plain_states,
-    states_in,
-    tree_acceptor,
-)
+from symta.formats.declarations import RANKED, plain_states, states_in, tree_acceptor
 from symta.formats.hints import Hints
 from symta.structures.symbol import START, is_word_alphabet
 from symta.text import CONTROL, listed, shortened
@@ -37,7 +29,7 @@ def recognises(text: str) -> bool:
     return bool(_SIGNATURE.search(text)) and "transitions" in text.lower()
 
 
-def read(text: str, hints: Hints) -> Nondeterministic:
+def read(text: str, hints: Hints) -> Draft:
     header = _sections(_without_block_comments(text))
     ops = _names(header.get("ops", []), lambda op: bool(RANKED.fullmatch(op)))
     declared = {ranked[1] if (ranked := RANKED.fullmatch(op)) else op for op in ops}
@@ -55,10 +47,10 @@ def read(text: str, hints: Hints) -> Nondeterministic:
                 line=line,
             )
     title = " ".join(line for _, line in header.get("automaton", [])[:1])
-    nfa = tree_acceptor(
-        re.split(r"(?:^|\s)(?:#|%|//)", title)[0].strip(), ops, states, final, rules
-    )
-    return replace(nfa, notes=(*notes, *nfa.notes))
+    name = re.split(r"(?:^|\s)(?:#|%|//)", title)[0].strip()
+    draft = tree_acceptor(name, ops, states, final, rules)
+    draft.notes += notes
+    return draft
 
 
 def _without_block_comments(text: str) -> str:
@@ -112,11 +104,9 @@ def _names(lines: list[Line], is_name: Callable[[str], bool]) -> list[str]:
     return names
 
 
-def _rules(
-    lines: list[Line], declared: set[str]
-) -> tuple[list[NamedRule], dict[str, int], list[str]]:
+def _rules(lines: list[Line], declared: set[str]) -> tuple[list[Rule], dict[str, int], list[str]]:
     """The rules, the first line of each leaf that has no brackets, and notes."""
-    rules: list[NamedRule] = []
+    rules: list[Rule] = []
     bare: dict[str, int] = {}
     disabled = []
     for number, line in lines:
@@ -133,10 +123,9 @@ def _rules(
                 raise InputError(_fault(line[position:]), line=number)
             symbol, brackets, target = match.groups()
             children = brackets[1:-1].replace(",", " ").split() if brackets else []
-            check_rank(symbol, len(children), number)
             if not brackets:
                 bare.setdefault(symbol, number)
-            rules.append((symbol, children, target))
+            rules.append((symbol, children, target, None, number))
             position = match.end()
     notes = [f"rules that are commented out were skipped, on lines: {listed(disabled)}"]
     return rules, bare, notes if disabled else []

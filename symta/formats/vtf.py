@@ -1,43 +1,34 @@
 """The VATA format: tree automata (@NTA) and word automata (@NFA)."""
 
-from dataclasses import replace
-
-from symta.automata.nondeterministic import Nondeterministic
+from symta.automata.draft import Draft, Rule
 from symta.errors import InputError
 from symta.formats import mata
-from symta.formats.declarations import NamedRule, check_rank, tree_acceptor
+from symta.formats.declarations import tree_acceptor
 from symta.formats.hints import Hints
 from symta.formats.sections import Section, read_section, section_type
+
+_TREE_KEYS = ("name", "alphabet", "states", "root")
 
 
 def recognises(text: str) -> bool:
     return bool(section_type(text)) and not mata.recognises(text)
 
 
-def read(text: str, hints: Hints) -> Nondeterministic:
+def read(text: str, hints: Hints) -> Draft:
     section = read_section(text)
-    if section.type in ("nta", "dta"):
-        return _trees(section)
     if section.type in ("nfa", "dfa"):
-        section.require("initial", "start states")
-        section.require("final", "accepting states")
-        return mata.word_acceptor(section, hints)
-    raise section.refusal("@NTA and @NFA")
-
-
-def _trees(section: Section) -> Nondeterministic:
+        return mata.word_acceptor(section, hints, required=True)
+    if section.type not in ("nta", "dta"):
+        raise section.refusal("@NTA and @NFA")
     section.require("root", "accepting states")
-    nfa = tree_acceptor(
-        " ".join(section.names("name")),
-        section.names("alphabet"),
-        section.names("states"),
-        section.names("root"),
-        [_tree_rule(section, tokens, line) for line, tokens in section.body],
-    )
-    return replace(nfa, notes=(*nfa.notes, *section.unread({"name", "states", "alphabet", "root"})))
+    name, ops, states, roots = map(section.names, _TREE_KEYS)
+    rules = [_tree_rule(section, tokens, line) for line, tokens in section.body]
+    draft = tree_acceptor(" ".join(name), ops, states, roots, rules)
+    draft.notes += section.unread(_TREE_KEYS)
+    return draft
 
 
-def _tree_rule(section: Section, tokens: list[str], line: int) -> NamedRule:
+def _tree_rule(section: Section, tokens: list[str], line: int) -> Rule:
     """`parent symbol (children)`; with one child or none, the brackets may be left out."""
     bracketed = tokens[2:3] == ["("] and tokens[-1] == ")"
     if not bracketed and (len(tokens) not in (2, 3) or tokens[-1] == "("):
@@ -47,5 +38,4 @@ def _tree_rule(section: Section, tokens: list[str], line: int) -> NamedRule:
         cause = "children are separated by spaces; quote a name that holds a comma"
         raise InputError(cause, line=line)
     target, symbol, *children = (section.name(token, line) for token in (*tokens[:2], *below))
-    check_rank(symbol, len(children), line)
-    return symbol, children, target
+    return symbol, children, target, None, line

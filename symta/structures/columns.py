@@ -9,7 +9,10 @@ from symta.text import listed, shortened
 
 SIDES = {"first": 0, "last": -1, "none": None}
 
-_HEADING = re.compile(r"labels?|targets?|class|outputs?|answer|result|value|gold\w*|y", re.I)
+_HEADING = re.compile(
+    r"labels?|targets?|class|outputs?|answer|result|value|verdict|expected|(gold|member|is_)\w*|y",
+    re.I,
+)
 _BRACKET = re.compile(r"[][(),]")
 _TRUTHS = {
     "accept": ("accept", "accepted", "true", "yes", "1", "1.0", "+1", "+"),

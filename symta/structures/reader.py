@@ -4,14 +4,13 @@ import json
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from io import BufferedIOBase, BytesIO
 from itertools import groupby
 from typing import Any
 
-from symta.errors import InputError, LimitError
+from symta.errors import InputError, LimitError, located
 from symta.files import StrPath, decode
 from symta.limits import MAX_INPUT_BYTES
 from symta.structures.brackets import UnclosedError, read_trees
@@ -80,7 +79,7 @@ class Reader:
             if block and len(held) < wanted and not waiting:
                 continue
             chunk = bytes(held[: held.rfind(b"\n") + 1] if block else held)
-            with _located(path, line):
+            with located(path, after=line):
                 try:
                     dags = self.text(decode(chunk))
                 except UnclosedError as error:  # Keep that input for the next round.
@@ -104,15 +103,15 @@ class Reader:
         dags: list[Dag] = []
         while "[" in text and (match := _NODE_LIST.search(text, position)):
             if before := text[position : match.start()]:
-                with _located(None, line):
+                with located(after=line):
                     dags.append(self._lines(before))
             line += before.count("\n")
-            with _located(None, line):
+            with located(after=line):
                 nodes, position = _node_list(text, match.end(), self.symbols)
             dags.append(nodes)
             line += text.count("\n", match.start(), position)
         if position < len(text):
-            with _located(None, line):
+            with located(after=line):
                 dags.append(self._lines(text[position:]))
         return [Dag.union(dags)] if dags else []
 
@@ -223,11 +222,3 @@ def _batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:
             batch, used = [], 0
     if batch:
         yield batch
-
-
-@contextmanager
-def _located(path: StrPath | None, lines_before: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise type(error)(error.cause, path, error.line and error.line + lines_before) from None

@@ -17,6 +17,10 @@ START = Symbol("<start>", 0)  # A word is a unary tree above this leaf.
 BOUNDARY = "<boundary>"  # The leaf that stands for whatever lies outside an unfolded structure.
 
 
+def word_symbols(letters: Iterable[str]) -> list[Symbol]:
+    return [START, *(Symbol(str(letter), 1) for letter in letters)]
+
+
 def is_word_alphabet(symbols: Iterable[Symbol]) -> bool:
     return [symbol for symbol in symbols if symbol.rank != 1] == [START]
 

@@ -22,16 +22,17 @@ def stepper(automaton):
 def subset_stepper(nfa):
     """The same for a nondeterministic acceptor, whose states are then sets."""
 
+    tables = {symbol: table[:, :-2].tolist() for symbol, table in nfa.tables.items()}
+
     def step(name, children):
         reached = {
             target
-            for symbol, below, target in nfa.rules
-            if nfa.symbols[symbol] == (name, len(children))
-            and all(q in subset for q, subset in zip(below, children, strict=True))
+            for *below, target in tables[name, len(children)]
+            if all(q in subset for q, subset in zip(below, children, strict=True))
         }
-        while more := {q for p, q in nfa.empty_moves if p in reached} - reached:
+        while more := {q for p, q in tables[None, 1] if p in reached} - reached:
             reached |= more
-        return frozenset(reached), "accept" if reached & nfa.accepting else "reject"
+        return frozenset(reached), "accept" if nfa.final[list(reached)].any() else "reject"
 
     return step
 

@@ -49,8 +49,8 @@ def test_the_language_is_kept_and_the_result_is_minimal(either_way):
     for seed in range(150):
         nfa = random_nfa(seed)
         automaton = resolve(nfa)
-        assert agree(nfa.symbols, subset_stepper(nfa), stepper(automaton)), seed
-        if not nfa.is_deterministic:
+        assert agree(nfa.alphabet, subset_stepper(nfa), stepper(automaton)), seed
+        if nfa.choice():
             assert len(minimise(automaton).states) == len(automaton.states), seed
             assert len(automaton.states) > 5 or is_minimal(automaton), seed
 
@@ -150,7 +150,7 @@ def test_a400_agrees_with_its_file_on_a_tree_for_every_rule(shared):
     nfa = timbuk.read((shared / "corpus" / "timbuk" / "artmc" / "A400").read_text(), Hints())
     automaton = resolve(nfa, budget=10_000_000)
     step, subset_step, reached = stepper(automaton), subset_stepper(nfa), {}
-    used = [nfa.symbols[f] for f in sorted({f for f, _, _ in nfa.rules})]
+    used = [symbol for symbol in nfa.alphabet if len(nfa.tables[symbol])]
     tried = set()
     while fresh := sorted({(s, t) for s in used for t in product(reached, repeat=s.rank)} - tried):
         tried.update(fresh)

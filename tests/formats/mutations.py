@@ -23,8 +23,6 @@ def damaged(draw, *samples):
 def answers_or_names_the_line(reader, text):
     reader.recognises(text)
     try:
-        machine = reader.read(text, Hints())
+        resolve(reader.read(text, Hints()))
     except InputError as error:
         assert 1 <= error.line <= text.count("\n") + 1
-    else:
-        resolve(machine)

@@ -28,6 +28,11 @@ BRICS = {"name": "Automaton", "start": 'initial [shape=plaintext, label=""]; ini
         drawn((0, 1, "true"), (1, 1, "true"), name="MONA_DFA"),
         drawn((0, 1, r"0 1\nX,1"), (1, 1, r"X\nX"), name="MONA_DFA"),
         drawn((0, 1, "p"), (1, 1, "1"), start=SPOT),
+        drawn((0, 1, "p"), (1, 1, "1"), start=SPOT.replace("width", "height")),
+        drawn((0, 1, "p&q"), (1, 1, "1")),
+        drawn((0, 1, "p∧q"), (1, 1, "p")),
+        drawn((0, 0, "not done"), (0, 1, "done"), (1, 1, "1")),
+        drawn((0, 0, "0X"), (0, 1, "1X"), (1, 1, "XX")),
     ],
 )
 def test_guards_are_refused_unless_they_are_said_to_be_letters(text):
@@ -49,6 +54,14 @@ def test_letters_that_only_resemble_guards(labels):
     [
         (drawn((0, 1, "a"), more='label="[Büchi]"; 1 [peripheries=2]'), "Büchi"),
         (drawn((0, 1, r"a\n{0}"), more="label=<Fin(<b>0</b>)>"), "infinite words"),
+        (drawn((0, 1, "a"), (1, 1, r"b\n{0}")), "infinite words"),
+        (drawn((0, 1, "a"), name="NBA"), "infinite words"),
+        ("HOA: v1\nStates: 1\n", "infinite words"),
+        ("DFA for formula with free variables: A\n", "MONA"),
+        (drawn((0, 0, "a/push(A)"), (0, 1, "b/pop(A)"), (1, 1, "x")), "pushdown"),
+        (drawn((0, 0, "a push(A)"), (0, 1, "b pop(A)")), "pushdown"),
+        (drawn((0, 0, "a, Z / A Z"), (0, 1, "b, A / ε")), "pushdown"),
+        (drawn((0, 1, "a"), start=AALPY, more='0 [label="0"]; 1 [label="1"]'), "--kind moore"),
         (drawn((0, 1, "call"), (1, 0, "ret/(L0,call)")), "pushdown"),
         ("// produced with flexfringe //\n" + drawn((0, 1, "a ")), "FlexFringe"),
         ('digraph DFA { -1 [label="root" shape=box]; I -> -1; }', "FlexFringe"),
@@ -76,6 +89,15 @@ def test_brics_ranges_and_escapes(label, meant):
     assert language(loads(drawn((0, 1, label), (0, 0, "q"), **BRICS)), 1) == set(meant)
 
 
+def test_brics_draws_only_acceptors():
+    assert language(loads(drawn((0, 1, "+-/"), **BRICS))) == set("+,-./")
+    assert not language(loads(drawn(**BRICS, more='0 [shape=circle,label=""]')))
+
+
+def test_the_empty_move_in_a_drawing_by_mata():
+    assert language(loads(drawn((0, 1, "4294967295"), (1, 2, "a")))) == {""}
+
+
 def test_ranges_by_hand():
     text = drawn((0, 1, "[a-c_]"), (0, 1, "0-1, x"))
     assert language(loads(text, lists=True)) == set("abc_01x")
@@ -91,6 +113,7 @@ def test_the_dfa_package():
 
     assert language(loads(text(True, False))) == {"", "tt"}
     assert output(loads(text(True, False), kind="moore"), "t") == "False"
+    assert language(loads(text(True, False).replace("(0, a/b)", ""))) == {"", "tt"}
     assert output(loads(text("red", "green")), "t") == "green"
 
 
@@ -103,13 +126,23 @@ def test_a_drawing_takes_its_start_from_the_option_and_says_what_is_doubtful():
 
 
 @pytest.mark.parametrize(
-    "rows", ["1 1 y;0 1 x;1", "1;0 1 x;1 1 y", "1 0 y y 0.0;0 1 x x 0.0;1 0.0"]
+    "rows", ["1 1 y;0 1 x;1", "1;0 1 x;1 1 y", "1 0 y y 0.0;0 1 x x 0.0;1 0.0", "1 0 y;0 1 x;1"]
 )
 def test_a_doubtful_start_in_att_text(rows):
     text = rows.replace(";", "\n")
     with pytest.raises(InputError, match=r"--start 1 .* --start 0"):
         loads(text)
     assert output(loads(text, start="0"), "x") == output(loads(text, start="1"), "") == "accept"
+
+
+def test_a_doubtful_start_where_states_count_from_1():
+    with pytest.raises(InputError, match=r"--start 2 .* --start 1"):
+        loads("2 2 y\n1 2 x\n2")
+
+
+def test_the_empty_set_of_jflap():
+    text = "<structure><type>re</type><expression>aø+bø*</expression></structure>"
+    assert language(loads(text)) == {"b"}
 
 
 def jflap8(kind, moves, more="", alphabet=("a", "b", "if")):

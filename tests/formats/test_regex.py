@@ -14,7 +14,24 @@ from tests.formats.word_runs import all_words, language, letters
 ALPHABET = "ab1-]^"
 ATOMS = [*"ab1.-]", r"\-", r"\^", r"\d", r"\W", r"\x61", "[ab]", "[^a]", "[a-]", "[]a]", r"[^\Wa]"]
 ATOMS += [r"\141", r"[\61-\142]"]
-PIECES = [*ATOMS, *"()|*+?^$[{}", "(?:", "{2}", "{,2}", "{1,}", "{0}", "{,}", "\\", "[^"]
+PIECES = [
+    *ATOMS,
+    *"()|*+?^$[{}",
+    "(?:",
+    "{2}",
+    "{,2}",
+    "{1,}",
+    "{0}",
+    "{,}",
+    "\\",
+    "[^",
+    "(?!)",
+    "(?P<n>",
+    "(?#",
+    r"\1",
+    r"\0",
+    r"\b",
+]
 
 patterns = st.recursive(
     st.sampled_from([*ATOMS, ""]),
@@ -78,6 +95,7 @@ def test_a_textbook_sign_can_be_a_letter():
 def test_the_default_alphabet_is_what_the_pattern_names():
     automaton = from_regex("([a-c]|é)*cab")
     assert (letters(automaton), len(automaton.states)) == (set("abcé"), 4)
+    assert letters(from_regex(r"[\u4e00-丂]\N{DIGIT ONE}\U0001f600\351")) == set("一丁丂1😀é")
 
 
 @pytest.mark.parametrize(
@@ -89,13 +107,16 @@ def test_the_default_alphabet_is_what_the_pattern_names():
         (r"\ba", "not supported"),
         ("a^b", "not at an end"),
         ("a*+", "possessive"),
+        ("a{2}+", "possessive"),
+        ("(?>a)", "not supported"),
+        ("[a&&b]", "not supported"),
         ("(a", "not a regular expression"),
         ("a{3,2}", "not a regular expression"),
         ("[a", "unterminated"),
         ("[[:alpha:]]", "not supported"),
         (".*a", "--alphabet"),
         ("a|ε", "empty word"),
-        *((f"a{sign}b", "textbook sign") for sign in "Σλ∅\u222a"),
+        *((f"a{sign}b", "textbook sign") for sign in "Σλ∅\u222a\u22c3\u2211\U0001d700φø"),
     ],
 )
 def test_refusals(pattern, message):

@@ -7,26 +7,28 @@ all. The chief evidence is that one reading gives every state exactly one move o
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from symta.automata.draft import Rule
 from symta.errors import InputError, LimitError
 from symta.formats.dot.nodes import Drawing, label_of
 from symta.formats.dot.syntax import Html
 from symta.formats.dot.text import lines, pieces, plain
-from symta.formats.hints import Hints, Slash
-from symta.formats.labels import characters, ranges
-from symta.formats.stated import Rule, is_complete, two_ways
+from symta.formats.hints import Hints, Slash, is_complete, two_ways
+from symta.formats.labels import EPSILON, characters, ranges
 from symta.limits import MAX_RULES
 from symta.text import shortened
 
 Reading = dict[str, list[tuple[str, str | None]]]  # For each label: its inputs and outputs.
+Sets = dict[str, Sequence[str | None]]  # The letters for which an input stands.
 
-_EPSILON = re.compile(r"[εϵɛλΛ]|<?(eps|epsilon)>?|\$?\\(epsilon|varepsilon|lambda)\$?|lambda", re.I)
+_EPSILON = re.compile(rf"[ϵɛλΛ]|\$?\\(epsilon|varepsilon|lambda)\$?|lambda|{EPSILON}", re.I)
 _WILDCARD = re.compile(r"Σ.*|else|other|otherwise|\w\.\.\.?\w|\[\^.+\]")
 _LOOSE_SEPARATOR = re.compile(r" or | ?[;+/] ?| ")
 _CHARACTERS = re.compile(r".(,.)+")
 _SLASH = re.compile(r"(?<=.)/")
+_HAS_OUTPUT = re.compile(r"\t|./")
 _SPACED_SLASH = re.compile(r"(?<=\s)/(?=\s|$)")
 _CELLS = re.compile(r"\s*\t\s*(?:/\s*\t)?")
 _STEP_NUMBER = re.compile(r" \[#\d+\]$")
@@ -66,24 +68,15 @@ class EdgeLabels:
     @cached_property
     def stacked(self) -> set[str]:
         """The HTML labels that have their inputs above their output."""
-        pairs: set[str] = {
-            k for k, rows in self.lines.items() if isinstance(k, Html) and len(rows) == 2
-        }
-        return pairs if any(not self._has_output(self.lines[k][0]) for k in pairs) else set()
-
-    @staticmethod
-    def _has_output(row: str) -> bool:
-        return "\t" in row or "/" in row[1:]
+        pairs = [k for k, rows in self.lines.items() if isinstance(k, Html) and len(rows) == 2]
+        return set() if all(_HAS_OUTPUT.search(self.lines[k][0]) for k in pairs) else set(pairs)
 
     @cached_property
     def without_output(self) -> list[str]:
-        return [
-            label
-            for label, rows in self.lines.items()
-            if label not in self.stacked and not all(map(self._has_output, rows))
-        ]
+        bare = (k for k, rows in self.lines.items() if not all(map(_HAS_OUTPUT.search, rows)))
+        return [label for label in bare if label not in self.stacked]
 
-    def moves(self, mealy: bool) -> list[Rule]:
+    def moves(self, mealy: bool) -> Iterator[Rule]:
         if mealy and self.without_output:
             label = self.without_output[0]
             raise self.error(label, f"{self.shown(label)} has no output; write input/output")
@@ -93,19 +86,20 @@ class EdgeLabels:
         reading = self.reading(mealy, lists, slash)
         if mealy and not self.hints.slash:
             reading = self._choose_slash(reading, self.reading(mealy, lists, "last"))
-        sets = self._expand_sets(reading)
-        sets |= {letter: [None] for letter in self._choose_epsilon(reading, mealy)}
+        letters = {letter: label for label, items in reading.items() for letter, _ in items}
+        sets = self._expand_sets(reading, letters)
+        sets |= {letter: [None] for letter in self._choose_epsilon(reading, letters, mealy)}
         steps = {
             label: [(a, output) for letter, output in items for a in sets.get(letter, [letter])]
             for label, items in reading.items()
         }
         if sum(len(steps[label]) for _, label, _, _ in self.edges) > MAX_RULES:
             raise LimitError(f"the labels stand for more than {MAX_RULES:,} transitions")
-        return [
-            ((letter, tail), head, output, line)
+        return (
+            (letter, (tail,), head, output, line)
             for tail, label, head, line in self.edges
             for letter, output in steps[label]
-        ]
+        )
 
     def reading(self, mealy: bool, lists: bool, slash: Slash = "first") -> Reading:
         rows = (row for k, rows in self.lines.items() if k not in self.stacked for row in rows)
@@ -137,11 +131,7 @@ class EdgeLabels:
         return parts if is_list else [text]
 
     def is_complete(self, reading: Reading) -> bool:
-        steps: list[tuple[Hashable, object, object]] = [
-            (tail, letter, (head, output))
-            for tail, label, head, _ in self.edges
-            for letter, output in reading[label]
-        ]
+        steps = ((p, a, (q, y)) for p, label, q, _ in self.edges for a, y in reading[label])
         return is_complete(steps, len(self.drawing.states))
 
     def _choose_lists(self, mealy: bool, slash: Slash) -> bool:
@@ -187,13 +177,12 @@ class EdgeLabels:
         )
         return first if first_fits else last
 
-    def _expand_sets(self, reading: Reading) -> dict[str, Sequence[str | None]]:
+    def _expand_sets(self, reading: Reading, letters: dict[str, str]) -> Sets:
         """The characters of each range. People also write `else` or `0 or 1` for several."""
         dialect, lists = self.drawing.dialect, self.hints.lists
         if dialect not in ("hand", "brics") or lists is False:
             return {}
-        letters = {letter: label for label, items in reading.items() for letter, _ in items}
-        sets: dict[str, Sequence[str | None]] = {}
+        sets: Sets = {}
         loose = dialect == "hand" and not self.hints.slash and not self.is_complete(reading)
         for letter, label in letters.items():
             parts = _LOOSE_SEPARATOR.split(letter)
@@ -208,27 +197,23 @@ class EdgeLabels:
                 raise self.error(label, f"{cause}, or give --no-lists to take it as one")
         return sets
 
-    def _choose_epsilon(self, reading: Reading, mealy: bool) -> set[str]:
+    def _choose_epsilon(self, reading: Reading, letters: dict[str, str], mealy: bool) -> list[str]:
         if self.hints.epsilon is not None:
-            return set() if self.hints.epsilon == "none" else {self.hints.epsilon}
-        letters = {letter: label for label, items in reading.items() for letter, _ in items}
+            return [self.hints.epsilon] * (self.hints.epsilon != "none")
         if self.drawing.dialect == "automata-lib":
-            return {"ε"}
-        empty = list(filter(_EPSILON.fullmatch, letters))
-        if not empty:
-            return set()
-        is_letter = self.is_complete(reading)
-        start = f'line {self.first_line[letters[empty[0]]]}: "{empty[0]}"'
-        if is_letter:
-            self.notes.append(f"{start} is read as a letter; --epsilon {empty[0]} makes it empty")
-        elif mealy or (
-            self.drawing.dialect == "learner" and empty[0].isalpha() and empty[0].isascii()
-        ):
-            choices = f"--epsilon none if it is a letter, or --epsilon {empty[0]}"
-            raise self.two_ways(letters[empty[0]], f"{choices} if it is a move that reads nothing")
-        else:
-            self.notes.append(f"{start} reads nothing; --epsilon none makes it a letter")
-        return set() if is_letter else set(empty)
+            return ["ε"]
+        if not (empty := list(filter(_EPSILON.fullmatch, letters))):
+            return []
+        sign, label = empty[0], letters[empty[0]]
+        start = f'line {self.first_line[label]}: "{sign}"'
+        if self.is_complete(reading):
+            self.notes.append(f"{start} is read as a letter; --epsilon {sign} makes it empty")
+            return []
+        if mealy or (self.drawing.dialect == "learner" and sign.isalpha() and sign.isascii()):
+            choices = f"--epsilon none if it is a letter, or --epsilon {sign}"
+            raise self.two_ways(label, f"{choices} if it is a move that reads nothing")
+        self.notes.append(f"{start} reads nothing; --epsilon none makes it a letter")
+        return empty
 
 
 def _cut(row: str, lists: bool, mark: re.Pattern[str], slash: Slash) -> list[tuple[str, str]]:

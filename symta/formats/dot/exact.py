@@ -8,23 +8,24 @@ arrow to the target.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 
+from symta.automata.draft import Draft
 from symta.automata.machine import ACCEPT, UNDEFINED, Automaton, Kind
-from symta.errors import InputError
+from symta.automata.names import Numbering
+from symta.errors import InputError, located
 from symta.formats.dot.nodes import drawing, is_accepting, start_states
 from symta.formats.dot.syntax import Edge, Graph, Node
 from symta.formats.dot.text import escaped, plain
 from symta.formats.hints import Hints
-from symta.formats.stated import Machine, Rule, Stated
-from symta.structures.symbol import START, Symbol, is_word_alphabet
+from symta.structures.symbol import START, Symbol, is_word_alphabet, word_symbols
 
 KIND, LETTERS, SYMBOLS, OUTPUTS = "symta_kind", "symta_letters", "symta_symbols", "symta_outputs"
 WORDS, SINK = "symta_words", "symta_sink"
 _RECORD_MARKS = "|{}<>"
+_UNDECLARED = '"%s" is not in %s; add it there'
 _ITEM = re.compile("(?=.)([^,]*),?", re.S)
 
 
@@ -101,87 +102,71 @@ def _rules(automaton: Automaton) -> Iterator[str]:
         yield f"r{r} -> s{number[target]}"
 
 
-def read(graph: Graph, hints: Hints) -> Machine:
-    return _Reader(graph).read(hints)
+def read(graph: Graph, hints: Hints) -> Draft:
+    if (kind := cast(Kind, graph.attributes[KIND])) not in get_args(Kind):
+        raise InputError(f"{KIND} must be acceptor, mealy or moore")
+    letters, ranked, outputs = (
+        list(map(plain, _ITEM.findall(graph.attributes.get(key, ""))))
+        for key in (LETTERS, SYMBOLS, OUTPUTS)
+    )
+    if SYMBOLS in graph.attributes:
+        states = {q: n for q, n in graph.nodes.items() if n.attributes.get("shape") != "box"}
+        accepting = [q for q, node in states.items() if is_accepting(node.attributes)]
+        symbols = Numbering(map(_symbol, ranked), _UNDECLARED % ("{0[0]}:{0[1]}", SYMBOLS))
+        starts, notes, rules = None, [], _boxes(graph, states)
+    else:
+        drawn = drawing(graph)
+        states, accepting, notes = drawn.states, drawn.accepting, drawn.notes
+        symbols = Numbering(word_symbols(letters), _UNDECLARED % ("{0[0]}", LETTERS))
+        starts = start_states(drawn, graph.name, hints.start)
+        rules = (((edge.tail,), edge.head, edge) for edge in drawn.edges)
+    known = Numbering(outputs, _UNDECLARED % ("{}", OUTPUTS))
+    draft = Draft(kind, (), starts, states, accepting, {}, symbols, known, notes=notes)
+    for below, target, item in rules:
+        name, output = _cut(item.attributes.get("label", ""), "/" * (kind == "mealy"))
+        draft.add(name, below, target, output, item.line)
+    names, emitted = {}, {}
+    for q, (attributes, line) in states.items():
+        with located(line=line):
+            names[q], emitted[q] = _cut(attributes.get("label", q), "|" * (kind == "moore"))
+            known.extend({emitted[q]} - {None})
+            if SINK in attributes and draft.sink is not None:
+                raise InputError(f"{SINK} belongs on one state")
+        draft.sink = q if SINK in attributes else draft.sink
+    if WORDS in graph.attributes and not is_word_alphabet(draft.alphabet):
+        raise InputError(f"{WORDS} needs {START.name}:0 and symbols of rank 1")
+    draft.words |= WORDS in graph.attributes
+    draft.name, draft.names, draft.state_outputs = plain(graph.name), names, emitted
+    return draft
 
 
-class _Reader:
-    def __init__(self, graph: Graph) -> None:
-        if graph.attributes[KIND] not in get_args(Kind):
-            raise InputError(f"{KIND} must be acceptor, mealy or moore")
-        self.graph, self.kind = graph, cast(Kind, graph.attributes[KIND])
-        self.declared = {
-            key: dict.fromkeys(map(plain, _ITEM.findall(graph.attributes.get(key, ""))))
-            for key in (LETTERS, SYMBOLS, OUTPUTS)
-        }
+def _cut(label: str, separator: str) -> tuple[str, str | None]:
+    """A label's name, and its output if `separator` is given and found."""
+    name, found, output = label.partition(separator) if separator else (label, "", "")
+    return plain(name), plain(output) if found else None
 
-    def read(self, hints: Hints) -> Machine:
-        graph, starts = self.graph, None
-        symbols = list(map(self._symbol, self.declared[SYMBOLS]))
-        if SYMBOLS in graph.attributes:
-            states = {q: n for q, n in graph.nodes.items() if n.attributes.get("shape") != "box"}
-            rules, notes = self._boxes(states), []
-            accepting = [q for q, node in states.items() if is_accepting(node.attributes)]
+
+def _symbol(entry: str) -> Symbol:
+    name, _, rank = entry.rpartition(":")
+    if not (rank.isdecimal() and len(rank) < 4):
+        raise InputError(f'"{entry}" in {SYMBOLS} is not name:rank')
+    return Symbol(name, int(rank))
+
+
+def _boxes(graph: Graph, states: dict[str, Node]) -> Iterator[tuple[Any, str, Node | Edge]]:
+    """Each rule's children, its target, and what bears its label."""
+    below, above = defaultdict(list), defaultdict(list)
+    for edge in graph.edges:
+        if (edge.tail in states) == (edge.head in states):
+            raise InputError("an edge must join a state and a rule's box", line=edge.line)
+        if edge.tail in states:
+            below[edge.head].append((edge.attributes.get("label"), edge.tail))
         else:
-            drawn = drawing(graph)
-            states, accepting, notes = drawn.states, drawn.accepting, drawn.notes
-            starts = start_states(drawn, graph.name, hints.start)
-            rules = list(map(self._move, drawn.edges))
-        names, outputs, sinks = {}, {}, []
-        for q, (attributes, line) in states.items():
-            label = attributes.get("label", q)
-            names[q], outputs[q] = self._cut(label, "|" * (self.kind == "moore"), line)
-            sinks += [q] * (SINK in attributes)
-            if len(sinks) > 1:
-                raise InputError(f"{SINK} belongs on one state", line=line)
-        stated = Stated(self.kind, names, starts, rules, accepting, outputs, self.declared[LETTERS])
-        stated.symbols, stated.outputs = symbols, self.declared[OUTPUTS]
-        stated.name, stated.sink, stated.notes = plain(graph.name), next(iter(sinks), None), notes
-        if WORDS in graph.attributes and not is_word_alphabet(symbols):
-            raise InputError(f"{WORDS} needs {START.name}:0 and symbols of rank 1")
-        return replace(stated.build(), words=starts is not None or WORDS in graph.attributes)
-
-    def _known(self, name: str, attribute: str, line: int) -> str:
-        if name not in self.declared[attribute]:
-            raise InputError(f'"{name}" is not in {attribute}; add it there', line=line)
-        return name
-
-    def _cut(self, label: str, separator: str, line: int) -> tuple[str, str | None]:
-        """A label's name, and its output if `separator` is given and found."""
-        name, found, output = label.partition(separator) if separator else (label, "", "")
-        return plain(name), self._known(plain(output), OUTPUTS, line) if found else None
-
-    def _rule(self, item: Node | Edge) -> tuple[str, str | None]:
-        return self._cut(item.attributes.get("label", ""), "/" * (self.kind == "mealy"), item.line)
-
-    def _move(self, edge: Edge) -> Rule:
-        letter, output = self._rule(edge)
-        return (self._known(letter, LETTERS, edge.line), edge.tail), edge.head, output, edge.line
-
-    def _symbol(self, entry: str) -> Symbol:
-        name, _, rank = entry.rpartition(":")
-        if not (rank.isdecimal() and len(rank) < 4):
-            raise InputError(f'"{entry}" in {SYMBOLS} is not name:rank')
-        return Symbol(name, int(rank))
-
-    def _boxes(self, states: dict[str, Node]) -> list[Rule]:
-        below, above = defaultdict(list), defaultdict(list)
-        for edge in self.graph.edges:
-            if (edge.tail in states) == (edge.head in states):
-                raise InputError("an edge must join a state and a rule's box", line=edge.line)
-            if edge.tail in states:
-                below[edge.head].append((edge.attributes.get("label"), edge.tail))
-            else:
-                above[edge.tail].append(edge.head)
-        rules: list[Rule] = []
-        for box, node in self.graph.nodes.items():
-            if box in states:
-                continue
+            above[edge.tail].append(edge.head)
+    for box, node in graph.nodes.items():
+        if box not in states:
             children, places = dict(below[box]), [str(k + 1) for k in range(len(below[box]))]
             if children.keys() != set(places) or len(above[box]) != 1:
                 cause = f"rule {box} needs arrows in, numbered from 1, and one arrow out"
                 raise InputError(cause, line=node.line)
-            name, output = self._rule(node)
-            self._known(f"{name}:{len(places)}", SYMBOLS, node.line)
-            rules.append(((name, *map(children.get, places)), above[box][0], output, node.line))
-        return rules
+            yield [children[place] for place in places], above[box][0], node

@@ -1,5 +1,6 @@
 """Which kind of machine a drawing shows, and that machine."""
 
+from symta.automata.draft import Draft
 from symta.automata.machine import Kind
 from symta.errors import InputError
 from symta.formats.dot import exact, nodes
@@ -7,8 +8,7 @@ from symta.formats.dot.edges import EdgeLabels
 from symta.formats.dot.refusals import refuse_by_origin, refuse_other_machines
 from symta.formats.dot.syntax import HEADER, parse
 from symta.formats.dot.text import plain
-from symta.formats.hints import Hints
-from symta.formats.stated import Machine, Stated, two_ways
+from symta.formats.hints import Hints, two_ways
 
 _STOCK_NAMES = {"g", "G", "LearnedModel", "finite_state_machine"}
 
@@ -17,18 +17,18 @@ def recognises(text: str) -> bool:
     return bool(HEADER.match(text))
 
 
-def read(text: str, hints: Hints) -> Machine:
+def read(text: str, hints: Hints) -> Draft:
     refuse_by_origin(text)
     graph = parse(text)
     if exact.KIND in graph.attributes:
         return exact.read(graph, hints)
     drawn = nodes.drawing(graph)
-    labels, moore = EdgeLabels(drawn, hints), nodes.moore_labels(drawn.states)
+    labels, moore = EdgeLabels(drawn, hints), nodes.moore_labels(drawn)
     refuse_other_machines(graph, labels)
     starts, accepting = nodes.start_states(drawn, graph.name, hints.start), drawn.accepting
-    texts = nodes.captions(drawn.states)
+    texts = drawn.captions
     truths = len(moore) == len(texts) and all(y in ("True", "False") for _, y in moore.values())
-    ruled = truths and all(nodes.RULED in text for text in texts.values())
+    ruled = truths and all(map(nodes.RULED.search, texts.values()))
     kind = hints.kind or ("acceptor" if ruled else _kind(labels, moore))
     titles = {name: plain(text) for name, text in texts.items()}
     if kind == "acceptor" and truths and not accepting:
@@ -38,18 +38,19 @@ def read(text: str, hints: Hints) -> Machine:
         titles = {name: title for name, (title, _) in moore.items()}
     moves = labels.moves(mealy=kind == "mealy")
     outputs = {name: output for name, (_, output) in moore.items()}
-    machine = Stated(kind, nodes.state_names(titles), starts, moves, accepting, outputs)
-    machine.name = "" if graph.name in _STOCK_NAMES else plain(graph.name)
-    machine.notes = [*drawn.notes, *labels.notes, *filter(None, [machine.doubt()])]
-    return machine.build()
+    draft = Draft(kind, moves, starts, titles, accepting, outputs, names=nodes.state_names(titles))
+    draft.name = "" if graph.name in _STOCK_NAMES else plain(graph.name)
+    draft.notes = [*drawn.notes, *labels.notes, *draft.doubts()]
+    return draft
 
 
 def _kind(labels: EdgeLabels, moore: dict[str, tuple[str, str]]) -> Kind:
     drawn = labels.drawing
-    if drawn.dialect == "automata-lib":
+    blank = not any(drawn.captions.values())
+    if drawn.dialect == "automata-lib" or (drawn.dialect == "brics" and (drawn.accepting or blank)):
         return "acceptor"
     # An output under the name is the weakest sign: captions have second lines too.
-    inline = [text for text in nodes.captions(drawn.states).values() if "\n" not in text]
+    inline = [text for text in drawn.captions.values() if "\n" not in text]
     has_outputs = bool(labels.edges) and not labels.without_output
     signs: dict[Kind, str] = {}
     if drawn.accepting:
@@ -88,9 +89,9 @@ def _unmarked_kind(labels: EdgeLabels, moore: dict[str, tuple[str, str]]) -> Kin
         raise labels.error(label, f"{cause}, or give --kind acceptor if slashes are in letters")
     if moore:
         return "moore"
-    # A learner's states are s0, s1, ..., and any other label may be an output.
-    states = nodes.captions(labels.drawing.states)
-    if labels.drawing.dialect == "hand" or any(q not in (x, "s" + x) for q, x in states.items()):
+    # Any label but a learner's own name for the state, such as s0, may be an output.
+    captions = labels.drawing.captions.items()
+    if labels.drawing.dialect == "hand" or any(q != text or q.isdecimal() for q, text in captions):
         raise InputError(
             "no state accepts and nothing has an output: mark accepting states with "
             'shape=doublecircle, label edges "input/output" or label states "name/output". '

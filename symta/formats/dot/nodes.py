@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from symta.errors import InputError
@@ -17,10 +18,8 @@ _UNSEEN_SHAPES = {"none", "point", "plaintext", "plain"}
 _START_WORD = re.compile(r"|_*(start|init|initial|begin|entry)[_\d]*", re.I)
 _BAR = re.compile(r"(?<!\\)\|")
 _PORT = re.compile(r"^\s*<\w+>(?=\s*\S)")
-RULED = "\n---\n"  # Between a state's name and its output, in the dfa package.
-_MOORE_SEPARATORS = tuple(
-    map(re.compile, [RULED, r"\t(?:[/|]\t)?", r"\s/(?:\s|$)", r"\|", "/", r"\n"])
-)
+RULED = re.compile(r"(\n|^\\n)---\n")  # Between a state's name and its output, in the dfa package.
+_MOORE_SEPARATORS = (RULED, *map(re.compile, [r"\t([/|]\t)?", r"\s/(\s|$)", r"\|", "/", r"\n"]))
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,16 @@ class Drawing:
     starts: list[str]
     accepting: list[str]
     notes: list[str]
+
+    @cached_property
+    def captions(self) -> dict[str, str]:
+        """Each state's label, still escaped, without the braces of a record."""
+        found = {}
+        for name, node in self.states.items():
+            text = "\n".join(lines(node.attributes.get("label", r"\N"))).replace(r"\N", name)
+            braced = text.startswith("{") and text.endswith("}") and is_record(node)
+            found[name] = text[1:-1].strip() if braced else text
+        return found
 
 
 def label_of(attributes: Attributes) -> str:
@@ -114,14 +123,14 @@ def _dialect(title: str, markers: dict[str, Attributes]) -> Dialect:
         return "learner"
     if any(marker.get("tooltip") == "." for marker in markers.values()):
         return "automata-lib"
-    if title == "MONA_DFA" or markers.get("I", {}).get("width") == "0":
+    if title == "MONA_DFA" or "0" in map(markers.get("I", {}).get, ("width", "height")):
         return "guards"
     return "brics" if title == "Automaton" and "initial" in markers else "hand"
 
 
 def start_states(drawn: Drawing, title: str, chosen: str | None = None) -> list[str]:
     if chosen is not None:
-        named = [q for q, text in captions(drawn.states).items() if plain(text) == str(chosen)]
+        named = [q for q, text in drawn.captions.items() if plain(text) == str(chosen)]
         if len(named) != 1 and str(chosen) not in drawn.states:
             raise InputError(f"--start {chosen} is none of the states")
         return named if len(named) == 1 else [str(chosen)]
@@ -189,25 +198,13 @@ def _visible_edges(graph: Graph, notes: list[str]) -> list[Edge]:
     return edges
 
 
-def captions(states: dict[str, Node]) -> dict[str, str]:
-    """Each state's label, still escaped, without the braces of a record."""
-    found = {}
-    for name, node in states.items():
-        label = node.attributes.get("label", r"\N")
-        text = "\n".join(lines(label)).replace(r"\N", name)
-        if is_record(node) and text.startswith("{") and text.endswith("}"):
-            text = text[1:-1].strip()
-        found[name] = text
-    return found
-
-
 def is_record(node: Node) -> bool:
     return _shape(node.attributes).endswith("record")
 
 
-def moore_labels(states: dict[str, Node]) -> dict[str, tuple[str, str]]:
+def moore_labels(drawn: Drawing) -> dict[str, tuple[str, str]]:
     """The name and the output of each state that has both, in the spelling that most use."""
-    texts = captions(states)
+    states, texts = drawn.states, drawn.captions
     if any("output" in node.attributes for node in states.values()):
         return {
             name: (plain(texts[name]), plain(node.attributes["output"]))

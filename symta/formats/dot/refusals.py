@@ -3,28 +3,33 @@
 import re
 from collections import defaultdict
 
+from symta.automata.draft import unsupported
 from symta.formats.dot.edges import EdgeLabels
 from symta.formats.dot.nodes import is_record
 from symta.formats.dot.syntax import Graph
 from symta.formats.dot.text import plain
-from symta.formats.stated import unsupported
 
 _NUMBER = r"(\d++(?:\.\d*+)?|\.\d++)([eE]-?\d+)?"
 _CHANCE = re.compile(rf"(?:(.*?)(:|,|/|\())?\s*({_NUMBER})\)?")
-_STACK_ACTION = re.compile(r"\S+ / ((push|pop)\(.*\)|\('.*', .*\))")
+_STACK_ACTION = re.compile(r"\S+?(,? | ?/ ?)(push|pop)(\(.*\)| \S+)|\S+ / \('.*', .*\)")
 _RETURN = re.compile(r"\S+ ?/ ?\([^\s,]+, ?\S+\)")  # LearnLib's, with a call's state and letter.
-_STACK_RULE = re.compile(r"[^\s,]++\s*+,\s*+[^\s,|→;/-]++\s*+(\||→|->|;|/)\s*+[^\s,]++")
+_STACK_RULE = re.compile(r"[^\s,]++\s*+,\s*+[^\s,|→;/-]++\s*+(\||→|->|;|/)[^,]++")
 _TAPE_RULE = re.compile(r"\S(,\s*\S)*\s*((→|->)\s*(\S\s*,\s*)?|[/;,]\s*\S\s*,\s*)[LRSN]")
 _PROCEDURE_STATE = re.compile(r"\S+ \d+")
-_OMEGA = re.compile(r"b(ü|ue?)chi|\b(Inf|Fin)\(|\[(gen\. )?(Rabin|Streett|parity)|ω-|^never$", re.I)
-_CONNECTIVE = re.compile(r"(?<![\w)])[!~¬] ?[\w(]|\S [&∧∨] \S|\S ?(&&|\|\|) ?\S")
+_OMEGA = re.compile(
+    r"b(ü|ue?)chi|\b(Inf|Fin)\(|\[(gen\. )?(Rabin|Streett|parity)|ω-|^(never|[ND]G?B[AW])$", re.I
+)
+_MARKS = re.compile(r"\{\d+(,\d+)*\}|[⓿❶-❿]+")  # An ω-automaton's, under an edge's letter.
+_CONNECTIVE = re.compile(r"(?<![\w)])[!~¬] ?[\w(]|\S & \S|\S ?(&&|\|\||[∧∨]) ?\S")
+_LOOSE_CONNECTIVE = re.compile(r"^not | and |&")  # These occur in names too.
+_ANYTHING = re.compile(r"(?i:\(?true\)?)|⊤|[01]+X[01X]*|X+[01][01X]*")  # X is either bit.
 _LONGEST = 200  # No tool writes a longer label in these forms, and the patterns backtrack.
 
 
 def refuse_by_origin(text: str) -> None:
     """FlexFringe's pictures give counts of traces in place of acceptance, and omit rare states."""
     if re.match(r"\s*// produced with flexfringe", text) or (
-        "I -> " in text and re.search(r'\[label="root" shape=box\]', text)
+        "I -> " in text and re.search(r'label="?root"?,?\s+shape=box', text)
     ):
         raise unsupported("a FlexFringe model, whose states hold counts and not a verdict")
 
@@ -33,8 +38,9 @@ def refuse_other_machines(graph: Graph, labels: EdgeLabels) -> None:
     rows = [plain(row)[-_LONGEST:] for label_rows in labels.lines.values() for row in label_rows]
     line = labels.edges[0][3] if rows else None
     titles = graph.name, plain(graph.attributes.get("label", ""))
-    if any(map(_OMEGA.search, titles)):
-        hint = "If it reads finite words, take that out of the graph's name and label"
+    marks = (rows[-1] for rows in labels.lines.values() if len(rows) > 1 and not labels.hints.kind)
+    if any(map(_OMEGA.search, titles)) or any(map(_MARKS.fullmatch, marks)):
+        hint = "If it reads finite words, take that out of the graph's name and labels"
         raise unsupported("a Büchi or other ω-automaton, which reads infinite words", None, hint)
     if not labels.hints.kind and (what := _other_machine(labels, rows)):
         raise unsupported(what, line, "If its labels are only names, say what it is with --kind")
@@ -50,11 +56,15 @@ def _has_guards(labels: EdgeLabels) -> bool:
     if labels.drawing.dialect not in ("hand", "learner"):
         return labels.drawing.dialect == "guards"
     reading = labels.reading(mealy=not labels.without_output, lists=False)
-    inputs = {letter.lower() for items in reading.values() for letter, _ in items}
+    inputs = {letter for items in reading.values() for letter, _ in items}
     messages = any(letter.startswith("?") for letter in inputs)  # Then !m is sent, not negated.
-    formulas = not messages and any(map(_CONNECTIVE.search, inputs))
-    anything = "false" not in inputs and not inputs.isdisjoint(["true", "(true)", "⊤"])
-    return (formulas or anything) and not labels.is_complete(reading)
+    atoms = {x for letter in inputs for x in _LOOSE_CONNECTIVE.split(letter) if x and x != letter}
+    variables = bool(atoms) and all(re.fullmatch(r"[a-z]\d*", atom) for atom in atoms)
+    formulas = (
+        variables or atoms & inputs or (not messages and any(map(_CONNECTIVE.search, inputs)))
+    )
+    anything = "false" not in map(str.lower, inputs) and any(map(_ANYTHING.fullmatch, inputs))
+    return bool(formulas or anything) and not labels.is_complete(reading)
 
 
 def _other_machine(labels: EdgeLabels, rows: list[str]) -> str | None:

@@ -20,7 +20,7 @@ _QUOTED = r'"(?:[^"\\]++|\\.)*+"'
 _NAME = r"-?(?:[\w.]|[^\x00-\x7f\s])++"
 # Wider than the grammar allows: AALpy reads, and has written, label=a/b and label=a:0.5.
 _BARE_VALUE = r'(?:[^\s\[\],;="<>/]|/(?![/*]))++'
-_KEYWORDS = frozenset({"node", "edge", "graph", "digraph", "subgraph", "strict"})
+_KEYWORD = re.compile(r"(node|edge|(di|sub)?graph|strict)(?![\w.]|[^\x00-\x7f\s])", re.I)
 
 HEADER = re.compile(rf"{_SPACE}(?:strict\b{_SPACE})?(digraph|graph)\b", re.I | re.S)
 _SKIP = re.compile(_SPACE, re.S)
@@ -68,9 +68,9 @@ class Graph:
 class _Scope:
     """The graph or a subgraph."""
 
-    defaults: dict[str, Attributes]
+    defaults: dict[str, Attributes]  # By the keywords graph, node and edge.
     members: dict[str, None] = field(default_factory=dict)
-    chain: list[Collection[str]] = field(default_factory=list)  # So far, of `a -> {b c} -> d`.
+    brackets: dict[str, Attributes] = field(default_factory=dict)  # Edges', under these defaults.
 
 
 def parse(text: str) -> Graph:
@@ -83,129 +83,109 @@ class _Parser:
         self.at = self.token_end = self.counted = 0
         self.lines = 1
         self.graph = Graph()
-        self.scopes = [_Scope({"node": {}, "edge": {}})]
         self.subgraphs: dict[str, _Scope] = {}
-        self.seen: dict[str, Attributes] = {}  # By bracket text, under the present defaults.
 
     def parse(self) -> Graph:
-        header = HEADER.match(self.text)
-        if not header:
-            self.advance(0)
-            raise self.expected('"digraph"')
-        self.advance(header.end())
-        if header[1].lower() == "graph":
+        self.advance(0)
+        self.keyword("strict")
+        if self.keyword("graph"):
             raise self.error("the graph is undirected; an automaton is a digraph, with -> edges")
-        if not self.take("{"):
-            self.graph.name = self.identifier('"{"')
-            self.require("{")
-        while self.scopes:
-            self.simple_edges()
-            self.statement()
+        if not self.keyword("digraph"):
+            raise self.expected('"digraph"')
+        self.graph.name = self.title()
+        self.statements(_Scope({"graph": self.graph.attributes, "node": {}, "edge": {}}), 0)
         self.take(";")
         if self.at < len(self.text):
             raise self.error("there is more after the graph's closing }; give one graph a file")
         return self.graph
 
-    def simple_edges(self) -> None:
-        """A short cut past `statement`, with the same result."""
-        members = self.scopes[-1].members if len(self.scopes) > 1 else self.graph.nodes
-        edges = self.graph.edges
-        while not self.scopes[-1].chain and (match := _SIMPLE_EDGE.match(self.text, self.at)):
+    def title(self) -> str:
+        """The name of a graph or subgraph, if it has one, and its opening brace."""
+        name = "" if self.text.startswith("{", self.at) else self.identifier('"{"')
+        if not self.take("{"):
+            raise self.expected('"{"')
+        return name
+
+    def statements(self, scope: _Scope, depth: int) -> None:
+        while not self.take("}"):
+            if word := self.keyword("graph", "node", "edge"):
+                if not self.text.startswith("[", self.at):
+                    raise self.expected(f'"[" after the keyword {word}')
+                scope.defaults[word].update(self.attributes())
+                scope.brackets.clear()
+            elif not (self.take(";") or self.simple_edges(scope)):
+                self.statement(scope, depth)
+                self.take(";")
+
+    def simple_edges(self, scope: _Scope) -> bool:
+        """A short cut past `statement`, with the same result. Was there any such edge?"""
+        members, edges, start = scope.members, self.graph.edges, self.at
+        while match := _SIMPLE_EDGE.match(self.text, self.at):
             tail, head, bracket = match.groups()
             if tail not in members or head not in members:
-                return
+                break
             line = self.line(self.at)
-            if bracket not in self.seen:
+            if bracket not in scope.brackets:
                 self.at = match.start(3)
-                self.seen[bracket] = self.scopes[-1].defaults["edge"] | self.attributes()
-            edges.append(Edge(tail, head, self.seen[bracket], line))
+                scope.brackets[bracket] = scope.defaults["edge"] | self.attributes()
+            edges.append(Edge(tail, head, scope.brackets[bracket], line))
             self.at = self.token_end = match.end()
+        return self.at > start
 
-    def statement(self) -> None:
-        """Read a statement, or as much of one as comes before a subgraph's brace."""
-        scope = self.scopes[-1]
-        word = _PLAIN_ID.match(self.text, self.at)
-        keyword = word[0].lower() if word else ""
-        if word and keyword == "subgraph":
-            self.advance(word.end())
-            name = "" if self.text.startswith("{", self.at) else self.identifier('"{"')
-            self.require("{")
-            self.open(name)
-        elif self.take("{"):
-            self.open("")
-        elif scope.chain:
-            self.operand(self.node_list(self.identifier("a node")))
-        elif word and keyword in ("node", "edge", "graph"):
-            self.advance(word.end())
-            if not self.text.startswith("[", self.at):
-                raise self.expected(f'"[" after the keyword {keyword}')
-            self.assign(keyword, self.attributes())
-        elif self.take("}"):
-            self.close()
-        elif not self.take(";"):
+    def statement(self, scope: _Scope, depth: int) -> None:
+        """A graph's attribute, a list of nodes, a subgraph, or a chain such as a -> {b c} -> d."""
+        if (first := self.subgraph(scope, depth)) is None:
             name = self.identifier('a statement or "}"')
             if self.take("="):
-                self.assign("graph", {name.lower(): self.identifier("a value")})
-            else:
-                self.operand(self.node_list(name))
-
-    def assign(self, keyword: str, attributes: Attributes) -> None:
-        if keyword != "graph":
-            self.scopes[-1].defaults[keyword].update(attributes)
-            self.seen.clear()
-        elif len(self.scopes) == 1:
-            self.graph.attributes.update(attributes)
-
-    def open(self, name: str) -> None:
-        if len(self.scopes) > MAX_NESTING:
-            raise LimitError(
-                f"subgraphs nest over {MAX_NESTING} deep", line=self.line(self.token_end)
+                scope.defaults["graph"][name.lower()] = self.identifier("a value")
+                return
+        chain = [self.node_list(name, scope) if first is None else first]
+        while self.take("->"):
+            inner = self.subgraph(scope, depth)
+            chain.append(
+                self.node_list(self.identifier("a node"), scope) if inner is None else inner
             )
-        scope = _Scope({key: dict(value) for key, value in self.scopes[-1].defaults.items()})
-        if name and any(self.subgraphs.get(name) is outer for outer in self.scopes):
-            raise self.error(f'subgraph "{name}" lies inside itself')
-        self.scopes.append(self.subgraphs.setdefault(name, scope) if name else scope)
-        self.seen.clear()
+        line, attributes, edges = self.line(self.token_end), self.attributes(), self.graph.edges
+        for name in chain[0] if len(chain) == 1 and first is None else ():
+            self.graph.nodes[name].attributes.update(attributes)
+        attributes = scope.defaults["edge"] | attributes
+        for tails, heads in pairwise(chain):
+            if len(edges) + len(tails) * len(heads) > MAX_RULES:
+                raise LimitError(f"there are more than {MAX_RULES:,} edges", line=line)
+            edges.extend(Edge(tail, head, attributes, line) for tail in tails for head in heads)
 
-    def close(self) -> None:
-        members = self.scopes.pop().members
-        self.seen.clear()
-        if len(self.scopes) > 1:
-            self.scopes[-1].members.update(members)
-        if self.scopes:
-            self.operand(members, subgraph=True)
+    def subgraph(self, outer: _Scope, depth: int) -> Collection[str] | None:
+        """Its members, or None if no subgraph starts here."""
+        if not (self.keyword("subgraph") or self.text.startswith("{", self.at)):
+            return None
+        if depth >= MAX_NESTING:
+            raise LimitError(f"subgraphs nest over {MAX_NESTING} deep", line=self.line(self.at))
+        scope = _Scope({key: dict(value) for key, value in outer.defaults.items()})
+        if name := self.title():
+            scope = self.subgraphs.setdefault(name, scope)
+        self.statements(scope, depth + 1)
+        outer.members.update(scope.members)
+        return scope.members
 
-    def node_list(self, name: str) -> list[str]:
-        names, scope = [], self.scopes[-1]
+    def node_list(self, name: str, scope: _Scope) -> Collection[str]:
+        names, nodes = [], self.graph.nodes
         while True:
             names.append(name)
             scope.members[name] = None
-            if name not in self.graph.nodes:
-                self.graph.nodes[name] = Node(
-                    dict(scope.defaults["node"]), self.line(self.token_end)
-                )
+            if name not in nodes:
+                nodes[name] = Node(dict(scope.defaults["node"]), self.line(self.token_end))
             while self.take(":"):
                 self.identifier("a port")
             if not self.take(","):
                 return names
             name = self.identifier("a node")
 
-    def operand(self, names: Collection[str], subgraph: bool = False) -> None:
-        """Add to the chain, and finish the statement unless an arrow follows."""
-        scope, edges = self.scopes[-1], self.graph.edges
-        scope.chain.append(names)
-        if self.take("->"):
-            return
-        chain, scope.chain = scope.chain, []
-        line, attributes = self.line(self.token_end), self.attributes()
-        if len(chain) == 1 and not subgraph:
-            for name in names:
-                self.graph.nodes[name].attributes.update(attributes)
-        attributes = scope.defaults["edge"] | attributes
-        for tails, heads in pairwise(chain):
-            if len(edges) + len(tails) * len(heads) > MAX_RULES:
-                raise LimitError(f"there are more than {MAX_RULES:,} edges", line=line)
-            edges.extend(Edge(tail, head, attributes, line) for tail in tails for head in heads)
+    def keyword(self, *words: str) -> str:
+        """Take the next word if it is one of these, in any case."""
+        if (match := _KEYWORD.match(self.text, self.at)) and match[0].lower() in words:
+            self.advance(match.end())
+            return match[0].lower()
+        return ""
 
     def attributes(self) -> Attributes:
         found = {}
@@ -223,7 +203,7 @@ class _Parser:
         if self.text.startswith("<", self.at):
             return self.html()
         match = pattern.match(self.text, self.at)
-        if not match or (pattern is _PLAIN_ID and match[0].lower() in _KEYWORDS):
+        if not match or (pattern is _PLAIN_ID and _KEYWORD.fullmatch(match[0])):
             if self.text.startswith('"', self.at):
                 raise self.error("a quotation mark is never closed")
             raise self.expected(what)
@@ -259,10 +239,6 @@ class _Parser:
             self.advance(self.at + len(token))
         return found
 
-    def require(self, token: str) -> None:
-        if not self.take(token):
-            raise self.expected(f'"{token}"')
-
     def line(self, at: int) -> int:
         """The line of an offset, which is never before the last one asked for."""
         self.lines += self.text.count("\n", self.counted, at)
@@ -271,9 +247,8 @@ class _Parser:
 
     def expected(self, what: str) -> InputError:
         found = self.text[self.at : self.at + 20].split(maxsplit=1)
-        return self.error(
-            f"expected {what}, but " + (f"found {found[0]}" if found else "the file ends")
-        )
+        instead = f"found {found[0]}" if found else "the file ends"
+        return self.error(f"expected {what}, but {instead}")
 
     def error(self, cause: str) -> InputError:
         at = self.at if self.at < len(self.text) else self.token_end
