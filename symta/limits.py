@@ -13,6 +13,7 @@ MAX_DIGITS = 10_000  # Of one figure in `symta tables`.
 MAX_TABLE_CELLS = 100_000
 MAX_TABLE_DIGITS = 5_000_000  # Cells times digits.
 MAX_FIRST_ORDER_UNITS = 200_000
+MAX_STOCK_UNITS = 2_000
 MAX_SPARE_UNITS = 1_000
 MAX_NETWORK_ENTRIES = 20_000_000  # Symbols times units.
 MAX_DENSE_WEIGHTS = 2**25  # Numbers in the arrays of one file of weights.

@@ -172,6 +172,11 @@ class Certificate:
         return self._word(self.closest)
 
     @property
+    def symbols(self) -> list[str]:
+        """The letters, by the model's input number; otherwise the network's symbols."""
+        return list(self.network.provenance.symbols or (name for name, _ in self.network.symbols))
+
+    @property
     def outputs(self) -> list[str]:
         """The outputs, in the order of the user's model's classes."""
         return list(self.network.provenance.outputs or self.network.outputs)
@@ -240,7 +245,7 @@ class Certificate:
 
 
 _ATTRIBUTES = (
-    *("gain", "max_weight", "eps", "float_eps", "assumed", "outputs"),
+    *("gain", "max_weight", "eps", "float_eps", "assumed", "symbols", "outputs"),
     *("counterexample", "counterexample_word", "expected", "logits", "breaks_at"),
     *("proved_to", "closest", "closest_word"),
 )

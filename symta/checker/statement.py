@@ -86,6 +86,8 @@ def _inputs(certificate: Certificate, height: int | None) -> str:
     automaton, inputs = certificate.automaton, "every tree and DAG"
     if automaton.words:
         inputs = "every word" if certificate.empty_word else "every nonempty word"
+    elif not certificate.empty_word:
+        inputs += " other than a single leaf"
     if height is not None:
         inputs += f" of {'length' if automaton.words else 'height'} at most {height}"
     if certificate.scope == "outputs" and automaton.kind != "acceptor":

@@ -115,10 +115,7 @@ def _statement(setting: Setting) -> None:
         require(not setting.by_rule, "a high-order network needs labelling by states")
     else:
         require(setting.by_rule or automaton.kind != "mealy", "first-order Mealy needs rule labels")
-    worded = automaton.words and not setting.all_units
-    require(
-        setting.empty_word or worded, "only scope outputs on words can leave out the empty word"
-    )
+    require(setting.empty_word or not setting.all_units, "only scope outputs can leave out leaves")
     require(not setting.by_rule or automaton.sink < 0, "labelling by rules allows no sink")
     if setting.all_units:
         require(not isinstance(network, Graph), "a graph needs scope outputs")

@@ -14,6 +14,9 @@ def account(certificate: Certificate) -> list[str]:
     if certificate.gain is not None:
         network += f", {origin.encoding}, {origin.scaling}, gain {certificate.gain!r}"
         largest += f"; the paper's best bound (eq. 43) is {origin.paper_gain:.5g}"
+    elif origin.encoding is not None:
+        units = len(certificate.network.states) // (2 if origin.encoding == "lstm" else 1)
+        network = f"a stock {origin.encoding.upper()} of {units} units"
     lines = [
         f"{certificate.verdict}: {automaton.name!r} ({network})",
         f"{largest}.",

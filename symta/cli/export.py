@@ -4,6 +4,7 @@ import click
 
 from symta.cli.console import REFUTED, UNDECIDED, json_option, note, say, say_json
 from symta.prover.choices import DTYPES
+from symta.text import listed
 
 
 @click.command("export")
@@ -47,3 +48,8 @@ def command(certificate: str, output: str, dtype: str | None, as_json: bool) -> 
     else:
         setting = "over the reals" if written.dtype == "real" else f"in {written.dtype}"
         say(f"wrote {written.path}: proved {setting} with eps {tolerance(written.eps)}")
+        if written.cell:
+            layer = f"{written.cell.upper()}({len(written.symbols)}, {written.units})"
+            say(f"rnn: {layer}, on the one-hot letters {listed(written.symbols, 64, repr)}")
+            head = f"Linear({written.units}, {len(written.outputs)})"
+            say(f"readout: {head}, for the classes {listed(written.outputs, 64, repr)}")

@@ -8,6 +8,7 @@ from symta.certificates.storage import read_certificate
 from symta.checker.arithmetics import ROUNDING
 from symta.errors import InputError, SymtaError
 from symta.files import StrPath
+from symta.prover.choices import CELLS
 
 
 class NotProved(SymtaError):
@@ -49,7 +50,9 @@ def _command(certificate: Certificate, dtype: str) -> str:
     origin, activation = certificate.origin, certificate.network.activation
     file = certificate.automaton.source.file or "AUTOMATON"
     words = ["symta", "certify", f"./{file}" if file.startswith("-") else file]
-    if origin.scaling is None or origin.encoding is None:
+    if origin.encoding in CELLS:
+        words += ["--cell", origin.encoding]
+    elif origin.scaling is None or origin.encoding is None:
         words += ["--weights", "WEIGHTS"]
     else:
         words += ["--encoding", origin.encoding, "--scaling", origin.scaling]

@@ -1,6 +1,7 @@
 """Write a proved network to a file whose suffix names the format."""
 
 import re
+from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
@@ -12,10 +13,11 @@ import numpy as np
 from symta.certificates.model import Certificate
 from symta.errors import InputError, LimitError
 from symta.export.certified import Certified, certified
+from symta.export.stock import StockLayer
 from symta.files import StrPath
 from symta.interop.named_arrays import HASH
-from symta.interop.packed import describe
-from symta.interop.weight_files import extra
+from symta.interop.packed import describe, pack
+from symta.interop.weight_files import DESCRIPTION, extra
 from symta.limits import MAX_DENSE_WEIGHTS
 from symta.networks.dense import columns_of, dense_size, to_arrays
 from symta.ownership import require_replaceable, write_output
@@ -32,6 +34,10 @@ class Exported:
     eps: float
     certificate_sha256: str
     notes: tuple[str, ...]
+    symbols: tuple[str, ...]  # In the file's order, as are the outputs.
+    outputs: tuple[str, ...]
+    cell: str | None  # Of a stock layer, which has this many units.
+    units: int | None
 
 
 def export_network(
@@ -50,19 +56,25 @@ def export_network(
     if library:
         extra(library)
     source = certified(certificate, dtype, runs=library is not None)
-    content, notes = encode(source)
+    network, layer = source.certificate.network, StockLayer.of(source.certificate)
+    if taken := pack(network).keys() & {HASH, DESCRIPTION, *describe(network)}:
+        raise InputError(f"the array {taken.pop()!r} has a name that the file needs for itself")
+    content, notes = encode(source, layer)
     write_output(path, content)
-    return Exported(Path(path), kind, source.dtype, source.eps, source.sha256, tuple(notes))
+    about = Path(path), kind, source.dtype, source.eps, source.sha256, tuple(notes)
+    if layer:
+        return Exported(*about, layer.symbols, layer.outputs, layer.cell, layer.units)
+    return Exported(*about, tuple(name for name, _ in network.symbols), network.outputs, None, None)
 
 
-def _npz(source: Certified) -> Encoded:
+def _npz(source: Certified, layer: StockLayer | None) -> Encoded:
     network, notes = source.certificate.network, []
     if (size := dense_size(network)) > MAX_DENSE_WEIGHTS:
         raise LimitError(
             f"the dense arrays would hold {size:,} numbers, past the limit of "
             f"{MAX_DENSE_WEIGHTS:,}; .pt and .onnx keep the network sparse"
         )
-    weights = to_arrays(network)
+    weights = layer.weights if layer else to_arrays(network)
     stored = {"real": "float64", "bfloat16": "float32"}.get(source.dtype, source.dtype)
     with np.errstate(over="ignore"):
         if not all(np.array_equal(array, array.astype(stored)) for array in weights.values()):
@@ -78,11 +90,11 @@ def _npz(source: Certified) -> Encoded:
             "the sparse formula; run .pt or .onnx for that, or rely on the proof over the reals"
         )
     # With the hash first, arrays that a user has tuned and saved again cannot pass for an export.
-    names = {HASH: source.sha256} | describe(network)
-    if "graph" not in names:
+    names = {HASH: source.sha256} | (layer.description if layer else describe(network))
+    if "activation" in names:  # The dense layout has a column for each name.
         names["symbols"] = [*columns_of(network.symbols)]
         del names["ranks"]
-    arrays: dict[str, Any] = {name: np.array(text, dtype=str) for name, text in names.items()}
+    arrays: dict[str, Any] = {name: np.array(text) for name, text in names.items()}
     if lost := [name for name, text in names.items() if arrays[name].tolist() != text]:
         raise InputError(f"a name in {lost[0]!r} ends in a NUL character, which .npz cannot hold")
     file = BytesIO()
@@ -91,21 +103,27 @@ def _npz(source: Certified) -> Encoded:
     return file.getvalue(), notes
 
 
-def _pt(source: Certified) -> Encoded:
-    from symta.export.pytorch import certified_state
+def _pt(source: Certified, layer: StockLayer | None) -> Encoded:
+    from symta.export.pytorch import certified_state, tensor_of
 
     file = BytesIO()
-    extra("torch").save(certified_state(source), file)
+    state: OrderedDict[str, Any] = OrderedDict()
+    if layer:  # A strict load allows no further entry, so the hash goes where versions do.
+        state |= {name: tensor_of(array, source.dtype) for name, array in layer.weights.items()}
+        vars(state)["_metadata"] = {"": {HASH: source.sha256}}
+    extra("torch").save(state or certified_state(source), file)
     return file.getvalue(), _rounding(source)
 
 
-def _onnx(source: Certified) -> Encoded:
-    from symta.export.onnx_model import onnx_model
+def _onnx(source: Certified, layer: StockLayer | None) -> Encoded:
+    from symta.export.onnx_model import onnx_model, stock_model
 
     about = {HASH: source.sha256, "dtype": source.dtype, "eps": repr(source.eps)}
-    return onnx_model(
-        source.certificate.network, source.dtype, about
-    ).SerializeToString(), _rounding(source)
+    network, dtype, notes = source.certificate.network, source.dtype, _rounding(source)
+    if layer and dtype == "float64":
+        notes.append(f"onnxruntime runs a {layer.cell.upper()} node only in float32")
+    model = stock_model(layer, dtype, about) if layer else onnx_model(network, dtype, about)
+    return model.SerializeToString(), notes
 
 
 def _rounding(source: Certified) -> list[str]:
@@ -115,7 +133,7 @@ def _rounding(source: Certified) -> list[str]:
     return [f"the weights were rounded to {source.dtype}, which the proof allows for"]
 
 
-_FORMATS: dict[str, tuple[Callable[[Certified], Encoded], str | None]] = {
+_FORMATS: dict[str, tuple[Callable[[Certified, StockLayer | None], Encoded], str | None]] = {
     "npz": (_npz, None),
     "pt": (_pt, "torch"),
     "onnx": (_onnx, "onnx"),

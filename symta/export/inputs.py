@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from symta.arrays import Indices
+from symta.export.stock import StockLayer
 from symta.running.runner import Model, Runner
 from symta.structures.dag import Dag
 from symta.structures.schedule import levels
@@ -18,9 +18,16 @@ def one_dag(runner: Runner, inputs: Any) -> Dag:
     return Dag.union(dags) if dags else Dag(symbols, none, np.append(none, 0), none, none)
 
 
-def onnx_feed(model: Model, inputs: Any) -> dict[str, Indices]:
+def onnx_feed(model: Model, inputs: Any) -> dict[str, np.ndarray]:
     """The arrays that the ONNX export of a certificate (or its path, or a network) takes."""
-    dag = one_dag(Runner(model, check=False), inputs)
+    runner = Runner(model, check=False)
+    dag = one_dag(runner, inputs)
+    if runner.certificate and (layer := StockLayer.of(runner.certificate)):
+        words = [dag.rooted_at(root).nodes()[1:] for root in dag.roots.tolist()]
+        hot = np.zeros((max(map(len, words), default=0), len(words), len(layer.symbols)), "float32")
+        for k, word in enumerate(words):
+            hot[range(len(word)), k, [layer.symbols.index(name) for name, _ in word]] = 1
+        return {"input": hot}
     dag, level = shared(dag, levels(dag))
     positions = np.arange(max(1, *(symbol.rank for symbol in dag.symbols)))
     children = np.full((len(dag), len(positions)), -1, dtype=np.int64)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from symta.checker.operations import ARGMAX
+from symta.errors import InputError
 from symta.export.addresses import CONSTANTS, addressed
 from symta.export.onnx_graph import (
     IR_VERSION,
@@ -18,6 +19,7 @@ from symta.export.onnx_graph import (
     numpy_helper,
 )
 from symta.export.onnx_rules import Step, terms
+from symta.export.stock import StockLayer
 from symta.interop.packed import describe, pack
 from symta.interop.weight_files import graph_digest
 from symta.networks.families import families
@@ -30,7 +32,9 @@ Ports = Mapping[str, tuple[int, list[str | int]]]  # The type and shape of each 
 
 
 def onnx_model(network: Network, dtype: str, about: dict[str, str]) -> Any:
-    g, (description, arrays) = Graph(dtype), _stored(network)
+    g, packed = Graph(dtype), pack(network)
+    arrays = {name: packed.pop(name) for name in [*packed] if packed[name].dtype.kind == "f"}
+    description = describe(network) | packed
     flat = (g.Reshape(g.widened(name), [-1]) for name in arrays)
     g.table = g.Concat(np.array(CONSTANTS, g.wide), *flat, axis=0)
     own, n = addressed(description, arrays), len(network.states)
@@ -47,14 +51,23 @@ def onnx_model(network: Network, dtype: str, about: dict[str, str]) -> Any:
     inputs = {name: (TensorProto.INT64, shape) for name, shape in feed.items()}
     widths = {"outputs": len(network.outputs), "states": n}
     results: Ports = {name: (result, ["inputs", width]) for name, width in widths.items()}
-    return model_of(g, inputs, results, network, about)
+    return _model(g, inputs, results, description, arrays, about)
 
 
-def model_of(
-    g: Graph, inputs: Ports, outputs: Ports, network: Network, about: dict[str, str]
+def stock_model(layer: StockLayer, dtype: str, about: dict[str, str]) -> Any:
+    """One standard RNN, GRU or LSTM node, and the read-out."""
+    g = Graph(dtype)
+    inputs: Ports = {"input": (TYPES[g.wide], ["steps", "words", len(layer.symbols)])}
+    results: Ports = {layer.write_onnx(g): (TYPES[g.wide], ["steps", "words", len(layer.outputs)])}
+    return _model(g, inputs, results, layer.description, layer.weights, about)
+
+
+def _model(
+    g: Graph, inputs: Ports, outputs: Ports, description: Any, arrays: Any, about: dict[str, str]
 ) -> Any:
     """The initialisers and the metadata hold the network, so the model can be read back."""
-    description, arrays = _stored(network)
+    if taken := arrays.keys() & {*inputs, *outputs}:
+        raise InputError(f"the array {taken.pop()!r} has the name of an ONNX input or output")
     stored, nearest = helper.tensor_dtype_to_np_dtype(TYPES[g.dtype]), PRECISIONS[g.dtype].nearest
     tensors = [numpy_helper.from_array(nearest(a).astype(stored), k) for k, a in arrays.items()]
     given, found = (
@@ -71,13 +84,6 @@ def model_of(
     helper.set_model_props(model, about | {"symta": text})
     model.metadata_props.add(key="graph_sha256", value=graph_digest(model))
     return model
-
-
-def _stored(network: Network) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    """The description with the arrays of integers, and the weights."""
-    arrays = pack(network)
-    weights = {name: arrays.pop(name) for name in [*arrays] if arrays[name].dtype.kind == "f"}
-    return describe(network) | arrays, weights
 
 
 def _fold(g: Graph, network: Network) -> str:

@@ -5,7 +5,8 @@ import warnings
 from typing import Any
 
 from symta.arithmetic.activations import ACTIVATIONS
-from symta.arithmetic.tensors import torch
+from symta.arithmetic.tensors import Tensor, torch
+from symta.arrays import Floats
 from symta.certificates.model import Certificate
 from symta.errors import InputError, LimitError
 from symta.export.certified import Certified, certified
@@ -54,12 +55,14 @@ def state_dict(
     state: dict[str, Any] = {DESCRIPTION: describe(network) | about}
     for name, array in arrays.items():
         if array.dtype.kind == "f":
-            state[name] = torch.tensor(
-                PRECISIONS[dtype].nearest(array), dtype=getattr(torch, dtype)
-            )
+            state[name] = tensor_of(array, dtype)
         else:
             state[DESCRIPTION][name] = torch.tensor(array)
     return state
+
+
+def tensor_of(array: Floats, dtype: str) -> Tensor:
+    return torch.tensor(PRECISIONS[dtype].nearest(array), dtype=getattr(torch, dtype))
 
 
 def load_module(path: StrPath) -> NetworkModule:

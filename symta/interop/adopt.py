@@ -120,10 +120,11 @@ class _Stated:
     ) -> None:
         if hasattr(source, "judged_arrays"):
             source = source.judged_arrays()
-        if nonlinearity not in (None, *UNITS):
-            raise InputError(f"unknown nonlinearity {nonlinearity!r}; choose from tanh, relu")
-        self.source, self.nonlinearity = source, nonlinearity
         self.arrays = NamedArrays(flattened(source) if isinstance(source, Mapping) else {})
+        said = self.arrays.state("nonlinearity", [nonlinearity] if nonlinearity else None)
+        self.source, self.nonlinearity = source, ",".join(said or ()) or None
+        if self.nonlinearity not in (None, *UNITS):
+            raise InputError(f"unknown nonlinearity {self.nonlinearity!r}; choose from tanh, relu")
         self.symbols = self.arrays.state("symbols", by_number("symbols", symbols))
         self.outputs = self.arrays.state("outputs", by_number("outputs", outputs))
         self.activation, self.readout = activation, readout
@@ -135,6 +136,8 @@ class _Stated:
             models = read_state_dict(self.arrays, units)
         elif isinstance(self.source, Mapping | Network):
             return []
+        elif hasattr(self.source, "as_model"):  # A network of `unfold`.
+            models, self.symbols = [self.source.as_model(alphabet, self.symbols)], None
         else:
             models = [_read_module(self.source, alphabet, len(self.symbols or alphabet[1:]))]
             used = models[0].numbered(1).activation.split(" and ")

@@ -16,6 +16,7 @@ from symta.text import listed
 
 NONEMPTY = "The empty word is left out of the claim; --empty-word puts it in."
 NO_START = "The empty word is left out of the claim, since the model has no output before a letter."
+NO_LEAVES = "A leaf is an input, so nothing is claimed of its own output."
 EMPTY = "The output on the empty word is the head's on the initial state."
 _SIGNS = Array("both signs", np.array([[-1.0], [1.0]]))
 
@@ -66,7 +67,11 @@ class Model:
 
         assumed = (*self.assumed, *self._naming(symbols, letters, classes))
         provenance = Provenance(
-            assumed, self.dtype, not {NONEMPTY, NO_START} & {*assumed}, (*letters,), (*classes,)
+            assumed,
+            self.dtype,
+            not {NONEMPTY, NO_START, NO_LEAVES} & {*assumed},
+            (*letters,),
+            (*classes,),
         )
         readout = ARGMAX if self.logits > 1 else "logistic"
         return network_of(symbols, outputs, self.width, cell, head, readout, provenance)
@@ -96,6 +101,8 @@ def with_empty_word(network: Network) -> Network:
     """The same network, of which the empty word is claimed too."""
     if NO_START in (provenance := network.provenance).assumed:
         raise InputError("the model's head reads the last letter, so it cannot run the empty word")
+    if NO_LEAVES in provenance.assumed:
+        raise InputError("the network runs on unfoldings, so it has no empty word")
     assumed = tuple(EMPTY if text == NONEMPTY else text for text in provenance.assumed)
     return structs.replace(
         network, provenance=replace(provenance, assumed=assumed, empty_word=True)

@@ -59,14 +59,14 @@ def named_for(
         given = counted(model.logits, "logit")
         raise InputError(f"the model gives {given} for the outputs {listed(automaton.outputs, 12)}")
     if letters is None and len(wanted) + (model.padding == len(wanted)) == model.inputs:
-        letters = _numerals(wanted)
+        letters = numerals(wanted)
     if letters is not None or model.inputs is None:
         letters = one_for_each_input(model, letters or [])
         if model.inputs is not None:
             places("symbols", [name for name in letters if name in wanted], wanted)
     if classes is None:
         is_acceptor = automaton.kind == "acceptor"
-        classes = [*ACCEPTOR_OUTPUTS[::-1]] if is_acceptor else _numerals(automaton.outputs)
+        classes = [*ACCEPTOR_OUTPUTS[::-1]] if is_acceptor else numerals(automaton.outputs)
         usual = classes
     else:
         places("outputs", classes, automaton.outputs)
@@ -101,9 +101,9 @@ def one_for_each_input(model: Model, letters: Names) -> Names:
     return letters
 
 
-def _numerals(names: Sequence[str]) -> Names | None:
-    numerals = [str(k) for k in range(len(names))]
-    return numerals if set(names) == set(numerals) else None
+def numerals(names: Sequence[str]) -> Names | None:
+    wanted = [str(k) for k in range(len(names))]
+    return wanted if set(names) == set(wanted) else None
 
 
 def _fits(

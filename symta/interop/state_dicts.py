@@ -43,7 +43,7 @@ def read_state_dict(arrays: NamedArrays, nonlinearity: str | None) -> list[Model
     layers = _layers(arrays)
     embedding, head = _ends(arrays, layers)
     start, initial = _start(arrays, layers)
-    arrays.finish(f"the stock layers, and {_WAY_OUT}", "symbols", "outputs")
+    arrays.finish(f"the stock layers, and {_WAY_OUT}", "symbols", "outputs", "nonlinearity")
     kinds = " and ".join(dict.fromkeys(layer.kind for layer in layers))
     if nonlinearity is not None and "RNN" not in kinds:
         raise InputError(f"nonlinearity is for a plain RNN, and these weights are of a {kinds}")

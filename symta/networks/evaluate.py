@@ -54,7 +54,8 @@ class Evaluator:
 
     def cell(self, symbol: int, nodes: Indices, children: Sequence[Value]) -> Value:
         """The cell of the fold: from a (batch, width) value for each child to the nodes' own."""
-        return _batch(self._cell(symbol)([child.T for child in children]).T, len(nodes))
+        rows = self._cell(symbol)([child.T for child in children]).T
+        return _batch(rows, len(nodes)) if children else rows[np.zeros_like(nodes)]  # Not a view.
 
     def head(self, rows: Value) -> Value:
         """The logits, (batch, outputs), of rows from `cell`."""

@@ -43,6 +43,15 @@ class Vector:
     def __mul__(self, other: "Vector") -> "Vector":
         return Vector(ops.Multiply(()), (self, other), self.width)
 
+    def __truediv__(self, divisor: "Vector") -> "Vector":
+        """By a constant whose reciprocal is exact."""
+        is_constant = isinstance(divisor.operation, ops.Constant) and len(divisor) == 1
+        if not is_constant or np.frexp(count := divisor.arrays[0].values.item())[0] != 0.5:
+            raise TypeError("it divides by a number that is not a power of two")
+        return (
+            self * Array(f"{self.width} times 1/{count:g}", np.full(self.width, 1 / count)).vector()
+        )
+
     def __getitem__(self, part: slice | tuple[object, slice]) -> "Vector":
         start, stop, step = (part if isinstance(part, slice) else part[1]).indices(self.width)
         assert step == 1
@@ -73,6 +82,10 @@ class Array:
             return _term(self, x)
         column = ops.Constant((), self.name, column=x.number)
         return _term(None, Vector(column, (), len(self.values), (self,)))
+
+    def __rmatmul__(self, x: Vector) -> Vector:
+        """For traced code that has vectors as rows. The array holds its matrix's transpose."""
+        return _term(self, x)
 
     def vector(self, row: int | None = None) -> Vector:
         """The array as a constant: a bias, an initial state, or a row of an embedding."""

@@ -49,7 +49,11 @@ def certify(
     """
     keywords = {k: value for k, value in locals().items() if k not in ("automaton", "progress")}
     chosen, machine, progress = Options.of(**keywords), load(automaton), progress or _silent
-    if chosen.weights is None:
+    if chosen.cell is not None:
+        from symta.prover.stock import build_stock
+
+        certificate = build_stock(machine, chosen.cell, chosen, progress)
+    elif chosen.weights is None:
         certificate = build(machine, chosen, progress)
     else:
         certificate = _judge_weights(machine, chosen, progress)

@@ -40,6 +40,11 @@ class Children:
     rows: Sequence[Sequence[Value]]  # Each slot's children, with their memory. A bag has many.
     bag_sizes: Indices  # The other members of a bag are padding, and hold zeros.
 
+    @classmethod
+    def of(cls, layout: Layout, below: Sequence[Value], bag_sizes: Indices) -> "Children":
+        last = len(layout.widths) - 1
+        return cls(layout, [*([child] for child in below[:last]), below[last:]], bag_sizes)
+
     def __getitem__(self, slot: int) -> Value:
         """The child in this slot, or the sum of the bag."""
         return first_columns(reduce(add, self.rows[slot]), self.layout.widths[slot])
@@ -173,7 +178,7 @@ def _earlier(arithmetic: Arithmetic, children: Children, slots: Sequence[Value])
     """The mean of the earlier states."""
     layout = children.layout
     total = reduce(add, (slots[slot] for slot in layout.recurrent))
-    if layout.recurrent_bag:
-        counts = np.maximum(len(layout.recurrent) - 1 + children.bag_sizes, 1.0)
-        return total / arithmetic.constant(counts[:, None])
-    return total / len(layout.recurrent) if len(layout.recurrent) > 1 else total
+    if len(layout.recurrent) == 1 and not layout.recurrent_bag:
+        return total
+    extra = children.bag_sizes[:, None] - 1 if layout.recurrent_bag else np.zeros((1, 1))
+    return total / arithmetic.constant(np.maximum(len(layout.recurrent) + extra, 1.0))

@@ -1,9 +1,10 @@
 """Shared cells with their weights, run on any unfolding by the one fold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,7 @@ from symta.arithmetic.protocol import Arithmetic, Value
 from symta.arrays import Floats, Indices
 from symta.errors import InputError
 from symta.structures.fold import fold
+from symta.structures.symbol import Symbol
 from symta.unfold.cells import Cell, Children, Layout, Shapes, first_columns
 from symta.unfold.plan import plan_for
 from symta.unfold.unfolding import BOUNDARY, COUNT, DIVIDE, SUM, Unfolding
@@ -107,10 +109,7 @@ class RecursiveNetwork:
                 return reduce(add, below)
             if name.startswith(DIVIDE):
                 return below[0] / below[1][:, :1]
-            layout = self.layouts[name]
-            last = len(layout.widths) - 1
-            rows = [*([child] for child in below[:last]), below[last:]]
-            children = Children(layout, rows, plan.bag_sizes[nodes])
+            children = Children.of(self.layouts[name], below, plan.bag_sizes[nodes])
             return self.cells[name](arithmetic, own[name], children)
 
         def cell(label: int, nodes: Indices, below: list[Value]) -> Value:
@@ -122,6 +121,12 @@ class RecursiveNetwork:
 
         outputs = first_columns(fold(plan.schedule, cell, arithmetic, width), shown)
         return outputs.reshape(*unfolding.shape, shown)
+
+    def as_model(self, alphabet: Sequence[Symbol], letters: list[str] | None) -> Any:
+        """What `adopt` reads."""
+        from symta.unfold.tracing import traced
+
+        return traced(self, alphabet, letters)
 
     @cached_property
     def _parts(self) -> dict[str, Shapes]:

@@ -34,6 +34,13 @@ class Trainable(torch.nn.Module):
         arithmetic = TensorArithmetic(like.dtype, like.device)
         return self._network.run(unfolding, arithmetic, weights, {**unfolding.inputs, **inputs})
 
+    def judged_arrays(self) -> RecursiveNetwork:
+        """What `adopt` reads, once it is sure that nothing else shapes the module's results."""
+        own = getattr(self.forward, "__func__", None) is Trainable.forward
+        if self._forward_hooks or self._forward_pre_hooks or not own:
+            raise InputError("the module has a hook or a forward() of its own; pass its network()")
+        return self.network()
+
     def network(self) -> RecursiveNetwork:
         """An exact copy of the present weights, which runs and gives ranges without PyTorch."""
         weights = {key: w.detach().cpu().double().numpy().copy() for key, w in self.weights.items()}

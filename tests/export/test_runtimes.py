@@ -11,6 +11,7 @@ from symta.errors import InputError
 from symta.export.inputs import onnx_feed
 from symta.networks.evaluate import evaluate
 from tests.export.runtimes import session
+from tests.networks.graphs import KINDS, random_network
 from tests.networks.samples import random_dag, random_first_order, random_high_order
 
 torch = pytest.importorskip("torch")
@@ -152,3 +153,29 @@ def test_a_module_whose_symbols_have_other_ranks_is_refused():
     )
     with pytest.raises(InputError, match="lacks 'b:0'"):
         symta.adopt(random_module(one, 2), other)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_graph_runs_in_pytorch_and_onnx_and_reads_back(kind, tmp_path):
+    automaton = symta.example("tomita4")
+    network, words = random_network(automaton, kind), ["0 1 1 0", [], "1", "1 0 0 0 1"]
+    module = module_of(network, "float64", dense=True, about={})
+    wanted, model = evaluate(network, module.prepare(words).dag), onnx_model(network, "float64", {})
+    onnx.checker.check_model(model, full_check=True)
+    by_onnx = session(model).run(["states", "outputs"], onnx_feed(network, words))
+    for truth, ours, theirs in zip(wanted, module.activations(words), by_onnx, strict=True):
+        np.testing.assert_allclose([ours.detach(), theirs], [truth, truth], atol=1e-12)
+    module.logits(words).sum().backward()
+    assert module.get_parameter("head/weight").grad.any()
+    onnx.save(model, tmp_path / "n.onnx")
+    for source in module, tmp_path / "n.onnx":
+        again = symta.adopt(source, automaton)
+        assert repr((again.cells, again.head)) == repr((network.cells, network.head))
+        assert all(map(np.array_equal, again.arrays(), network.arrays()))
+
+
+def test_a_graph_that_does_not_fit_its_arrays_is_refused():
+    automaton = symta.example("tomita4")
+    state = state_dict(random_network(automaton, "gru"), "float32", dense=True, about={})
+    with pytest.raises(InputError, match="does not describe these arrays"):
+        symta.adopt(state | {"hh.bias": torch.zeros(2)}, automaton)

@@ -1,0 +1,63 @@
+"""Build a stock PyTorch layer for a word automaton, and prove it as a trained one is proved."""
+
+from math import log
+
+from symta.arrays import Floats
+from symta.automata.machine import Automaton
+from symta.automata.operations import complete
+from symta.certificates.model import Certificate, Origin
+from symta.checker.arithmetics import ROUNDING
+from symta.encodings.stock import StockEncoding, stock_network
+from symta.errors import InputError
+from symta.prover.learned.search import LearnedSearch
+from symta.prover.one_hot.search.gain import Progress
+from symta.prover.options import DEFAULT_EPS, Options
+from symta.prover.precision import PRECISIONS
+from symta.prover.scope import problem_for
+
+_ROOMS = (0.125, 0.5, 1.0, 2.0, 4.0)  # In a unit's input, for rounding and disturbed weights.
+
+
+def build_stock(
+    automaton: Automaton, cell: str, options: Options, progress: Progress
+) -> Certificate:
+    letters = tuple(name for name, rank in automaton.symbols if rank)
+    if not automaton.words:
+        raise InputError(f"a stock {cell.upper()} reads words, and the automaton reads trees")
+    if not letters or len(automaton.outputs) < 2:
+        raise InputError("a stock layer needs an automaton with a letter and at least two outputs")
+    is_acceptor = automaton.kind == "acceptor"
+    classes = automaton.outputs[::-1] if is_acceptor else automaton.outputs
+    machine = complete(automaton) if is_acceptor else automaton
+    encoding = StockEncoding.of(machine, cell, [*map(automaton.outputs.index, classes)])
+    rounding, nearest = ROUNDING[options.dtype], PRECISIONS[options.dtype].nearest
+
+    def pad(x: Floats) -> Floats:
+        """What a finished unit may be off by."""
+        return (
+            2.0**-15
+            + options.activation_radius
+            + 3 * options.weight_radius
+            + 8 * rounding.u * abs(x)
+        )
+
+    lead, certificate = -log(options.eps or DEFAULT_EPS), None
+    for scale in filter(None, (encoding.scale(lead, room, pad) for room in _ROOMS)):
+        progress(f"proving a stock layer with weight {scale.weight}")
+        weights = {name: nearest(w) for name, w in encoding.weights(scale, options.spare).items()}
+        problem = problem_for(
+            automaton, stock_network(automaton, cell, weights, letters, classes), None
+        )
+        boxes = encoding.boxes(scale, options.spare, pad)
+        if proofs := LearnedSearch(problem, options).prove_from(*boxes):
+            return Certificate("proved", problem, None, proofs, origin=Origin(encoding=cell))
+        certificate = Certificate("undecided", problem, None, origin=Origin(cell, reason=_ADVICE))
+    if certificate is None:
+        raise InputError(_ADVICE)
+    return certificate
+
+
+_ADVICE = (
+    "no weights of this layer were found that bear so much rounding or disturbance; "
+    "try dtype float32, smaller radii, or the cell gru"
+)

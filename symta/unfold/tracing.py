@@ -1,0 +1,94 @@
+"""A network's cells as graphs of operations, for `certify` to judge against a finite rule."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from symta.arrays import Floats
+from symta.checker.operations import SIGMOIDS
+from symta.errors import InputError
+from symta.interop.model import NO_LEAVES, Model
+from symta.interop.orders import numerals
+from symta.networks.graph import Array, Vector, activate, concatenate, zeros
+from symta.structures.symbol import BOUNDARY, Symbol
+from symta.text import listed
+from symta.unfold.cells import Cell, Children, Layout
+
+EMBED, HEAD = "embed", "output"
+
+
+class _Tracer:
+    """An arithmetic that records each operation."""
+
+    activate = staticmethod(activate)
+
+    def constant(self, numbers: Floats) -> Vector:
+        return Array(str(numbers.ravel().tolist()), numbers.ravel().astype(float)).vector()
+
+    def concatenate(self, values: Sequence[Vector], axis: int = 0) -> Vector:
+        return concatenate(values)
+
+
+def traced(network: Any, alphabet: Sequence[Symbol], letters: list[str] | None) -> Model:
+    """A node's vector is its cell's value, with zeros up to the widest."""
+    cells: dict[str, Cell] = network.cells
+    names = [*dict.fromkeys(name for name, rank in alphabet if rank)]
+    if not names or (cells.keys() ^ {*names}) - {EMBED, HEAD} or {*names} - cells.keys():
+        raise InputError(
+            f"the rule has the cells {listed(names, 8, repr)}, and the network "
+            f"{listed(cells, 8, repr)}; it may add only {EMBED!r} and {HEAD!r}"
+        )
+    leaves = [name for name, rank in alphabet if not rank and name != BOUNDARY]
+    order = letters or numerals(leaves) or []
+    features = network.layouts[EMBED if EMBED in cells else names[0]].widths[0]
+    if not len({*order}) == len(order) == features or {*leaves} - {*order}:
+        raise InputError(
+            f"symbols= must name each of the {features} one-hot features of an input, "
+            f"in order; the letters are {listed(leaves, 12, repr)}"
+        )
+    width = max(len(order), *(cell.width + cell.memory for cell in cells.values()))
+    weights: dict[str, dict[str, Any]] = {name: {} for name in cells}
+    for key, array in network.weights.items():
+        name, _, part = key.rpartition("/")
+        values = np.array(array, float)
+        own = Array(f"{key}.T", values.T.copy()) if values.ndim > 1 else Array(key, values).vector()
+        weights[name][part] = own
+
+    def value(name: str, below: list[Vector]) -> Vector:
+        layout: Layout = network.layouts[name]
+        bag = len(below) - len(layout.widths) + layout.pooled
+        if bag < 0 or (bag and not layout.pooled):
+            raise InputError(f"the rule's {name!r} has {len(below)} children, unlike the network's")
+        rows = [*below, zeros(width)] if layout.pooled and not bag else below
+        tracer: Any = _Tracer()
+        try:
+            return cells[name](tracer, weights[name], Children.of(layout, rows, np.array([bag])))
+        except (TypeError, AttributeError) as error:
+            raise InputError(
+                f"the cell {name!r} is no graph of symta's operations: {error}"
+            ) from None
+
+    def cell(symbol: Symbol, children: list[Vector]) -> Vector:
+        if children:
+            x = value(symbol.name, children)
+        elif symbol.name == BOUNDARY:
+            x = zeros(width)
+        else:
+            x = Array("one-hot", np.eye(len(order))).vector(order.index(symbol.name))
+            x = value(EMBED, [x]) if EMBED in cells else x
+        return x if len(x) == width else concatenate([x, zeros(width - len(x))])
+
+    last = cells[HEAD if HEAD in cells else names[-1]]
+    is_chance = last.width == 1 and getattr(last, "activation", None) in SIGMOIDS
+
+    def head(x: Vector) -> Vector:
+        z = (value(HEAD, [x]) if HEAD in cells.keys() - {*names} else x)[: last.width]
+        return z + Array("-1/2", np.array([-0.5])).vector() if is_chance else z
+
+    wiring = (
+        f"The network is unfolded as the rule is, over inputs that are one-hot in the order "
+        f"{listed(order, 64, repr)}{f' and pass through {EMBED!r}' * (EMBED in cells)}. The logits "
+        f"are the value of {repr(HEAD) if HEAD in cells else 'a node'}{', less 1/2' * is_chance}."
+    )
+    return Model(None, width, cell, head, last.width, None, (wiring, NO_LEAVES))
