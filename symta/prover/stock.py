@@ -34,12 +34,9 @@ def build_stock(
 
     def pad(x: Floats) -> Floats:
         """What a finished unit may be off by."""
-        return (
-            2.0**-15
-            + options.activation_radius
-            + 3 * options.weight_radius
-            + 8 * rounding.u * abs(x)
-        )
+        disturbed = options.activation_radius + 3 * options.weight_radius
+        roundings = 1.5 if cell == "rnn" else 8
+        return 2.0**-15 + 2**12 * rounding.eta + disturbed + roundings * rounding.u * abs(x)
 
     lead, certificate = -log(options.eps or DEFAULT_EPS), None
     for scale in filter(None, (encoding.scale(lead, room, pad) for room in _ROOMS)):

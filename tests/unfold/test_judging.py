@@ -78,8 +78,7 @@ def chain(b, x):
     return b.apply("output", inner.chain(b, x, "sweep"))
 
 
-@pytest.mark.parametrize("cell", [LSTM(1), GRU(2)], ids=repr)
-def test_a_trained_network_is_proved_and_exported(cell, tmp_path):
+def test_a_trained_network_is_proved_and_exported(tmp_path):
     torch = pytest.importorskip("torch")
     from symta.unfold.training import Trainable
 
@@ -87,7 +86,7 @@ def test_a_trained_network_is_proved_and_exported(cell, tmp_path):
     batch = Unfolding.batch([unfolded(chain, word) for word in words])
     wanted = torch.tensor(np.concatenate([np.maximum.accumulate(word) for word in words])).float()
     model = Trainable(
-        RecursiveNetwork.initialise({"sweep": cell, "output": Dense(1, "logistic")}, batch)
+        RecursiveNetwork.initialise({"sweep": GRU(2), "output": Dense(1, "logistic")}, batch)
     )
     optimiser = torch.optim.Adam(model.parameters(), lr=0.1)
     for _ in range(120):

@@ -37,7 +37,7 @@ def root_margins(
     vectors: list[Floats] = []
     for node, (symbol, children) in enumerate(nodes):
         z = stepper.inputs(symbol, [vectors[child] for child in children])
-        z = z if children else np.broadcast_to(z, (len(trials), z.shape[1]))
+        z = z if children else np.repeat(z, len(trials), axis=0)
         z = z * random.uniform(1 - noise, 1 + noise, z.shape) if noise else z
         vectors.append(x := stepper.states(z))
         for trial, stand_in in at_node.get(node, ()):
