@@ -152,7 +152,8 @@ class StockEncoding:
         free = [np.tile([-most, most], (n + 1, spare, 1)) for most in (1.25, 16)]
         ends = np.hstack([np.hstack([own[level], free[k]]) for k, own in enumerate(ranges)])
         zero = pad(np.zeros((1, *ends.shape[1:]))) * [-1, 1]
-        return np.append(self.states[0], self.states), *np.moveaxis(np.vstack([zero, ends]), 2, 0)
+        low, high = np.moveaxis(np.vstack([zero, ends]), 2, 0)
+        return np.append(self.states[0], self.states), low, high
 
 
 def stock_network(

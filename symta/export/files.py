@@ -122,6 +122,11 @@ def _onnx(source: Certified, layer: StockLayer | None) -> Encoded:
     network, dtype, notes = source.certificate.network, source.dtype, _rounding(source)
     if layer and dtype == "float64":
         notes.append(f"onnxruntime runs a {layer.cell.upper()} node only in float32")
+    if layer and (layer.cell, source.certificate.dtype) == ("gru", "float32"):
+        notes.append(
+            "in onnxruntime's GRU node, tanh errs by up to 6.1e-7, and the float32 claim assumes "
+            "4.7e-7; certify with --dtype float16, which allows 9.5e-7, to cover that node"
+        )
     model = stock_model(layer, dtype, about) if layer else onnx_model(network, dtype, about)
     return model.SerializeToString(), notes
 

@@ -42,9 +42,8 @@ def build_stock(
     for scale in filter(None, (encoding.scale(lead, room, pad) for room in _ROOMS)):
         progress(f"proving a stock layer with weight {scale.weight}")
         weights = {name: nearest(w) for name, w in encoding.weights(scale, options.spare).items()}
-        problem = problem_for(
-            automaton, stock_network(automaton, cell, weights, letters, classes), None
-        )
+        network = stock_network(automaton, cell, weights, letters, classes)
+        problem = problem_for(automaton, network, options.claim)
         boxes = encoding.boxes(scale, options.spare, pad)
         if proofs := LearnedSearch(problem, options).prove_from(*boxes):
             return Certificate("proved", problem, None, proofs, origin=Origin(encoding=cell))

@@ -56,8 +56,8 @@ def test_the_empty_word_refutes_only_a_claim_that_has_it():
     assert "leaves out" in refuted(network, [], empty_word=False).checked.reason
 
 
-def test_only_a_claim_about_outputs_on_words_leaves_out_the_empty_word():
-    assert "empty word" in checked(sample("bands") | {"version": 2, "empty_word": False}).reason
+def test_only_a_claim_about_outputs_leaves_out_the_empty_word():
+    assert "leave out" in checked(sample("bands") | {"version": 2, "empty_word": False}).reason
     result = checked(sample("argmax") | {"version": 2, "empty_word": False})
     assert result and "every nonempty word" in statement.claimed(result.certificate)[0]
 
