@@ -24,6 +24,7 @@ _MODULES = {
     "certificates.storage": ("read_certificate", "write_certificate"),
     "certificates.checking": ("check",),
     "prover.driver": ("certify",),
+    "prover.extraction.driver": ("extract",),
     "running.runner": ("run", "trace"),
     "running.sampling": ("sample",),
     "report.writing": ("write_report",),

@@ -15,6 +15,7 @@ MAX_TABLE_DIGITS = 5_000_000  # Cells times digits.
 MAX_FIRST_ORDER_UNITS = 200_000
 MAX_STOCK_UNITS = 2_000
 MAX_SPARE_UNITS = 1_000
+MAX_EXTRACTED_STATES = 10_000
 MAX_NETWORK_ENTRIES = 20_000_000  # Symbols times units.
 MAX_DENSE_WEIGHTS = 2**25  # Numbers in the arrays of one file of weights.
 MAX_WEIGHT_FILE_BYTES = 512 * 2**20  # Packed or unpacked.

@@ -14,7 +14,7 @@ from symta.limits import MAX_CERTIFICATE_BYTES
 from symta.seals import has_form, seal_holds, sealed
 
 CERTIFICATE, TEX, PDF, RECEIPT = "certificate.json", "report.tex", "report.pdf", "result.json"
-EARLIER, LOCK = ".previous", ".symta-lock"
+AUTOMATON, EARLIER, LOCK = "automaton.symta", ".previous", ".symta-lock"
 # Unsealed files whose hash a batch records, and where.
 _WITNESSES = {TEX: RECEIPT, "summary.csv": "summary.tex"}
 

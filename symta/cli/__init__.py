@@ -21,6 +21,7 @@ from symta.errors import DoesNotCheck, SymtaError, crashed
 
 COMMANDS = (
     "certify",
+    "extract",
     "check",
     "run",
     "sample",

@@ -12,9 +12,10 @@ import click
 
 from symta.cli.arguments import Reading, read_automaton, reading_options
 from symta.cli.console import STATUS, json_option, note, progress, say, say_json
+from symta.cli.delivery import deliver, folder_option, pdf_option
 from symta.cli.models import as_keywords, model_options
-from symta.ownership import CERTIFICATE, EARLIER, PDF, TEX, claimed
-from symta.pipeline.folder import set_aside, with_earlier, write_files
+from symta.ownership import CERTIFICATE, PDF, TEX, claimed
+from symta.pipeline.folder import set_aside, with_earlier
 from symta.prover.choices import CELLS, ENCODINGS, SCALINGS, SIGMOIDS
 
 choice = partial(click.option, show_default=True)
@@ -22,14 +23,7 @@ choice = partial(click.option, show_default=True)
 
 @click.command("certify")
 @click.argument("automata", nargs=-1, required=True, metavar="AUTOMATON...")
-@choice(
-    "-o",
-    "--output",
-    default="out",
-    metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The folder for the results.",
-)
+@folder_option
 @choice("--encoding", type=click.Choice(ENCODINGS), default="biasless", help="The network's form.")
 @choice(
     "--scaling",
@@ -53,7 +47,7 @@ choice = partial(click.option, show_default=True)
 @click.option("--weight-radius", type=float, metavar="R", help="Let each weight move by R.")
 @click.option("--activation-radius", type=float, metavar="R", help="Let each activation move by R.")
 @click.option("--bracket", is_flag=True, help="Also find the largest gain that is refuted.")
-@click.option("--no-pdf", is_flag=True, help="Write the LaTeX but do not build it.")
+@pdf_option
 @click.option(
     "-j",
     "--jobs",
@@ -92,43 +86,22 @@ def command(
 def _one(
     argument: str, folder: Path, reading: Reading, options: dict[str, Any], pdf: bool, as_json: bool
 ) -> int:
-    from symta.cli.account import account
-    from symta.pipeline.results import results_of, with_pdf
     from symta.prover.driver import certify
     from symta.prover.options import Options
 
     Options.of(**options)
     if options["weights"]:
         open(options["weights"], "rb").close()
-    try:
+
+    def work() -> Any:
         # A name that leads nowhere fails in the reading, with nothing set aside.
         if argument == "-" or os.path.isfile(argument):
             set_aside(folder)
         automaton = read_automaton(argument, reading)
         set_aside(folder)
-        certificate = certify(automaton, progress=progress, **options)
-        progress("writing the certificate and its report")
-        results = results_of(certificate)
-        write_files(results.files, folder)
-    except BaseException:
-        if (earlier := folder / (CERTIFICATE + EARLIER)).exists():
-            note(f"note: the earlier result is kept as {earlier}")
-        raise
-    for text in certificate.origin.notes:
-        note(f"note: {text}")
-    if pdf:
-        progress("running TeX")
-        results, trouble = with_pdf(results)
-        if trouble is None:
-            write_files({PDF: results.files[PDF]}, folder)
-        else:
-            note(f"note: {trouble}")
-    paths = [str(folder / name) for name in sorted(results.files)]
-    if as_json:
-        say_json({**results.summary, "files": paths})
-    else:
-        say("\n".join([*account(certificate), f"Wrote {', '.join(paths)}."]))
-    return STATUS[certificate.verdict]
+        return certify(automaton, progress=progress, **options)
+
+    return deliver(work, folder, pdf, as_json)
 
 
 def _many(

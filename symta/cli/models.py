@@ -17,6 +17,13 @@ def _names(context: click.Context, option: click.Parameter, text: str | None) ->
         raise click.BadParameter("must be one line of names, separated by commas") from None
 
 
+def ranked_names(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    pairs = [entry.rpartition(":")[::2] for entry in _names(context, option, text) or ()]
+    if not all(name and rank.isdecimal() and len(rank) < 4 for name, rank in pairs):
+        raise click.BadParameter("must list each symbol with its rank, as in and:2,true:0")
+    return [(name, int(rank)) for name, rank in pairs]
+
+
 _OPTIONS = (
     click.option(
         "--symbol-order",

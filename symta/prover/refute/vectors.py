@@ -56,7 +56,7 @@ class Stepper:
         self.is_affine = is_papers = isinstance(network, PaperNetwork)  # z is, in each child.
         self.symbols = list(alike_symbols(problem))
         self.activate = ACTIVATIONS[network.activation].value if is_papers else np.asarray
-        self.cells = cache(partial(_cells, network.graph, self.units))
+        self.cells = cache(partial(node_cells, network.graph))
         self._evaluator = Evaluator(network, _Unactivated() if is_papers else FLOAT64)
 
     def parents(self, symbol: int, children: Indices, states: Indices, x: Floats) -> Parents:
@@ -117,14 +117,15 @@ class Stepper:
         return by_matrices, PRODUCT_CELLS, n * n // 8 + n
 
 
-def _cells(graph: Graph, units: int, symbol: int) -> int:
+def node_cells(graph: Graph, symbol: int) -> int:
     """The work of one node, in array elements."""
     cell = graph.cells[symbol]
     matrices = [m for op in cell for m in getattr(op, "matrices", ()) if m is not None]
     weights = [graph.weights[m] if isinstance(m, str) else m.values for m in matrices]
     weights += [op.weights.values for op in cell if hasattr(op, "weights")]
     widths = zip(cell, graph.widths(cell), strict=True)
-    activated = max(units, sum(width for op, width in widths if isinstance(op, Activation)))
+    activated = sum(width for op, width in widths if isinstance(op, Activation))
+    activated = getattr(cell[-1], "states", max(activated, len(graph.states)))
     passes = max(1, sum(hasattr(op, "position") for op in cell) - 1)
     return (activated + 8) * passes + sum(w.size for w in weights) // MULTIPLY_ADDS_A_CELL
 
