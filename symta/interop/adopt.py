@@ -2,25 +2,26 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
 
-from symta.automata.machine import ACCEPTOR_OUTPUTS
+from symta.automata.machine import Automaton
 from symta.errors import InputError
 from symta.formats.load import AutomatonLike, load
 from symta.interop.axes import aligned
-from symta.interop.dense import dense_symbols, from_dense
+from symta.interop.dense import from_dense
 from symta.interop.model import Model, with_empty_word
 from symta.interop.named_arrays import NamedArrays
-from symta.interop.orders import Names, by_number, named_for, one_for_each_input
+from symta.interop.orders import by_number, named_alone, named_for, word_alphabet
 from symta.interop.packed import unpack
 from symta.interop.state_dicts import UNITS, is_recurrent, read_state_dict
 from symta.interop.weight_files import flattened, read_weights
-from symta.networks.weights import GraphNetwork, Network, Provenance
-from symta.structures.symbol import START, Symbol
+from symta.networks.weights import Network, Provenance
+from symta.structures.symbol import Symbol
 
 
 def adopt(
@@ -40,11 +41,12 @@ def adopt(
     `nonlinearity` is a plain RNN's. Each also stands in for a missing array of its name.
     """
     machine = load(automaton)
+    stated = _Stated(symbols, outputs, activation, readout, nonlinearity)
     with _opened(weights) as source:
-        stated = _Stated(source, symbols, outputs, activation, readout, nonlinearity)
-        if models := stated.models(machine.symbols):
-            return named_for(machine, models, stated.symbols, stated.outputs)
-        return aligned(stated.network(lambda a: from_dense(a, machine.symbols, machine)), machine)
+        found = stated.read(source, machine.symbols, machine)
+        if isinstance(found, list):
+            return named_for(machine, found, stated.symbols, stated.outputs)
+        return aligned(found, machine)
 
 
 def read_network(
@@ -62,36 +64,12 @@ def read_network(
     `outputs` names them; more are numerals.
     """
     ranked = tuple(s for s in symbols or () if isinstance(s, Symbol))
+    stated = _Stated(None if ranked else symbols, outputs, activation, None, nonlinearity)
     with _opened(weights) as source:
-        stated = _Stated(
-            source, None if ranked else symbols, outputs, activation, None, nonlinearity
-        )
-        letters = stated.symbols or []
-        used = [name for name in letters if name and name[0] + name[-1] != "<>"]
-        alphabet = ranked or (START, *(Symbol(name, 1) for name in used))
-        if models := stated.models(alphabet):
-            network: Network = _named(models, alphabet, letters, stated.outputs)
-        else:
-            network = stated.network(lambda a: from_dense(a, ranked or dense_symbols(a), None))
-        return with_empty_word(network) if empty_word else network
-
-
-def _named(
-    models: list[Model], alphabet: tuple[Symbol, ...], letters: Names, classes: Names | None
-) -> GraphNetwork:
-    model = models[0]
-    if len(models) > 1:
-        raise InputError("say whether the units are tanh or relu (--nonlinearity)")
-    if model.inputs is not None:
-        letters = one_for_each_input(model, letters)
-    usual = ACCEPTOR_OUTPUTS[::-1] if model.classes == 2 else map(str, range(model.classes))
-    classes = [*usual] if classes is None else classes
-    if not len(set(classes)) == len(classes) == model.classes:
-        raise InputError(f"--output-order (outputs=) must have {model.classes} different names")
-    if len(set(alphabet)) < len(alphabet):
-        raise InputError("--symbol-order (symbols=) repeats a name")
-    outputs = ACCEPTOR_OUTPUTS if {*classes} == {*ACCEPTOR_OUTPUTS} else (*classes,)
-    return model.network(alphabet, outputs, [] if model.inputs is None else letters, classes)
+        found = stated.read(source, ranked, None)
+        if isinstance(found, list):
+            found = named_alone(found, ranked, stated.symbols or [], stated.outputs)
+        return with_empty_word(found) if empty_word else found
 
 
 @contextmanager
@@ -106,71 +84,64 @@ def _opened(weights: Any) -> Iterator[Any]:
         raise type(error)(error.cause, weights) from None
 
 
+@dataclass
 class _Stated:
-    """Weights, with what the user says of them. That may not contradict what they record."""
+    """What the user says of the weights. That may not contradict what they record."""
 
-    def __init__(
-        self,
-        source: Any,
-        symbols: Any,
-        outputs: Any,
-        activation: str | None,
-        readout: str | None,
-        nonlinearity: str | None,
-    ) -> None:
-        if hasattr(source, "judged_arrays"):
-            source = source.judged_arrays()
-        self.arrays = NamedArrays(flattened(source) if isinstance(source, Mapping) else {})
-        said = self.arrays.state("nonlinearity", [nonlinearity] if nonlinearity else None)
-        self.source, self.nonlinearity = source, ",".join(said or ()) or None
-        if self.nonlinearity not in (None, *UNITS):
-            raise InputError(f"unknown nonlinearity {self.nonlinearity!r}; choose from tanh, relu")
-        self.symbols = self.arrays.state("symbols", by_number("symbols", symbols))
-        self.outputs = self.arrays.state("outputs", by_number("outputs", outputs))
-        self.activation, self.readout = activation, readout
+    symbols: Any
+    outputs: Any
+    activation: str | None
+    readout: str | None
+    nonlinearity: str | None
 
-    def models(self, alphabet: tuple[Symbol, ...]) -> list[Model]:
-        """The readings of a PyTorch model. There are none of symta's own forms."""
-        units = self.nonlinearity or (self.activation and "tanh")
-        if is_recurrent(self.arrays) and "graph" not in self.arrays:
-            models = read_state_dict(self.arrays, units)
-        elif isinstance(self.source, Mapping | Network):
-            return []
-        elif hasattr(self.source, "as_model"):  # A network of `unfold`.
-            models, self.symbols = [self.source.as_model(alphabet, self.symbols)], None
-        else:
-            models = [_read_module(self.source, alphabet, len(self.symbols or alphabet[1:]))]
-            used = models[0].numbered(1).activation.split(" and ")
-            if units and UNITS[units] not in used:
-                raise InputError(f"nonlinearity is {units}, but the model has no such units")
-        own = "argmax" if models[0].logits > 1 else "logistic"
-        if self.activation not in (None, "tanh", "signed-tanh") or self.readout not in (None, own):
-            raise InputError("activation and readout are for eqs. 4-8, not for a PyTorch model")
-        return models
-
-    def network(self, dense: Callable[[NamedArrays], Network]) -> Network:
-        arrays = self.arrays
-        if isinstance(self.source, Network):
-            if self.symbols or self.outputs or self.nonlinearity or self.activation or self.readout:
+    def read(
+        self, source: Any, alphabet: tuple[Symbol, ...], automaton: Automaton | None
+    ) -> Network | list[Model]:
+        """One of symta's own forms, or the readings of a PyTorch model."""
+        if isinstance(source, Network):
+            if any(value is not None for value in vars(self).values()):
                 raise InputError("a network already names its symbols, outputs and activation")
-            return self.source
+            return source
+        source = source.judged_arrays() if hasattr(source, "judged_arrays") else source
+        arrays = NamedArrays(flattened(source) if isinstance(source, Mapping) else {})
+        self.symbols = arrays.state("symbols", by_number("symbols", self.symbols))
+        self.outputs = arrays.state("outputs", by_number("outputs", self.outputs))
+        said = arrays.state("nonlinearity", [self.nonlinearity] if self.nonlinearity else None)
+        self.nonlinearity = ",".join(said or ()) or None
+        if not isinstance(source, Mapping) or (is_recurrent(arrays) and "graph" not in arrays):
+            return self._models(source, arrays, alphabet or word_alphabet(self.symbols or []))
         if self.nonlinearity is not None:
             raise InputError("nonlinearity is for the state dict of a plain RNN")
-        for name, said in ("activation", self.activation), ("readout", self.readout):
-            arrays.state(name, [said] if said else None)
-        network = unpack(arrays) if {"entry_values", "graph"} & {*arrays} else dense(arrays)
+        for name, choice in ("activation", self.activation), ("readout", self.readout):
+            arrays.state(name, [choice] if choice else None)
+        is_packed = "entry_values" in arrays or "graph" in arrays
+        network = unpack(arrays) if is_packed else from_dense(arrays, alphabet, automaton)
         if not network.states:
             raise InputError("array 'states' is empty: a network needs a state unit")
         provenance = Provenance((*arrays.assumed,), arrays.dtype, network.provenance.empty_word)
         return replace(network, provenance=provenance)
 
+    def _models(
+        self, source: Any, arrays: NamedArrays, alphabet: tuple[Symbol, ...]
+    ) -> list[Model]:
+        if (units := self.nonlinearity or (self.activation and "tanh")) not in (None, *UNITS):
+            raise InputError(f"unknown nonlinearity {units!r}; choose from {', '.join(UNITS)}")
+        if isinstance(source, Mapping):
+            models = read_state_dict(arrays, units)
+        elif hasattr(source, "as_model"):  # A network of `unfold`.
+            models, self.symbols = [source.as_model(alphabet, self.symbols)], None
+        elif "torch" in sys.modules and (callable(source) or isinstance(source, tuple | list)):
+            from symta.interop.tracing.modules import read_module  # PyTorch is optional.
 
-def _read_module(source: Any, alphabet: tuple[Symbol, ...], inputs: int) -> Model:
-    if "torch" not in sys.modules or not (callable(source) or isinstance(source, tuple | list)):
-        raise InputError(
-            "weights must be a path, a mapping of arrays, a network or a PyTorch model, "
-            f"not a {type(source).__name__}"
-        )
-    from symta.interop.tracing.modules import read_module  # PyTorch is optional.
-
-    return read_module(source, alphabet, inputs)
+            models = [read_module(source, alphabet, len(self.symbols or alphabet[1:]))]
+            if units and UNITS[units] not in models[0].numbered(1).activation.split(" and "):
+                raise InputError(f"nonlinearity is {units}, but the model has no such units")
+        else:
+            raise InputError(
+                "weights must be a path, a mapping of arrays, a network or a PyTorch model, "
+                f"not a {type(source).__name__}"
+            )
+        own = "argmax" if models[0].logits > 1 else "logistic"
+        if self.activation not in (None, "tanh", "signed-tanh") or self.readout not in (None, own):
+            raise InputError("activation and readout are for eqs. 4-8, not for a PyTorch model")
+        return models

@@ -10,9 +10,8 @@ from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.names import fresh_name
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
-from symta.checker.operations import Concatenate, Slice
 from symta.errors import InputError
-from symta.networks.weights import GraphNetwork, HighOrderNetwork, Network
+from symta.networks.weights import Network
 from symta.structures.symbol import START, Symbol, is_word_alphabet
 from symta.text import listed
 
@@ -26,7 +25,7 @@ def places(array: str, given: Sequence[object], wanted: Sequence[object]) -> Ind
     if missing := [name for name in dict.fromkeys(wanted) if name not in index]:
         faults.append(f"lacks {listed(missing, 12, repr)}")
     if faults or len(index) < len(given):
-        raise InputError(f"array {array!r} {', and '.join(faults) or 'repeats a name'}")
+        raise InputError(f"{array!r} {', and '.join(faults) or 'repeats a name'}")
     return np.array([index[name] for name in wanted], dtype=np.int64)
 
 
@@ -46,16 +45,14 @@ def symbol_order(symbols: Sequence[Symbol], wanted: Sequence[Symbol]) -> Indices
     return places("symbols", *sides)
 
 
-def unit_order(
-    names: Sequence[str], automaton: Automaton, *, first_order: bool
-) -> tuple[Indices, tuple[str, ...]]:
+def unit_order(names: Sequence[str], automaton: Automaton) -> tuple[Indices, tuple[str, ...]]:
     """The units in the order of the automaton's states or rules, if named after them."""
     completed = complete(automaton)
     candidates = [(names, automaton.states)]
     if completed.sink != UNDEFINED:
         sink = completed.states[completed.sink]
         candidates.append((_with_stranger_as(sink, names, completed.states), completed.states))
-    if first_order and len(names) == automaton.rule_count:
+    if len(names) == automaton.rule_count:
         candidates.insert(0, (names, split_state_names(automaton)))
     for given, wanted in candidates:
         if len(given) == len(wanted) and set(given) == set(wanted):
@@ -65,51 +62,18 @@ def unit_order(
 
 def unnamed_units(count: int, automaton: Automaton | None) -> tuple[str, ...]:
     """Names that cannot be mistaken for the automaton's states or rules."""
-    taken = (
-        {*automaton.states, *(symbol.name for symbol in automaton.symbols)} if automaton else set()
-    )
+    taken = {*automaton.states, *dict(automaton.symbols)} if automaton else set()
     return tuple(fresh_name(f"unit{k}", taken) for k in range(count))
 
 
 def aligned(network: Network, automaton: Automaton) -> Network:
     """The same network, with its symbols, outputs and units in the automaton's order."""
+    units, states = unit_order(network.states, automaton)
     symbols = symbol_order(network.symbols, automaton.symbols)
-    outputs = places("outputs", network.outputs, automaton.outputs)
-    if isinstance(network, GraphNetwork):
-        cells, head = tuple(network.cells[f] for f in symbols), network.head
-        if network.outputs != automaton.outputs:
-            parts = (Slice((len(head) - 1,), y, y + 1) for y in outputs.tolist())
-            head = (*head, *parts, Concatenate(tuple(range(len(head), len(head) + len(outputs)))))
-        names = {"symbols": automaton.symbols, "outputs": automaton.outputs}
-        return replace(network, cells=cells, head=head, **names)
-    first_order = not isinstance(network, HighOrderNetwork)
-    units, states = unit_order(network.states, automaton, first_order=first_order)
-    network = replace(network, symbols=automaton.symbols, states=states, outputs=automaton.outputs)
-    if all((order == np.arange(len(order))).all() for order in (symbols, outputs, units)):
-        return network
-    if isinstance(network, HighOrderNetwork):
-        units = np.append(units, len(units) + outputs)
-        moved = np.argsort(units)
-        return replace(
-            network,
-            ranked_biases=tuple((rank, bias[units]) for rank, bias in network.ranked_biases),
-            weights=tuple(
-                replace(w, default=w.default[units], tuples=moved[w.tuples], units=moved[w.units])
-                for w in (network.weights[symbol] for symbol in symbols)
-            ),
-        )
-    moved = np.argsort(units)
-    return replace(
-        network,
-        pool_of=network.pool_of[units],
-        label_weights=network.label_weights[symbols][:, units],
-        ranked_weights=tuple(
-            replace(w, biases=w.biases[:, units], units=moved[w.units])
-            for w in network.ranked_weights
-        ),
-        output_weights=network.output_weights[outputs][:, units],
-        output_biases=network.output_biases[outputs],
-    )
+    orders = symbols, places("outputs", network.outputs, automaton.outputs), units
+    if any((np.diff(order) < 0).any() for order in orders):
+        network = network.reordered(*orders)
+    return replace(network, symbols=automaton.symbols, states=states, outputs=automaton.outputs)
 
 
 def _with_stranger_as(name: str, given: Sequence[str], wanted: Sequence[str]) -> Sequence[str]:

@@ -21,17 +21,17 @@ from symta.interop.axes import places
 from symta.interop.model import Model
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import GraphNetwork
-from symta.structures.symbol import START
+from symta.structures.symbol import START, Symbol
 from symta.text import listed
 
 Names = list[str]
 UNUSED = "<unused>"
 _TRIALS, _ROUNDS, _BATCH = 20_000, 6, 24  # Of the search: batches in all, heights, and nodes.
-_UNRECORDED = {
-    "--symbol-order": "which letter each input stands for (--symbol-order; in Python, symbols=)",
-    "--output-order": "which output each class stands for (--output-order; in Python, outputs=)",
-    "--nonlinearity": "whether the units are tanh or relu (--nonlinearity)",
-}
+_UNRECORDED = (
+    "which letter each input stands for (--symbol-order; in Python, symbols=)",
+    "which output each class stands for (--output-order; in Python, outputs=)",
+    "whether the units are tanh or relu (--nonlinearity)",
+)
 
 
 def by_number(keyword: str, names: Sequence[str] | Mapping[str, int] | None) -> Names | None:
@@ -61,24 +61,21 @@ def named_for(
     if letters is None and len(wanted) + (model.padding == len(wanted)) == model.inputs:
         letters = numerals(wanted)
     if letters is not None or model.inputs is None:
-        letters = one_for_each_input(model, letters or [])
+        letters = _one_for_each_input(model, letters or [])
         if model.inputs is not None:
-            places("symbols", [name for name in letters if name in wanted], wanted)
-    if classes is None:
+            is_short = not {*wanted} <= {*letters}  # Then the message shows the other names too.
+            places("symbols", [name for name in letters if is_short or name in wanted], wanted)
+    if is_usual := classes is None:
         is_acceptor = automaton.kind == "acceptor"
         classes = [*ACCEPTOR_OUTPUTS[::-1]] if is_acceptor else numerals(automaton.outputs)
-        usual = classes
     else:
         places("outputs", classes, automaton.outputs)
-        usual = None
     if letters is not None and classes is not None and len(models) == 1:
         return model.network(automaton.symbols, automaton.outputs, letters, classes)
     known = letters is not None, classes is not None, len(models) == 1
-    lacking = [
-        what for what, is_known in zip(_UNRECORDED.values(), known, strict=True) if not is_known
-    ]
+    lacking = [what for what, is_known in zip(_UNRECORDED, known, strict=True) if not is_known]
     fits = [fit for model in models for fit in _fits(automaton, model, letters, classes)]
-    if not fits and usual:
+    if not fits and is_usual and classes:
         fits = [fit for model in models for fit in _fits(automaton, model, letters, None)]
     advice = f"On short inputs, the model fits with {', or with '.join(fits[:3])}"
     raise InputError(
@@ -87,7 +84,30 @@ def named_for(
     )
 
 
-def one_for_each_input(model: Model, letters: Names) -> Names:
+def named_alone(
+    models: Sequence[Model], ranked: tuple[Symbol, ...], letters: Names, classes: Names | None
+) -> GraphNetwork:
+    """With no automaton, over `ranked` or else over the letters."""
+    model, alphabet = models[0], ranked or word_alphabet(letters)
+    if len(models) > 1:
+        raise InputError(f"say {_UNRECORDED[-1]}")
+    letters = [] if model.inputs is None else _one_for_each_input(model, letters)
+    usual = ACCEPTOR_OUTPUTS[::-1] if model.classes == 2 else map(str, range(model.classes))
+    classes = [*usual] if classes is None else classes
+    if not len(set(classes)) == len(classes) == model.classes:
+        raise InputError(f"--output-order (outputs=) must have {model.classes} different names")
+    if len(set(alphabet)) < len(alphabet):
+        raise InputError("--symbol-order (symbols=) repeats a name")
+    outputs = ACCEPTOR_OUTPUTS if {*classes} == {*ACCEPTOR_OUTPUTS} else (*classes,)
+    return model.network(alphabet, outputs, letters, classes)
+
+
+def word_alphabet(names: Names) -> tuple[Symbol, ...]:
+    """Names such as <pad> stand for no letter."""
+    return START, *(Symbol(name, 1) for name in names if name and name[0] + name[-1] != "<>")
+
+
+def _one_for_each_input(model: Model, letters: Names) -> Names:
     """A padding index that the model records may be left out."""
     if model.padding is not None and len(letters) + 1 == model.inputs:
         return [*letters[: model.padding], UNUSED, *letters[model.padding :]]

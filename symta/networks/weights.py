@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
+import numpy as np
 from msgspec.structs import astuple, replace
 
-from symta.arrays import Floats
+from symta.arrays import Floats, Indices
 from symta.checker import schema
 from symta.checker.architectures import FirstOrder, HighOrder
 from symta.checker.arithmetics import Arithmetic
-from symta.checker.operations import ARGMAX, Graph
+from symta.checker.operations import ARGMAX, Concatenate, Graph, Slice
 from symta.structures.symbol import Symbol
 
 WeightMap = Callable[[Floats], Floats]
@@ -50,6 +51,19 @@ class HighOrderNetwork(HighOrder, frozen=True):
             ),
         )
 
+    def reordered(self, symbols: Indices, outputs: Indices, units: Indices) -> Self:
+        """Its weights, with each axis taken in the given order. The names stay as they are."""
+        units = np.append(units, len(units) + outputs)
+        moved = np.argsort(units)
+        return replace(
+            self,
+            ranked_biases=tuple((rank, bias[units]) for rank, bias in self.ranked_biases),
+            weights=tuple(
+                replace(w, default=w.default[units], tuples=moved[w.tuples], units=moved[w.units])
+                for w in (self.weights[symbol] for symbol in symbols)
+            ),
+        )
+
 
 class FirstOrderNetwork(FirstOrder, frozen=True):
     symbols: tuple[Symbol, ...]
@@ -72,6 +86,20 @@ class FirstOrderNetwork(FirstOrder, frozen=True):
             output_biases=change(self.output_biases),
         )
 
+    def reordered(self, symbols: Indices, outputs: Indices, units: Indices) -> Self:
+        moved = np.argsort(units)
+        return replace(
+            self,
+            pool_of=self.pool_of[units],
+            label_weights=self.label_weights[symbols][:, units],
+            ranked_weights=tuple(
+                replace(w, biases=w.biases[:, units], units=moved[w.units])
+                for w in self.ranked_weights
+            ),
+            output_weights=self.output_weights[outputs][:, units],
+            output_biases=self.output_biases[outputs],
+        )
+
 
 class GraphNetwork(Graph, frozen=True):
     symbols: tuple[Symbol, ...]
@@ -84,6 +112,14 @@ class GraphNetwork(Graph, frozen=True):
 
     def mapped(self, change: WeightMap) -> Self:
         return replace(self, weights={name: change(w) for name, w in self.weights.items()})
+
+    def reordered(self, symbols: Indices, outputs: Indices, units: Indices) -> Self:
+        """A graph's units stand for no states, so they keep their places."""
+        head, end = self.head, len(self.head)
+        if (np.diff(outputs) < 0).any():
+            head += tuple(Slice((end - 1,), y, y + 1) for y in outputs.tolist())
+            head += (Concatenate(tuple(range(end, len(head)))),)
+        return replace(self, cells=tuple(self.cells[f] for f in symbols), head=head)
 
 
 PaperNetwork = HighOrderNetwork | FirstOrderNetwork

@@ -1,6 +1,7 @@
 """A module is read as the function that PyTorch runs at every length, or refused by name."""
 
 import itertools
+import os
 import random
 from functools import partial
 
@@ -212,6 +213,7 @@ def test_a_forward_is_read_as_pytorch_runs_it(name):
 
     assert "hidden" not in before and not {"range", "len"} & set(globals())
     assert network.provenance.dtype == "float64"
+    assert not any("derives" in text for text in network.provenance.assumed)
     assert_computes(network, logits, *view)
 
 
@@ -235,7 +237,21 @@ def indexed(m, x, lengths):
     return m.fc(m.gru(m.emb(x))[0][torch.arange(x.size(0)), (lengths - 1).clamp(min=0)])
 
 
-@pytest.mark.parametrize("body", [packed, gathered, sorted_by_length, indexed])
+def listed(m, x, lengths):
+    out = m.gru(m.emb(x))[0]
+    return m.fc(torch.stack([out[k, n - 1] for k, n in enumerate(lengths)]))
+
+
+def masked(m, x, lengths):
+    h = g = m.zeros(len(x), H)
+    for t in range(lengths.max().item()):
+        live = (t < lengths).unsqueeze(1)
+        h = torch.where(live, m.cell(m.emb(x[:, t]), h), h)
+        g = live.double() * m.cells[1](h, g) + (1 - live.double()) * g
+    return m.fc(g)
+
+
+@pytest.mark.parametrize("body", [packed, gathered, sorted_by_length, indexed, listed, masked])
 def test_the_last_step_may_be_found_by_lengths(body):
     model = WithLengths(body)
     assert_computes(read(model), lambda w: model(given("ids 1T", w), torch.tensor([len(w)])))
@@ -392,6 +408,7 @@ def test_hooks_and_parametrisations_are_part_of_the_model():
     model.gru.register_forward_pre_hook(lambda layer, x: (2 * x[0],))
     nn.utils.parametrizations.weight_norm(model.fc)
     assert_computes(read(model), lambda word: model(given("hot 1T", word)))
+    assert "weights by weight_norm()" in read(model).provenance.assumed[1]
     model.fc.register_forward_hook(lambda layer, x, z: z.exp())
     with pytest.raises(InputError, match="calls exp"):
         read(model)
@@ -443,3 +460,30 @@ def test_a_state_that_the_caller_passes_is_not_guessed():
         read(model)
     network = read(lambda x: model(x, model.h0[:1]))
     assert_computes(network, lambda w: model(given("hot 1T", w), model.h0[:1])[0][0, -1])
+
+
+MOVES = [
+    *(f"y[{index}]" for index in ("-1", "0", ":, -1", ":, 0", ":, :9", "-9:", ":, 1:", "None")),
+    *(f"y[{index}]" for index in (":, -1:", "..., :3", ":, T - 1", ":, :T", ":, T - 3 :", "T - 1")),
+    *("y.squeeze()", "y.squeeze(0)", "y.squeeze(1)", "y.unsqueeze(1)", "y.transpose(0, 1)"),
+    *("y.reshape(-1, 3)", "y.reshape(1, -1, 3)", "y.reshape(T, -1)", "y.flatten(0, 1)", "y.t()"),
+    *("y.chunk(2, 1)[0]", "y.split(9)[0]", "y.repeat(1, 2, 1)", "torch.cat([y, y])", "y.sum(0)"),
+    *("y.narrow(1, T - 1, 1)", "y + y[-1]", "y * y", "m.upper(y)[0]", "m.upper(y)[1]", "y.relu_()"),
+]
+
+
+def test_whatever_is_read_of_a_random_forward_is_right_at_every_length():
+    rng, model, count = random.Random(0), Parts(None), 0
+    for _ in range(int(os.environ.get("SYMTA_FORWARDS", 50))):
+        steps = "".join(f"; y = {move}" for move in rng.choices(MOVES, k=rng.randint(1, 4)))
+        space = {"torch": torch}
+        exec(f"def body(m, x): T = x.size(1); y = m.gru(x)[0]{steps}; return m.fc(y)", space)
+        model.body = space["body"]
+        try:
+            network = read(model)
+        except InputError:
+            continue
+        form = "hot 1T" if "(1, length, 2)" in network.provenance.assumed[0] else "hot T"
+        assert_computes(network, lambda word, f=form: at_the_end(model(given(f, word)), 2))
+        count += 1
+    assert count >= 8

@@ -28,6 +28,7 @@ _HARMLESS = ("dim", "ndim", "dtype", "device", "is_cuda", "is_floating_point", "
 _COPIES = ("contiguous", "clone", "detach", "data", "cpu", "cuda")
 _CASTS = ("to", "type", "type_as", "float", "double", "half", "bfloat16", "long", "int")
 _FILLS = ("zeros", "ones", "new_zeros", "new_ones", "zeros_like", "ones_like")
+_EXACT = (*MOVES, *_COPIES, *_CASTS, *_FILLS, "embedding", "new", "zero", "requires_grad")
 _POOLS = ("mean", "max", "amax", "min", "amin", "cumsum", "logsumexp")
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {
     **layers.COMPUTATIONS,
@@ -74,6 +75,8 @@ def _called(trace: Trace, func: Any, args: Any, keywords: dict[str, Any]) -> Any
     if first is None or name in _HARMLESS:
         result = func(*args, **keywords)
         if name not in layers.COMPUTATIONS or in_place or not _is_vector(next(leaves(result))):
+            if name not in _EXACT and _has_floats(given) and _has_floats(result):
+                trace.folded.add(f"{name}()")
             return result
     if torch.is_autocast_enabled(trace.device.type):
         raise Unreadable("runs under autocast, which chooses its own arithmetic")
@@ -97,9 +100,13 @@ def _called(trace: Trace, func: Any, args: Any, keywords: dict[str, Any]) -> Any
     return _overwritten(trace, args[0], result) if in_place else result
 
 
+def _has_floats(value: Any) -> bool:
+    return any(isinstance(x, Tensor) and x.is_floating_point() for x in leaves(value))
+
+
 def _is_vector(x: Any) -> bool:
     """Arithmetic on constant vectors goes into the graph too, where it is not rounded."""
-    return isinstance(x, Tensor) and x.is_floating_point() and (x.dim() != 2 or len(x) == 1)
+    return _has_floats(x) and (x.dim() != 2 or len(x) == 1)
 
 
 def _overwritten(trace: Trace, x: Tensor, result: Symbolic) -> Symbolic:
@@ -145,8 +152,7 @@ def _cast(trace: Trace, func: Any, x: Any, *args: Any, **keywords: Any) -> Any:
         return result
     (x,), dtype = trace.operands(x, kind=None), result.dtype
     if x.kind == "mask" and dtype.is_floating_point:
-        (ones,) = trace.operands(torch.ones(x.entries.shape, dtype=dtype))
-        return x.like(ones.entries, kind="numbers", dtype=dtype)
+        return lengths.cast_mask(trace, x, dtype)
     if x.kind == "numbers":
         widens = (
             x.is_floating_point() and dtype.is_floating_point and dtype.itemsize > x.dtype.itemsize

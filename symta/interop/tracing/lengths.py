@@ -3,6 +3,8 @@
 import operator
 from typing import Any
 
+import numpy as np
+
 from symta.arithmetic.tensors import Tensor, torch
 from symta.interop.tracing.indexing import moved
 from symta.interop.tracing.symbolic import (
@@ -64,6 +66,17 @@ def unpack(trace: Trace, x: Symbolic, _: Any, batch_first: bool, __: float, leng
     return moved(trace, torch.unsqueeze, x, 1 - batch_first), trace.new([0], "length")
 
 
+def cast_mask(trace: Trace, mask: Symbolic, dtype: torch.dtype) -> Symbolic:
+    (ones,) = trace.operands(torch.ones(mask.entries.shape, dtype=dtype))
+    return mask.like(ones.entries, kind="numbers", dtype=dtype)
+
+
+def _is_within(x: Symbolic, y: Any) -> bool:
+    """Whether these are just the step and the length."""
+    kinds = {x.kind, getattr(y, "kind", None)}
+    return kinds == {"step", "length"} and not (x.entries.any() or y.entries.any())
+
+
 def counted(trace: Trace, name: str, x: Symbolic, others: list[Any] | None, at_most: bool) -> Any:
     """`others` are the arguments after `x`, if that came first."""
     (x,) = trace.operands(x, kind=None)
@@ -86,6 +99,12 @@ def counted(trace: Trace, name: str, x: Symbolic, others: list[Any] | None, at_m
                 # Going on shows whether the model can be called in this way at all.
                 trace.doubt = trace.located(DependsOnLength("branches on the length"))
             return torch.tensor(compare(least + 1, k))
+        case ("step", "lt", [y]) | ("length", "gt", [y]) if _is_within(x, y):
+            shape = np.broadcast_shapes(x.entries.shape, y.entries.shape)
+            return trace.new(np.zeros(shape), "mask", dtype=torch.bool)
+        case "mask", "where", [a, b]:
+            parts = trace.operands(a, b, cast_mask(trace, x, a.dtype))
+            return moved(trace, lambda xs: torch.broadcast_tensors(*xs), parts)[0]
         case ("letters", "ne", [int(k)]) | ("letters", "gt", [0 as k]):
             trace.masked.add(k)
             return x.like(kind="mask", dtype=torch.bool)

@@ -71,9 +71,12 @@ def _is_container(value: Any) -> bool:
 
 
 def is_users(definition: type | FunctionType) -> bool:
+    """Of installed packages, only what defines a forward() counts."""
     is_class = isinstance(definition, type)
     module = definition.__module__ if is_class else definition.__globals__.get("__name__")  # type: ignore[union-attr]
-    return str(module).partition(".")[0] not in _LIBRARIES
+    is_installed = "site-packages" in str(getattr(sys.modules.get(str(module)), "__file__", ""))
+    is_own = not is_installed or "forward" in (definition.__name__, *vars(definition))
+    return is_own and str(module).partition(".")[0] not in _LIBRARIES
 
 
 def summaries(values: Mapping[Path, Any]) -> dict[Path, object]:

@@ -56,7 +56,8 @@ def _prepared(values: list[Any]) -> Iterator[None]:
     spaces = [f.__globals__ for f in values if isinstance(f, FunctionType) and is_users(f)]
     lent = [(space, name) for space in spaces for name in BUILTINS if name not in space]
     held: list[Any] = [vars(x) if isinstance(x, torch.nn.Module) else x for x in values]
-    dicts, lists = ([(x, x.copy()) for x in held if type(x) is kind] for kind in (dict, list))
+    dicts = [(x, x.copy()) for x in held if type(x) is dict]
+    lists = [(x, x.copy()) for x in held if type(x) is list]
     try:
         for space, name in lent:
             space[name] = BUILTINS[name]
@@ -68,5 +69,5 @@ def _prepared(values: list[Any]) -> Iterator[None]:
             if len(entries) != len(saved) or not all(map(is_, entries.values(), saved.values())):
                 entries.clear()
                 entries.update(saved)
-        for entries, saved in lists:
-            entries[:] = saved
+        for items, earlier in lists:
+            items[:] = earlier

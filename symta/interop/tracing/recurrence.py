@@ -33,6 +33,11 @@ def logits_of(trace: Trace, result: Any) -> tuple[Vector, list[str]]:
     (x,) = trace.operands(result)
     if x.entries.size not in (*x.entries.shape[-1 - (x.time == x.entries.ndim - 1) :], 1):
         raise Unreadable(f"returns several rows of logits, in the shape {x.entries.shape}")
+    if trace.folded:
+        how = ", ".join(sorted(trace.folded))
+        assumed.append(
+            f"What the model derives from its weights by {how} is as it was rounded here."
+        )
     if x.time is not None:
         assumed.append("Of the outputs at every step, the last is the word's.")
     z = trace.vector(x.entries.ravel())

@@ -68,7 +68,7 @@ class Symbolic(Tensor):
     def __torch_dispatch__(cls, func: Any, *_: Any, **__: Any) -> NoReturn:  # type: ignore[override]
         raise Unreadable(f"runs {func} outside Python, where it cannot be read")
 
-    def __repr__(self, *, tensor_contents: Any = None) -> str:
+    def __repr__(self) -> str:  # type: ignore[override]
         return f"<symbolic {self.kind}>"
 
     def __format__(self, _: str) -> str:
@@ -129,6 +129,7 @@ class Trace:
     types: set[str] = field(default_factory=set)
     alphabets: set[int] = field(default_factory=set)  # The sizes of the tables of letters.
     masked: set[int] = field(default_factory=set)  # Inputs that must stand for no letter.
+    folded: set[str] = field(default_factory=set)  # Functions that PyTorch computed on constants.
     padding: int | None = None
     step: object = None  # Of the loop over time that is running.
     refusal: Unreadable | None = None  # Kept, since the model may catch it.
