@@ -371,6 +371,7 @@ REFUSED = [
     ("changes 'n'", looping("n = itertools.count()", "h = h if next(n) < 16 else -h")),
     ("`for` statement", looping(steps="itertools.islice(x.unbind(1), 16)")),
     ("`for` statement", looping(steps="[s for s in x.unbind(1)][:16]")),
+    ("`for` statement", looping(steps="[s for y in [x] for s in y.unbind(1)][:16]")),
     ("early", looping(inside="break")),
     ("list of the steps", looping("hs = []", "hs.append(h)", "torch.stack(hs[:16])[-1]")),
     ("list of the steps", looping("hs = []", "hs.append(h)", "hs[0]")),

@@ -35,13 +35,22 @@ class Steps:
         frame: Any = inspect.currentframe()
         while frame.f_code.co_name == "__iter__":
             frame = frame.f_back
-        ahead = (op for op in dis.get_instructions(frame.f_code) if op.offset >= frame.f_lasti)
-        names = [op.opname for op in ahead if op.opname != "EXTENDED_ARG"]
-        if names[:2] != ["GET_ITER", "FOR_ITER"] or frame.f_code.co_flags & inspect.CO_GENERATOR:
+        if not _is_for_statement(frame):
             self.trace.refuse(Unreadable("goes through the letters without a `for` statement"))
         if self.trace.step is not None:
             self.trace.refuse(Unreadable("has one loop over the letters inside another"))
         return _passes(self.trace, frame, self.item)
+
+
+def _is_for_statement(frame: FrameType) -> bool:
+    """A call such as zip(), a comprehension or a generator could count the passes unseen."""
+    code = (op for op in dis.get_instructions(frame.f_code) if op.opname != "EXTENDED_ARG")
+    start, loop, *rest = (op for op in code if op.offset >= frame.f_lasti)
+    if (start.opname, loop.opname) != ("GET_ITER", "FOR_ITER"):
+        return False
+    last = {op.opname for op in [op for op in rest if op.offset < loop.argval][-2:]}
+    collects = last & {"LIST_APPEND", "SET_ADD", "MAP_ADD"}
+    return not (collects or frame.f_code.co_flags & inspect.CO_GENERATOR)
 
 
 class Collected(list[Any]):
