@@ -11,6 +11,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from symta.arrays import Flags, Indices, find_rows, row_keys
+from symta.automata import svg
 from symta.automata.names import counted, term
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK, MAX_RULES, MAX_STATES
@@ -24,7 +25,7 @@ KIND_NAMES = {"acceptor": "acceptor", "mealy": "Mealy machine", "moore": "Moore 
 ACCEPTOR_OUTPUTS = ("accept", "reject")
 ACCEPT, REJECT = 0, 1
 UNDEFINED = -1  # As a state: no rule applied, here or below. As an output: there is none.
-_SHOWN = 24  # Rules, in a notebook.
+_SHOWN, MOST_DRAWN = 24, 400  # Rules: in a notebook's table, and in a drawing.
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,9 +111,31 @@ class Automaton:
         # The classes keep MathJax from typesetting names that hold dollar signs.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><b>{_text(self.name)}</b>: '
-            f"{'<br>'.join(map(_text, lines))}<table>{table}</table>"
+            f"{'<br>'.join(map(_text, lines))}<div>{self.as_svg()}</div><table>{table}</table>"
             f"{'and ' + counted(more, 'more rule') if more > 0 else ''}</div>"
         )
+
+    def labels(self) -> tuple[list[str], list[svg.Rule]]:
+        """The states and the rules as a drawing labels them, each with the output that it bears."""
+
+        def labelled(text: str, output: int, kind: str) -> str:
+            shown = self.kind == kind and output != UNDEFINED
+            return f"{text}/{self.outputs[output]}" if shown else text
+
+        rules = [
+            (labelled(symbol.name, own.outputs[k], "mealy"), below, int(own.targets[k]))
+            for symbol, own in zip(self.symbols, self.rules, strict=True)
+            for k, below in enumerate(own.children.tolist())
+        ]
+        return list(map(labelled, self.states, self.state_outputs, repeat("moore"))), rules
+
+    def as_svg(self) -> str:
+        """Pictures for a notebook. There are none of a large automaton."""
+        if max(self.rule_count, len(self.states)) > MOST_DRAWN:
+            return ""
+        (texts, rules), accepts = self.labels(), self.state_outputs == ACCEPT
+        states = map(svg.State, texts, (accepts & (self.kind == "acceptor")).tolist())
+        return svg.drawing(list(states), rules, self.words)
 
     @property
     def description(self) -> str:

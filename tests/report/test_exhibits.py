@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from symta.automata import layout
 from symta.certificates.display.inputs import PLAIN, show
 from symta.examples import example
 from symta.prover.one_hot.obligations import obligations_of
-from symta.report import layout
 from symta.report.document import report_tex
 from symta.report.drawing import drawing
 from symta.report.network import describe

@@ -37,7 +37,7 @@ def html(checked: Result, automaton: Automaton, network: Network, summary: dict[
     page = _AS_TEXT(
         f'<b style="color:{COLOURS[checked.verdict]}">{checked.verdict}</b>: '
         f"<b>{_text(automaton.name)}</b><ul>{''.join(f'<li>{_text(s)}</li>' for s in sentences)}"
-        f"</ul><table>{''.join(rows)}</table>"
+        f"</ul><table>{''.join(rows)}</table><div>{automaton.as_svg()}</div>"
     )
     if summary["claim"] != "outputs":
         return page
