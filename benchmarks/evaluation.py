@@ -80,7 +80,7 @@ def torch_loop(layers: list, labels: np.ndarray) -> torch.Tensor:
 
 
 def tensors(network: HighOrderNetwork, dtype: torch.dtype = torch.float64) -> list:
-    return [[torch.from_numpy(array).to(dtype) for array in layer] for layer in dense(network)]
+    return [[torch.tensor(array, dtype=dtype) for array in layer] for layer in dense(network)]
 
 
 def against_torch(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ from symta.structures.sharing import shared
 from symta.structures.words import Words
 
 _LONG_WORD = 2**18  # From here, stretches that soon settle beat the loop over one word.
+_TRIAL = 1024  # Letters, within which a network must forget for that.
 _NARROW = 64  # Up to this many inputs to a unit, a step of all letters beats sorting by letter.
 
 
@@ -137,12 +138,15 @@ class Evaluator:
             lone and small and isinstance(ends[0], Products) and ends[0].function == "logistic"
         ):
             return None
-        if len(dag) >= _LONG_WORD:
-            rows = self._in_stretches(dag, np.arange(len(dag)), dag.roots, 3)
-            if rows is not None:
+        run, word = partial(along, ends.__getitem__), dag.labels[1:-1]
+        x = self._cell(words.start)([])[: ends[0].states, 0]
+        if len(word) >= _LONG_WORD:
+            x, trial = run(word[:_TRIAL], x), word[_TRIAL : 2 * _TRIAL]
+            forgets, word = np.array_equal(run(trial, x), run(trial, x.round())), word[_TRIAL:]
+            level = np.arange(len(dag))
+            if forgets and (rows := self._in_stretches(dag, level, dag.roots, 3)) is not None:
                 return rows
-        start = self._cell(words.start)([])[: ends[0].states, 0]
-        x = along(ends.__getitem__, dag.labels[1:-1], start)
+        x = run(word, x)
         return self._cell(int(dag.labels[-1]))([x[:, None]]).T
 
     def _in_stretches(

@@ -8,6 +8,7 @@ selects and T, the sum of all products, is the product of the children's totals.
 import math
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -39,8 +40,11 @@ class DenseProducts(Operation, frozen=True):
 
 
 def multiply_add(total: Value, matrix: Any, x: Value) -> Value:
-    """In one step where a step is costly, as in PyTorch."""
-    return total.addmm(matrix, x) if hasattr(matrix, "addmm") else matrix @ x + total
+    """In one step for PyTorch, and in place for NumPy."""
+    if hasattr(matrix, "addmm"):
+        return total.addmm(matrix, x)
+    z = matrix @ x
+    return iadd(z, total) if z.shape[1] > 1 else z + total
 
 
 def products(operation: Products, arithmetic: Arithmetic, *, merge: bool) -> "_Layer":
@@ -90,10 +94,12 @@ class _Layer:
         """The state units, then the logits."""
         z, active, activate = self.inputs(children), self._active, self._arithmetic.activate
         if active == len(self._units):
-            x = activate(self._function, z)
+            z = activate(self._function, z)
+        elif hasattr(z, "requires_grad"):  # The gradient may need z as it was.
+            z = self._arithmetic.concatenate([activate(self._function, z[:active]), z[active:]])
         else:
-            x = self._arithmetic.concatenate([activate(self._function, z[:active]), z[active:]])
-        return x if len(self._units) == len(self.spread) else x[self.spread]
+            z[:active] = activate(self._function, z[:active])
+        return z if len(self._units) == len(self.spread) else z[self.spread]
 
     def inputs(self, children: Sequence[Value]) -> Value:
         """From children, each (width, batch), to (distinct units, batch)."""

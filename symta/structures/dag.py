@@ -63,7 +63,9 @@ class Dag:
     @property
     def is_words(self) -> bool:
         """Whether this is words laid end to end: a node's only child is the node before it."""
-        return np.array_equal(self.children + 1, np.flatnonzero(np.diff(self.offsets)))
+        inner = self.offsets[2:] != self.offsets[1:-1]
+        unary = np.count_nonzero(inner) == len(self.children)
+        return unary and np.array_equal(self.children, np.flatnonzero(inner))
 
     def over(self, symbols: tuple[Symbol, ...]) -> "Dag":
         """The same DAG, with labels that index `symbols`."""

@@ -81,16 +81,17 @@ def levels(dag: Dag) -> Indices:
         return index - np.maximum.accumulate(np.where(ranks, 0, index))
     parents, children = np.repeat(index, ranks), dag.children
     waiting = ranks > 0
-    level = waiting.astype(np.int64)
+    peeled = waiting.astype(np.int16)
     while len(children):  # Peel off whole levels while each removes a fair share of the edges.
-        unsettled = np.flatnonzero(waiting[children])
+        unsettled = np.flatnonzero(waiting.take(children))
         slow = len(children) - len(unsettled) < max(len(children) // 16, len(dag) // 512)
-        parents, children = parents[unsettled], children[unsettled]
+        parents, children = parents.take(unsettled), children.take(unsettled)
         if slow:
             break
         waiting[:] = False
         waiting[parents] = True
-        level += waiting
+        peeled += waiting
+    level = peeled.astype(np.int64)
     height = level.data
     for start in range(0, len(children), _LOOP_CHUNK):
         part = slice(start, start + _LOOP_CHUNK)

@@ -15,16 +15,21 @@ def shared(dag: Dag, level: Indices) -> tuple[Dag, Indices]:
     """A DAG with the same inputs, and its levels. Merging goes upwards for as long as it pays."""
     if len(dag) < _NARROW or np.count_nonzero(level < 8) < len(dag) // 8:
         return dag, level
-    number = dag.labels.copy()  # Of a node's subtree. It is small, so that keys index a table.
-    leaves, count = np.flatnonzero(level == 0), len(dag.symbols)
+    low = level.astype(np.min_scalar_type(level.max()))  # Short integers compare faster.
+    number = dag.labels.astype(
+        np.int32
+    )  # Of a node's subtree. It is small, so that keys index a table.
+    leaves, count = np.flatnonzero(low == 0), len(dag.symbols)
     firsts = [_earliest(number[leaves], leaves, count, len(dag))]  # A node for each number.
     merged = 0
-    while len(nodes := np.flatnonzero(level == merged + 1)) >= max(_NARROW, len(dag) // 256):
+    while len(nodes := np.flatnonzero(low == merged + 1)) >= max(_NARROW, len(dag) // 256):
         merged, known, labels = merged + 1, count, dag.labels[nodes]
         order, sizes = batches(np.zeros_like(labels), labels, len(nodes))
         for batch in np.split(nodes[order], np.cumsum(sizes)[:-1]):
             rank, starts = dag.symbols[dag.labels[batch[0]]].rank, dag.offsets[batch]
-            keys, size = _keys([number[dag.children[p:][starts]] for p in range(rank)], known)
+            keys, size = _keys(
+                [number.take(dag.children[p:].take(starts)) for p in range(rank)], known
+            )
             earliest = _earliest(keys, batch, size, len(dag))
             occurs = earliest < len(dag)
             number[batch] = (np.cumsum(occurs) + (count - 1))[keys]
@@ -32,7 +37,7 @@ def shared(dag: Dag, level: Indices) -> tuple[Dag, Indices]:
             count += len(firsts[-1])
         if count - known > len(nodes) // 2:
             break
-    first, stays = np.concatenate(firsts), level > merged
+    first, stays = np.concatenate(firsts), low > merged
     stays[first[first < len(dag)]] = True
     kept, place = np.flatnonzero(stays), np.empty(len(dag), dtype=np.int64)
     if len(kept) > 0.9 * len(dag):
@@ -50,8 +55,8 @@ def shared(dag: Dag, level: Indices) -> tuple[Dag, Indices]:
 def _keys(columns: list[Indices], bound: int) -> tuple[Indices, int]:
     """Equal keys for equal rows of numbers below `bound`, and a small bound on the keys."""
     if (size := bound ** len(columns)) <= 8 * len(columns[0]):
-        return reduce(lambda keys, column: keys * bound + column, columns), size
-    distinct, keys = np.unique(row_keys(np.column_stack(columns)), return_inverse=True)
+        return reduce(lambda keys, column: keys * bound + column, columns, np.int64(0)), size
+    distinct, keys = np.unique(row_keys(np.column_stack(columns).astype(int)), return_inverse=True)
     return keys, len(distinct)
 
 
