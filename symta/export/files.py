@@ -94,7 +94,9 @@ def _npz(source: Certified, layer: StockLayer | None) -> Encoded:
     if "activation" in names:  # The dense layout has a column for each name.
         names["symbols"] = [*columns_of(network.symbols)]
         del names["ranks"]
-    arrays: dict[str, Any] = {name: np.array(text) for name, text in names.items()}
+    arrays: dict[str, Any] = {
+        name: np.array(text, None if name == "ranks" else str) for name, text in names.items()
+    }
     if lost := [name for name, text in names.items() if arrays[name].tolist() != text]:
         raise InputError(f"a name in {lost[0]!r} ends in a NUL character, which .npz cannot hold")
     file = BytesIO()

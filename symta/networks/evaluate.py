@@ -92,12 +92,14 @@ class Evaluator:
                 x = arithmetic.concatenate([x, next(fresh)], axis=1)
             step = inner if k < steps else last or self._compiler(letters.cell)
             x = step([*map(next, feeds), x])
+            x = x if x.shape[1] == size else _batch(x.T, size).T
         empty = start[:, np.zeros(len(words.places) - x.shape[1], np.int64)]
         return arithmetic.concatenate([x, empty], axis=1).T[words.places]
 
     @cached_property
     def _letters(self) -> Letters | None:
-        return Letters.of(self.network, _NARROW // max(1, len(self.network.states)))
+        most = _NARROW // max(1, len(self.network.states))
+        return Letters.of(self.network, most) if most else None
 
     def _rows(self, dag: Dag, every_node: bool) -> Value:
         dag = dag.over(self.network.symbols)
@@ -107,13 +109,7 @@ class Evaluator:
         words = Words.of(dag) if floats and not every_node else None
         if words and (rows := self._one_word(dag, words)) is not None:
             return rows
-        narrow = words and len(self.network.states) <= _NARROW
-        if (
-            words
-            and narrow
-            and not is_deep(len(dag), len(words.sizes), self.width)
-            and self._letters
-        ):
+        if words and not is_deep(len(dag), len(words.sizes), self.width) and self._letters:
             return self.words(words, self._letters)
         # Lanes overwrite rows and stretches compare them; either would cut a tensor's gradient.
         plain = floats or self.arithmetic == INTERVALS
@@ -134,9 +130,8 @@ class Evaluator:
         ends: list[Any] = [cell[-1] for cell in self.network.graph.cells]
         small = self.width <= 256 and len(ends) * self.width**2 <= 2**24
         lone = len(words.places) == 1 and 1 < len(dag) == len(words.sizes) + 1
-        if not (
-            lone and small and isinstance(ends[0], Products) and ends[0].function == "logistic"
-        ):
+        logistic = isinstance(ends[0], Products) and ends[0].function == "logistic"
+        if not (lone and small and logistic):
             return None
         run, word = partial(along, ends.__getitem__), dag.labels[1:-1]
         x = self._cell(words.start)([])[: ends[0].states, 0]
@@ -179,7 +174,7 @@ def evaluate(
 ) -> Activations:
     """The activations at the roots, or at every node.
 
-    In floats, a unit's input is a sum of products in the sparse form of `products`, or eq. 7,
+    In floats, a unit's input is a sum of products in any order and grouping,
     which is the scheme that floating-point certificates cover. An enclosing arithmetic contains
     the exact real activations.
     """

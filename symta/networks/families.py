@@ -54,7 +54,7 @@ class Letters(NamedTuple):
             [network.graph.cells[k] for k in is_letter.nonzero()[0]],
             is_letter.cumsum(),
         )
-        if len(families(cells)) != 1 or not any(isinstance(op, ops.Child) for op in cells[0]):
+        if len(families(cells)) != 1:
             return None
         cell = tuple(map(together, zip(*cells, strict=True)))
         if not isinstance(cell[-1], ops.Products):

@@ -65,7 +65,7 @@ def test_onnx_agrees_with_the_evaluator(seed, scattered, monkeypatch):
 
 
 @pytest.mark.parametrize("dense", [True, False])
-@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("seed", [0, 1, 4])
 def test_gradients_match_finite_differences(seed, dense):
     network, dag = sample(seed)
     module = module_of(network, "float64", dense=dense, about={})

@@ -10,11 +10,13 @@ from symta.arithmetic.intervals import INTERVALS
 from symta.arrays import all_tuples
 from symta.networks.circuit import Circuit
 from symta.networks.evaluate import Evaluator, evaluate
+from symta.networks.families import Letters
 from symta.networks.stretches import in_stretches, rough_vectors
 from symta.structures.dag import Dag
 from symta.structures.fold import fold
 from symta.structures.reader import Reader
 from symta.structures.schedule import levels, schedule
+from symta.structures.words import Words
 from tests.arithmetic.oracle import activate
 from tests.networks.samples import node_by_node, random_dag, random_first_order, random_high_order
 from tests.values import replace
@@ -121,3 +123,28 @@ def test_a_sum_modulo_ten_factorises():
     tuples = all_tuples(10, 4)
     circuit = Circuit.build(tuples, tuples.sum(axis=1) % 10, 10, total=False)
     assert circuit.widest == 100
+
+
+@pytest.mark.parametrize("encoding", ["biasless", "first-order"])
+@pytest.mark.parametrize("lengths", [[0, 0], [3, 0, 7, 7, 1], [1] * 40])
+def test_words_that_share_their_steps_give_the_rows_of_the_fold(encoding, lengths):
+    threshold = symta.threshold_network(symta.example("tomita3"), encoding).network
+    network, rng = replace(threshold, activation="logistic"), np.random.default_rng(0)
+    network = network.mapped(lambda w: w + rng.normal(size=w.shape))
+    words = [rng.choice(["0", "1"], length).tolist() for length in lengths]
+    dag, evaluator = Dag.union([*Reader(network.symbols, True).values(words)]), Evaluator(network)
+    rows = evaluator.words(Words.of(dag), Letters.of(network, 2))
+    np.testing.assert_allclose(
+        rows, fold(dag, evaluator.cell, FLOAT64, evaluator.width), atol=1e-12
+    )
+
+
+@pytest.mark.parametrize("gain", [2.001, 4])
+def test_a_long_word_is_the_same_whether_or_not_the_network_forgets(gain, monkeypatch):
+    parity = symta.from_word_function("01", 0, lambda q, a: q ^ int(a), accepting=[0])
+    threshold = symta.threshold_network(parity, "biasless").network
+    network = replace(threshold.mapped(lambda w: gain * w), activation="logistic")
+    dag = long_word(network, 5000)
+    wanted = np.hstack(evaluate(network, dag))
+    monkeypatch.setattr("symta.networks.evaluate._LONG_WORD", 4096)
+    np.testing.assert_allclose(np.hstack(evaluate(network, dag)), wanted, atol=1e-12)
