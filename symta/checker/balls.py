@@ -61,8 +61,11 @@ def _lower(ball: arb, bits: int) -> int:
 def _work(graph: ops.Graph, cell: ops.Cell, bits: int) -> int:
     matrices = (m for op in cell for m in getattr(op, "matrices", ()) if m is not None)
     products = sum(graph.weights[name].size for name in matrices)
+    widths = graph.widths(cell)
+    entries = sum(widths) + sum(1 + widths[k] for op in cell for k in op.inputs) // 4 + len(cell)
     require(products <= 2**26, "a cell has more than 2^26 weights")
-    return (products * LONG_STEP // 8 + 4 * LONG_STEP * sum(graph.widths(cell))) * (1 + bits // 256)
+    require(entries <= 2**22, "a cell's vectors have more than 2^22 entries")
+    return (products * LONG_STEP // 8 + 4 * LONG_STEP * entries) * (1 + bits // 256)
 
 
 class _Run:

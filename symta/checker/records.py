@@ -31,7 +31,7 @@ class Packed(Record, frozen=True):
     """An array's numbers, little-endian and row after row. JSON holds the bytes in base 64."""
 
     dtype: Literal["float16", "float32", "float64", "int16", "int32"]
-    shape: list[Annotated[int, msgspec.Meta(ge=0)]]
+    shape: Annotated[list[Annotated[int, msgspec.Meta(ge=1)]], msgspec.Meta(max_length=8)]
     data: bytes
 
 

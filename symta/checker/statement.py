@@ -104,10 +104,12 @@ def _claim(certificate: Certificate, claim: Claim, height: int | None) -> str:
         outcome = "the output that the automaton dictates is the one largest"
     if claim.weight_radius or claim.activation_radius:
         # The tolerance is of an activation before its own disturbance.
+        moved, when = "state activation", "as it is handed on"
+        if isinstance(certificate.network, Graph):  # Nothing is disturbed between a node's layers.
+            moved, when = "entry of the state", "after each whole step"
         outcome += (
             f", even if every weight and bias moves by up to {rounded_down(claim.weight_radius)} "
-            f"and every state activation by up to {rounded_down(claim.activation_radius)} as it "
-            "is handed on"
+            f"and every {moved} by up to {rounded_down(claim.activation_radius)} {when}"
         )
     floats = covered_by(claim.arithmetic)[1:]
     setting = f"In {' or '.join(floats)}" if floats else "Over the reals"

@@ -194,14 +194,15 @@ def triangle(matrix):
     return matrix[np.tril_indices(len(matrix))].tolist()
 
 
-def attempt(architecture, activation, readout, kind, rng):
+def attempt(architecture, activation, readout, kind, rng, radius=0.01):
     """A random network, with an automaton that gives whatever outputs Lemma 5 can prove."""
     n, by_rule = int(rng.integers(1, 5)), (architecture, kind) == ("first-order", "mealy")
     labels = [0, 1, 4, 2, 5, 3, 6] if by_rule else range(REST)
     rest = {"label": REST if kind == "sink" else -1, "centre": [0.0] * n}
     regions = [{"label": label} for label in labels] + [rest | {"shape": triangle(1e4 * np.eye(n))}]
     targets = [[0], [1, 3, 5] + [REST] * 5, [2, 4, 6] + [REST] * 5]
-    radii = {"weight_radius": rng.uniform(0.001, 0.01), "activation_radius": rng.uniform(0, 0.01)}
+    r_w, r_a = rng.uniform(radius / 10, radius), rng.uniform(0, radius)
+    radii = {"weight_radius": r_w, "activation_radius": r_a}
     proof = {
         "claims": [{"arithmetic": "real", "eps": 0.499} | radii],
         "margin": np.inf,

@@ -74,26 +74,29 @@ class Cells:
         self.width, self.rank = len(graph.states), max(setting.ranks, default=0)
         require(len(scales) in (0, self.width), "there is not one scale for each entry")
         head = self._cost(graph.head)
-        numbers, work = np.max([(0, 0), *map(self._cost, graph.cells)], axis=0).tolist()
+        numbers, work, once = np.max([(0, 0, 0), *map(self._cost, graph.cells)], axis=0).tolist()
         self.work, self.batch = work + head[1], max(1, _AT_ONCE // (numbers + head[0]))
-        self.overhead = 60_000 * max(len(c) + len(graph.head) for c in ((), *graph.cells))
+        self.overhead = once + head[2]
 
-    def _cost(self, cell: ops.Cell) -> tuple[int, int]:
-        """For one edge: how many numbers its blocks hold, and the steps that it takes."""
-        widths, m = self.graph.widths(cell), len(self.scales)
+    def _cost(self, cell: ops.Cell) -> tuple[int, int, int]:
+        """How many numbers an edge's blocks hold, its steps, and the steps of a batch besides."""
+        widths, m, rank = self.graph.widths(cell), len(self.scales), max(self.rank, 1)
         entries = links = turned = 0
         for op, width in zip(cell, widths, strict=True):
             read = [op.states ** len(op.inputs)] if isinstance(op, ops.Products) else []
+            entries += len(op.inputs) * sum(read)  # The factors of each product.
             if isinstance(op, ops.Affine):
-                read = [widths[k] for k, W in zip(op.inputs, op.matrices, strict=True) if W]
+                terms = zip(op.inputs, op.matrices, strict=True)
+                read = [widths[k] for k, W in terms if W is not None]
             entries += len(op.inputs) + (0 if isinstance(op, ops.Slice | ops.Constant) else width)
             links, turned = links + width * sum(read), turned + sum(read)
-        columns = m and max(self.rank, 1) * m + turned // 2
-        numbers = (entries + turned) * (columns + 16) + 1
-        require(max(numbers, links) <= MOST_NUMBERS, "a cell is too large for the rule for cells")
-        return numbers, 30 * entries + entries * columns // 2 + (links + m * m) * (
-            columns + 8
-        ) // 50
+        entries = max(entries, rank * (self.width + 1))  # Even an unread child gets its form.
+        columns = m and rank * m + turned // 2
+        numbers = (entries + turned) * (columns + 16)
+        fits = max(numbers, links, 16 * sum(widths)) <= MOST_NUMBERS
+        require(fits, "a cell is too large for the rule for cells")
+        work = 30 * entries + entries * columns // 2 + (links + m * m) * (columns + 8) // 50
+        return numbers, work, 60_000 * max(len(cell), rank) + 30 * sum(widths)
 
     def no_regions(self) -> Regions:
         box, m = np.zeros((0, self.width)), len(self.scales)

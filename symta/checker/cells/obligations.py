@@ -81,7 +81,9 @@ def regions_of(cover: schema.Cover) -> Regions:
 
 def _cells(setting: Setting, proof: schema.Proof, invariant: schema.Cover | schema.Levels) -> Cells:
     require(not setting.all_units, "the rule for cells needs scope outputs")
-    return Cells(setting, [claim.conditions for claim in proof.claims], invariant.scales)
+    cells = Cells(setting, [claim.conditions for claim in proof.claims], invariant.scales)
+    setting.spend(3000 * sum(map(len, (*cells.graph.cells, cells.graph.head))))
+    return cells
 
 
 def _images(
@@ -105,4 +107,5 @@ def _require_held(cells: Cells, images: Images, targets: Indices, regions: Regio
     needed = ~cells.is_silent(images.states)
     images, targets = rows(images, needed), targets[needed]
     require(((targets >= 0) & (targets < len(regions.states))).all(), "an edge has no region")
-    require(holds(rows(regions, targets), images), "an image is not within its target")
+    held = not len(targets) or holds(rows(regions, targets), images)
+    require(held, "an image is not within its target")

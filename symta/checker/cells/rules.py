@@ -115,8 +115,9 @@ def _sum(terms: Sequence[tuple[Matrix | None, Form]], run: Run) -> Form:
             continue
         (mean, half), magnitude = middle(x.low, x.high), x.magnitude
         centre, mean = np.array([x.centre, mean]) @ W.values.T
-        radius, half, bulk = np.array([x.radius, half, x.size]) @ W.absolute.T
-        summed, total = magnitude @ W.summed.T, magnitude.sum(axis=1, keepdims=True)
+        radius, half = np.array([x.radius, half]) @ W.absolute.T
+        summed, bulk = np.array([magnitude, x.size]) @ W.summed.T
+        total = magnitude.sum(axis=1, keepdims=True)
         moved = run.weight_radius * total + (0 if W.stored else run.step * summed + run.eta * total)
         exact.append((centre, radius, mean - half, mean + half, bulk + summed))
         errors.append((summed + moved, abs(mean) + half + moved, moved))
@@ -204,6 +205,8 @@ def _products(operation: ops.Products, inputs: Sequence[Form], run: Run) -> Form
     factors = [x.entries(column) for x, column in zip(inputs, tuples, strict=True)]
     one = Form.of(ones := np.ones((1, 1)), {}, SLOP * ones, ones, ones, False)
     products = reduce(lambda a, b: _multiply(a, b, run), factors) if inputs else one
+    if id(w) not in run.matrices:
+        run.matrices.clear()  # Each symbol has its own, and a small file can name many.
     W = run.matrix(id(w), lambda: w.matrix(n).T, 2 * abs(w.default)[:, None])
     z = _sum([(W, products), (None, _constant(operation.biases, run))], run)
     return joined(
