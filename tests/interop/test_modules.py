@@ -89,6 +89,13 @@ def loop_after_loop(m, x):
     return m.fc(outputs[-1])
 
 
+def preallocated(m, x):
+    outputs, h = m.zeros(x.size(0), x.size(1), H), m.W.data.new(x.size(0), H).fill_(0.5)
+    for t in range(x.size(1)):
+        outputs[:, t] = h = m.cell(x[:, t], h)
+    return m.fc(outputs)
+
+
 def leaky(m, x):
     h = x.new_zeros(x.shape[0], H)
     for step in x.transpose(0, 1):
@@ -182,6 +189,7 @@ READ = {
     "loop from None": ("ids T1", lstm_loop_from_none),
     "stacked cells": ("ids 1T", stacked_cells),
     "loop after loop": ("ids T1", loop_after_loop),
+    "preallocated": ("hot 1T", preallocated),
     "leaky": ("hot 1T", leaky),
     "gated by hand": ("hot 1T", gated_by_hand),
     "output from the letter": ("hot T1", output_from_the_letter),
@@ -353,6 +361,9 @@ REFUSED = [
     ("random generator", lambda m, x: last(m, x) * (1 if random.random() < 0.999 else -1)),
     ("something else at each call", lambda m, x: last(m, x) * np.random.default_rng().random()),
     ("training mode", lambda m, x: m.fc(F.dropout(m.gru(x)[1]))),
+    ("max_norm", lambda m, x: last(m, F.embedding(x, m.emb.weight, max_norm=1.0))),
+    ("alpha", lambda m, x: torch.add(last(m, x), last(m, x), alpha=-2)),
+    ("random generator", lambda m, x: last(m, x) * (1 if np.random.rand() < 0.999 else -1)),
     ("without num_classes", lambda m, x: last(m, F.one_hot(x).double())),
     ("depends on the word", lambda m, x: m.fc(m.gru(x, m.gru(x)[1])[1])),
     ("different steps", lambda m, x: m.fc(m.gru(x)[0] + m.gru(x)[1])),
@@ -372,13 +383,15 @@ REFUSED = [
     ("`for` statement", looping(steps="itertools.islice(x.unbind(1), 16)")),
     ("`for` statement", looping(steps="[s for s in x.unbind(1)][:16]")),
     ("`for` statement", looping(steps="[s for y in [x] for s in y.unbind(1)][:16]")),
+    ("another step", looping("y = m.zeros(x.size(1), H)", "y[0] = h", "y")),
+    ("not the current step", looping(inside="h[0, 0] = 1")),
     ("early", looping(inside="break")),
     ("list of the steps", looping("hs = []", "hs.append(h)", "torch.stack(hs[:16])[-1]")),
     ("list of the steps", looping("hs = []", "hs.append(h)", "hs[0]")),
     ("list of the steps", looping("hs = []", "hs.append(h); h = -h if len(hs) > 16 else h")),
     ("changes 'hs'", looping("hs = [h]", "hs.append(h)", "hs[:16][-1]")),
     ("list of the steps", looping("hs = []", "hs.append(h)", "([h] + hs)[:16][-1]")),
-    ("changes 'hs'", looping("hs = []", "hs += [h]", "hs[:16][-1]")),
+    ("list of the steps", looping("hs = []", "hs += [h]", "hs[:16][-1]")),
     ("first pass", looping("c = h + 1", "c = c * 0.5; h = h * c")),
     ("first pass", looping("c = h + 1", "c *= 0.5; h = h * c")),
     ("changes 'c'", looping("c = d = h + 1", "h = h * c; c = d; d = h")),

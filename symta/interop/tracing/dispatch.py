@@ -12,7 +12,7 @@ from symta.checker.operations import Child
 from symta.interop.named_arrays import type_of
 from symta.interop.tracing import layers, lengths
 from symta.interop.tracing.indexing import MOVES, index_parts, moved
-from symta.interop.tracing.loops import Collected, Steps
+from symta.interop.tracing.loops import Collected, Steps, written
 from symta.interop.tracing.symbolic import (
     EACH,
     DependsOnLength,
@@ -28,7 +28,7 @@ _HARMLESS = ("dim", "ndim", "dtype", "device", "is_cuda", "is_floating_point", "
 _COPIES = ("contiguous", "clone", "detach", "data", "cpu", "cuda")
 _CASTS = ("to", "type", "type_as", "float", "double", "half", "bfloat16", "long", "int")
 _FILLS = ("zeros", "ones", "new_zeros", "new_ones", "zeros_like", "ones_like")
-_EXACT = (*MOVES, *_COPIES, *_CASTS, *_FILLS, "embedding", "new", "zero", "requires_grad")
+_EXACT = (*MOVES, *_COPIES, *_CASTS, *_FILLS, "embedding", "new", "zero", "fill", "requires_grad")
 _POOLS = ("mean", "max", "amax", "min", "amin", "cumsum", "logsumexp")
 _ON_NUMBERS: dict[str, Callable[..., Any]] = {
     **layers.COMPUTATIONS,
@@ -40,6 +40,7 @@ _ON_ANY: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(_COPIES, lambda trace, x, *_, **__: trace.operands(x, kind=None)[0].like()),
     **dict.fromkeys(("size", "shape"), lengths.size),
     **{name: partial(lengths.filled, name) for name in _FILLS},
+    "setitem": written,
     "len": lengths.first_size,
     "embedding": layers.embedding,
     "one_hot": layers.one_hot,

@@ -25,7 +25,7 @@ MOVES = (
     *("getitem", "select", "narrow", "index_select", "gather", "chunk", "split", "unbind"),
     *("view", "reshape", "flatten", "unflatten", "squeeze", "unsqueeze", "expand", "repeat"),
     *("transpose", "swapaxes", "permute", "movedim", "t", "T", "mT", "cat", "concat", "stack"),
-    "hstack",
+    *("hstack", "tile", "broadcast_to"),
 )
 _TIME = 2**41  # The entry at position p in time has (p + 1) * _TIME added to its number.
 _LONGEST = 2**14

@@ -18,6 +18,8 @@ from symta.interop.tracing.symbolic import (
 )
 
 COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
+# These take the batch's size, which is the length if the word is passed the wrong way round.
+_FACTORIES = ("arange", "new", "full", "new_full", "empty", "new_empty", "repeat_interleave")
 
 
 def is_length(value: Any) -> bool:
@@ -111,5 +113,5 @@ def counted(trace: Trace, name: str, x: Symbolic, others: list[Any] | None, at_m
         case "mask", "sum", [int(k)] if x.axis(k) == x.time:
             return trace.new(x.entries.sum(axis=k), "length")
     what = "number of the step" if x.kind == "step" else x.kind
-    fault = DependsOnLength if x.kind in ("length", "step") and name != "arange" else Misfit
+    fault = DependsOnLength if x.kind in ("length", "step") and name not in _FACTORIES else Misfit
     raise fault(f"depends on the {what}, through {name}()")

@@ -17,8 +17,16 @@ from typing import Any
 
 import numpy as np
 
+from symta.arithmetic.tensors import Tensor, torch
 from symta.checker.operations import Child
-from symta.interop.tracing.expressions import Variable, below, reads_letter, substituted
+from symta.interop.tracing.expressions import (
+    Variable,
+    below,
+    placeholder,
+    reads_letter,
+    substituted,
+)
+from symta.interop.tracing.indexing import moved
 from symta.interop.tracing.lengths import is_length
 from symta.interop.tracing.python_state import Path, first_change, reachable, summaries
 from symta.interop.tracing.symbolic import EACH, LAST, DependsOnLength, Symbolic, Trace, Unreadable
@@ -67,6 +75,11 @@ class Collected(list[Any]):
         self.added.append(self.trace.operands(value)[0].like())
         return super().append(self.added[-1].like())
 
+    def __iadd__(self, values: Any) -> "Collected":  # type: ignore[misc]
+        for value in values:
+            self.append(value)
+        return self
+
     def joined(self, how: str, dim: int) -> Symbolic:
         if self.each is None or how not in ("stack", "cat", "concat"):
             raise Unreadable("joins a list of the steps before it is complete")
@@ -86,9 +99,26 @@ class Collected(list[Any]):
     __radd__ = partialmethod(_used, lambda own, other: [*other, *own])
 
 
-for _name in {*vars(list)} - {"append", "__new__", "__init__", "__getattribute__", "__repr__"}:
+for _name in {*vars(list)} - {*vars(Collected), "__new__", "__getattribute__", "__repr__"}:
     if inspect.ismethoddescriptor(_method := getattr(list, _name)):
         setattr(Collected, _name, partialmethod(Collected._used, _method))
+
+
+def written(trace: Trace, x: Any, index: Any, value: Any) -> None:
+    """`x[index] = value`, where that sets all of the current step. `x` waits for the loop's end."""
+    (value,) = trace.operands(value if isinstance(value, Tensor) else torch.tensor(value))
+    fits = isinstance(x, Symbolic) and (x.dtype, x.entries.size) == (
+        value.dtype,
+        value.entries.size,
+    )
+    if fits and trace.step and x.time is not None:
+        blank = x.like(trace.entries(placeholder(x.entries.size)).reshape(x.entries.shape))
+        place = moved(trace, Symbolic.__getitem__, blank, index)
+        if place.when is trace.step and np.array_equal(place.entries.flat, blank.entries.flat):
+            trace.overwritten.update(x.entries.ravel().tolist())
+            steps = trace.buffers.setdefault(x, Collected(trace))
+            return steps.append(value.like(value.entries.reshape(x.entries.shape)))
+    raise Unreadable("assigns to a part of a tensor that is not the current step")
 
 
 class _Pass:
@@ -119,7 +149,7 @@ def _passes(trace: Trace, frame: FrameType, item: Callable[[Symbolic], Any]) -> 
         x.entries, x.when = x.with_rows([v.before for v in own]).entries, trace.step
     yield item(trace.new(0, "step", when=trace.step))
 
-    second, lists = _Pass(trace, frame), [steps for steps in lists if steps.added]
+    second, lists = _Pass(trace, frame), [x for x in (*lists, *trace.buffers.values()) if x.added]
     change = first_change(first.summary, second.summary)
     if change or any(len(steps.added) != 2 or list.__len__(steps) != 2 for steps in lists):
         what = repr(change) if change else "a list"
@@ -145,7 +175,9 @@ def _passes(trace: Trace, frame: FrameType, item: Callable[[Symbolic], Any]) -> 
         x.when = LAST
     for steps in lists:
         steps.each = steps.added[1].like(when=EACH)
-    trace.step = None
+    for x, steps in trace.buffers.items():
+        x.entries = steps.each.entries
+    trace.step, trace.buffers = None, {}
 
 
 def _within_reach(frame: FrameType) -> dict[Path, Any]:

@@ -1,5 +1,6 @@
 """What a model's Python code can see and change, so that a hidden counter does not go unnoticed."""
 
+import pickle
 import random
 import sys
 from collections import deque
@@ -81,7 +82,7 @@ def is_users(definition: type | FunctionType) -> bool:
 
 def summaries(values: Mapping[Path, Any]) -> dict[Path, object]:
     """Equal where code cannot tell two states apart, but for symbolic tensors' entries."""
-    generators = random.getstate(), [*map(str, np.random.get_state())]
+    generators = random.getstate(), pickle.dumps(np.random.get_state())
     return {("the random generator",): generators} | {p: _summary(v) for p, v in values.items()}
 
 

@@ -105,6 +105,6 @@ def word_model(trace: Trace, result: Any, called: str) -> Model:
         )
 
     sentences = (called, *more, NONEMPTY if has_start else NO_START)
-    padding = min(trace.masked, default=trace.padding)
     inputs, dtype = min(trace.alphabets), coarsest(trace.types)
+    padding = next((k for k in trace.masked if 0 <= k < inputs), trace.padding)
     return Model(inputs, sum(widths), cell, head, len(z), dtype, sentences, padding)

@@ -132,6 +132,7 @@ class Trace:
     folded: set[str] = field(default_factory=set)  # Functions that PyTorch computed on constants.
     padding: int | None = None
     step: object = None  # Of the loop over time that is running.
+    buffers: dict[Symbolic, Any] = field(default_factory=dict)  # Filled by it, step by step.
     refusal: Unreadable | None = None  # Kept, since the model may catch it.
     doubt: Unreadable | None = None  # A refusal, unless the model turns out to misfit.
 
