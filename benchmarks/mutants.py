@@ -1,46 +1,32 @@
 """Mutation testing of the checker and the interval kernels: `python -m benchmarks.mutants`.
 
-Each mutant changes one operator, name or integer, or drops one test of the checker's. Messages,
-annotations and estimates of work are left alone. No file is changed. It needs `os.fork`.
+A mutant changes one operator, name or number, or drops one term, absolute value or test. Messages,
+annotations and calls of `spend` are left alone. The tests are collected and run once. Each mutant
+is then patched into a fork of that process, which runs those that reach it until one fails.
 """
 
 import argparse
 import ast
+import inspect
 import os
 import resource
+import signal
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
 from copy import copy
 from hashlib import sha256
 from importlib import import_module
-from importlib.machinery import ModuleSpec
-from multiprocessing import get_context
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-PARTS = "rules", "rounding", "corners", "edges", "lemmas", "bounds"
-CHECKER = [f"tests/checker/test_{name}.py" for name in PARTS]
-CHECKER += ["tests/soundness/test_ellipsoids.py"]
-# Tests that bisect. A surviving mutant runs every other test, so these would triple its cost.
-SLOW = "lemmas_allow or bounds_fit or barely or lemma_1 or nearest or many_regions"
-TESTS = {
-    "symta/checker/**/*.py": CHECKER,
-    "symta/arithmetic/kernels.py": [
-        "tests/arithmetic/test_activations.py",
-        "tests/soundness/test_kernels.py",
-    ],
-    "symta/arithmetic/intervals.py": [
-        "tests/arithmetic/test_intervals.py",
-        "tests/soundness/test_intervals.py",
-    ],
-}
-PRELOADED = ("flint", "hypothesis", "mpmath", "msgspec", "numpy", "scipy.sparse", "sympy", "torch")
-CPU_SECONDS, BYTES = 40, 8 * 2**30  # A mutant that needs more counts as killed.
+SOURCES = ["symta/checker", "symta/arithmetic/kernels.py", "symta/arithmetic/intervals.py"]
+TESTS = ["tests/checker", "tests/soundness", "tests/arithmetic"]
+BYTES = 6 * 2**30  # A mutant that needs more memory, or ten times the tests' time, is killed.
 
 OPERATORS = [(ast.Add, ast.Sub), (ast.Mult, ast.FloorDiv), (ast.LShift, ast.RShift)]
 OPERATORS += [(ast.BitAnd, ast.BitOr), (ast.And, ast.Or), (ast.Eq, ast.NotEq)]
@@ -52,32 +38,37 @@ OPPOSITE = {a: b for pair in PAIRS for a, b in (pair, pair[::-1])} | {ast.Div: a
 
 class Mutant(NamedTuple):
     path: Path
-    tests: list[str]
-    tree: ast.Module
+    owner: str | None  # The class, if the statement is a method.
+    statement: Any  # A function, or an assignment in the module.
     node: Any
     replacement: ast.AST
 
     def __str__(self) -> str:
         change = f"{ast.unparse(self.node)[:90]}  ->  {ast.unparse(self.replacement)[:90]}"
-        return f"{self.key} {self.path.name}:{self.node.lineno}:{self.node.col_offset} {change}"
+        return f"{self.path.name}:{self.node.lineno}:{self.node.col_offset} {change}"
 
-    @property
-    def key(self) -> str:
-        """It depends on the mutant's own line alone, so edits elsewhere keep the sample."""
-        line = self.path.read_text("utf-8").splitlines()[self.node.lineno - 1]
-        parts = self.path.name, line, self.node.col_offset, ast.unparse(self.replacement)
-        return sha256(repr(parts).encode()).hexdigest()[:6]
+    def is_reached_by(self, calls: set[tuple[str, int]]) -> bool:
+        if not isinstance(self.statement, ast.FunctionDef):
+            return True
+        first = min(part.lineno for part in (self.statement, *self.statement.decorator_list))
+        return (str(self.path), first) in calls
 
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        mine = name == ".".join(self.path.relative_to(ROOT).with_suffix("").parts)
-        return ModuleSpec(name, self) if mine else None  # type: ignore[arg-type]
-
-    def create_module(self, _: ModuleSpec) -> None:
-        pass
-
-    def exec_module(self, module: ModuleType) -> None:
+    def apply(self) -> None:
+        """In the running process, so that whatever has imported the original sees the change."""
+        module = import_module(".".join(self.path.relative_to(ROOT).with_suffix("").parts))
         self.node.__class__, self.node.__dict__ = type(self.replacement), vars(self.replacement)
-        exec(compile(ast.fix_missing_locations(self.tree), self.path, "exec"), vars(module))
+        self.statement.decorator_list, made = [], dict[str, Any]()
+        tree = ast.fix_missing_locations(ast.Module([self.statement], []))
+        exec(compile(tree, self.path, "exec"), vars(module), made)
+        for name, new in made.items():
+            old = vars(getattr(module, self.owner) if self.owner else module)[name]
+            if isinstance(self.statement, ast.FunctionDef):
+                old = inspect.unwrap(getattr(old, "fget", None) or getattr(old, "func", old))
+                old.__code__, old.__defaults__ = new.__code__, new.__defaults__
+                continue
+            for user in (m for n, m in sys.modules.items() if n.startswith("symta")):
+                if vars(user).get(name) is old:
+                    setattr(user, name, new)
 
 
 def changes(node: Any) -> Iterator[ast.AST]:
@@ -88,11 +79,15 @@ def changes(node: Any) -> Iterator[ast.AST]:
     match node:
         case ast.BinOp() | ast.BoolOp() | ast.AugAssign() if type(node.op) in OPPOSITE:
             yield but(op=OPPOSITE[type(node.op)]())
+            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+                yield node.left
         case ast.Compare(ops=[first, *rest]) if type(first) in OPPOSITE:
             yield but(ops=[OPPOSITE[type(first)](), *rest])
         case ast.UnaryOp(operand=operand) if not isinstance(operand, ast.Constant):
             yield operand
-        case ast.Constant(value=int(value)):
+        case ast.Call(func=ast.Name(id="abs"), args=[operand]):
+            yield operand
+        case ast.Constant(value=int(value) | float(value)):
             yield but(value=not value if isinstance(value, bool) else value + 1)
         case ast.Name(id=name, ctx=ast.Load()) if name in OPPOSITE:
             yield but(id=OPPOSITE[name])
@@ -111,73 +106,102 @@ def sites(node: ast.AST) -> Iterator[ast.AST]:
                 yield from sites(child)
 
 
-def mutants() -> Iterator[Mutant]:
-    for pattern, tests in TESTS.items():
-        for path in sorted(ROOT.glob(pattern)):
-            tree = ast.parse(path.read_text("utf-8"))
-            for node in sites(tree):
-                yield from (Mutant(path, tests, tree, node, change) for change in changes(node))
+def mutants(path: Path) -> Iterator[Mutant]:
+    for top in ast.parse(path.read_text("utf-8")).body:
+        statements: list[tuple[str | None, ast.stmt]] = [(None, top)]
+        if isinstance(top, ast.ClassDef):
+            statements = [(top.name, s) for s in top.body if isinstance(s, ast.FunctionDef)]
+        for owner, statement in statements:
+            for node in sites(statement):
+                yield from (Mutant(path, owner, statement, node, new) for new in changes(node))
 
 
-class Order:
-    """A pytest plugin that runs first the tests with the most kills for their time."""
+class Hunt:
+    """A pytest plugin. It runs first the tests with the most kills nearby for their time."""
 
-    def __init__(self) -> None:
-        self.seconds: dict[str, float] = {}
-        self.kills: Counter[str] = Counter()
-        self.failed = ""
+    def __init__(self, chosen: list[Mutant], slowest: float) -> None:
+        self.chosen, self.slowest, self.survivors = chosen, slowest, 0
+        self.seconds: dict[pytest.Item, float] = {}
+        self.calls: dict[pytest.Item, set[tuple[str, int]]] = {}
+        self.kills: Counter[tuple[pytest.Item, object]] = Counter()
+        self.in_fork = False
 
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items.sort(key=lambda t: self.seconds.get(t.nodeid, 0) / (1 + 30 * self.kills[t.nodeid]))
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        for item in session.items:
+            self.measure(item)
+        if session.testsfailed:
+            pytest.exit("tests fail without any mutant")
+        for mutant in self.chosen:
+            self.survivors += (survived := self.survives(mutant))
+            print("SURVIVED" if survived else "killed  ", mutant, file=sys.__stdout__, flush=True)
+        return True
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed:
-            self.failed = report.nodeid
-        elif report.when == "call":
-            self.seconds.setdefault(report.nodeid, report.duration + 0.003)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
+        if self.in_fork and call.excinfo and not call.excinfo.errisinstance(pytest.skip.Exception):
+            os._exit(1)
 
-    def passes(self, tests: list[str], mutant: Mutant | None = None) -> bool:
-        """Run the tests in a child, which imports symta afresh."""
-        ours, theirs = get_context("fork").Pipe()
+    def measure(self, item: pytest.Item) -> None:
+        calls, start = self.calls.setdefault(item, set()), time.process_time()
+        sys.settrace(lambda at, *_: calls.add((at.f_code.co_filename, at.f_code.co_firstlineno)))
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+        sys.settrace(None)
+        if (seconds := time.process_time() - start) <= self.slowest:
+            self.seconds[item] = seconds
 
-        def run() -> None:
-            resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-            resource.setrlimit(resource.RLIMIT_DATA, (BYTES, BYTES))
-            sys.meta_path[:0] = [mutant] if mutant else []
-            options = ["-x", "--assert=plain", "-o", "addopts=--import-mode=importlib"]
-            options += ["-k", f"not ({SLOW})", "-p", "no:terminal", "-p", "no:cacheprovider"]
-            status = pytest.main([*options, *(str(ROOT / test) for test in tests)], [self])
-            theirs.send((status == 0, self.seconds, self.failed))
+    def survives(self, mutant: Mutant) -> bool:
+        def cost(item: pytest.Item) -> float:
+            nearby = self.kills[item, mutant.path] + 9 * self.kills[item, mutant.statement]
+            return self.seconds[item] / (1 + 30 * nearby)
 
-        (child := get_context("fork").Process(target=run)).start()
-        theirs.close()
+        items = sorted((t for t in self.seconds if mutant.is_reached_by(self.calls[t])), key=cost)
+        started, starting = os.pipe()
+        if not (child := os.fork()):
+            self.run(mutant, items, starting)
+        os.close(starting)
+        with open(started, "rb") as marks:
+            count = len(marks.read())
+        if (status := os.waitpid(child, 0)[1]) and count:
+            self.kills.update((items[count - 1], at) for at in (mutant.path, mutant.statement))
+        return not status
+
+    def run(self, mutant: Mutant, items: list[pytest.Item], marks: int) -> None:
+        """Write a mark before each test, and exit with status 0 only if all pass."""
         try:
-            passed, self.seconds, killer = ours.recv()
-        except EOFError:
-            passed, killer = False, ""
-        child.join()
-        self.kills[killer] += 1
-        return bool(passed)
+            self.in_fork = True
+            resource.setrlimit(resource.RLIMIT_DATA, (BYTES, BYTES))
+            mutant.apply()
+            for item in items:
+                os.write(marks, b".")
+                signal.setitimer(signal.ITIMER_PROF, 1 + 10 * self.seconds[item])
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+            os._exit(0)
+        finally:
+            os._exit(1)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sample", type=int, help="how many to try, in the order of their keys")
-    parser.add_argument("--only", nargs="+", metavar="KEY", help="try these alone")
+    parser.add_argument("sources", nargs="*", default=SOURCES, help="files and folders to mutate")
+    parser.add_argument("--tests", nargs="+", default=TESTS)
+    parser.add_argument("--slowest", type=float, default=0.5, help="seconds; slower tests are left")
+    parser.add_argument("--sample", type=int, help="how many to try, in the order of a hash")
+    parser.add_argument("--again", type=Path, help="an earlier output: try only its survivors")
     options = parser.parse_args()
+    paths = (ROOT / source for source in options.sources)
+    files = [file for path in paths for file in sorted(path.rglob("*.py")) or [path]]
+    chosen = every = [mutant for file in files for mutant in mutants(file)]
+    if options.again:
+        lines = set(options.again.read_text("utf-8").splitlines())
+        chosen = [mutant for mutant in every if f"SURVIVED {mutant}" in lines]
+    if options.sample:
+        chosen = sorted(chosen, key=lambda m: sha256(str(m).encode()).digest())[: options.sample]
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    for name in PRELOADED:
-        import_module(name)
-    every, order = sorted(mutants(), key=lambda mutant: mutant.key), Order()
-    chosen = [m for m in every if not options.only or m.key in options.only][: options.sample]
-    for tests in {tuple(mutant.tests) for mutant in chosen}:
-        if not order.passes(list(tests)):
-            sys.exit(f"these tests fail without any mutant: {' '.join(tests)}")
-    survivors = 0
-    for mutant in chosen:
-        survivors += (survived := order.passes(mutant.tests, mutant))
-        print("SURVIVED" if survived else "killed  ", mutant, flush=True)
-    print(f"{survivors} of {len(chosen)} survived; there are {len(every)} mutants in all")
+    quiet = ["-s", "--assert=plain", "-p", "no:terminal", "-p", "no:cacheprovider"]
+    quiet += ["-o", "addopts=--import-mode=importlib"]
+    hunt = Hunt(chosen, options.slowest)
+    if status := pytest.main([*quiet, *(str(ROOT / test) for test in options.tests)], [hunt]):
+        sys.exit(status)
+    print(f"{hunt.survivors} of {len(chosen)} survived; there are {len(every)} mutants in all")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,129 @@
+"""The rule for cells computes the very formulas of its proof, down to the smallest term."""
+
+import json
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import torch
+
+from symta.checker.arithmetics import ROUNDING
+from symta.checker.cells.forms import middle
+from symta.checker.cells.images import Cells, Images, Regions, holds
+from symta.checker.cells.rules import Run
+from symta.checker.reading import read
+from symta.checker.schema import Conditions
+from symta.checker.setting import Setting
+from tests.checker.oracle import checked
+from tests.soundness.cells import draws, lemmas
+from tests.soundness.cells.campaign import sample
+
+# No two errors are alike, and none is too small to show.
+COARSE = ROUNDING["bfloat16"]._replace(u=1e-3, u_a=3e-4, u_s=2e-3, delta=7e-3, eta=1e-6)
+NETWORKS = [*["graph"] * 4, "gru", "lstm", "first-order", "high-order"]
+
+
+def held_by(dtype):
+    return lambda w: np.array_equal(torch.tensor(w).to(dtype).double(), w)
+
+
+def random_regions(rng, width, m, count=3):
+    middles, factors = rng.normal(size=(count, width)), rng.normal(size=(count, m, m)) / 3
+    below, above = rng.choice([0.1, 0.5, 9], (2, count, width)) * (1 if m else 0.2)
+    return np.zeros(count, int), middles - below, middles + above, middles[:, :m], factors
+
+
+@pytest.mark.parametrize("seed", range(64))
+def test_an_image_and_its_margin_are_those_of_the_lemmas(seed, monkeypatch):
+    monkeypatch.setitem(ROUNDING, "bfloat16", COARSE)
+    rng, architecture = np.random.default_rng(seed), NETWORKS[seed % len(NETWORKS)]
+    record = draws.problem(rng, architecture, loops=True)
+    output = int(rng.integers(len(record["automaton"]["outputs"])))
+    record["automaton"] = draws.always(record["automaton"], output)
+    setting = Setting(read(json.dumps(record).encode()))
+    graph, (r_w, r_a) = setting.network.graph_over(setting.ranks), rng.choice([0, 1e-3, 4e-3], 2)
+    scales = rng.uniform(0.5, 2, len(graph.states) * (seed % 5 > 0))
+    cells = Cells(setting, [Conditions("bfloat16"), Conditions("real", r_w, r_a)], scales)
+    states, low, high, middles, factors = random_regions(rng, cells.width, len(scales))
+    regions = Regions(states, low, high, middles * scales, factors)
+    paper = max(setting.ranks) * architecture.endswith("order")
+    rule = lemmas.Lemma7(graph, COARSE, held_by(torch.bfloat16), r_w, paper)
+    for symbol, rank in enumerate(setting.ranks):
+        tuples = rng.integers(3, size=(2, rank))
+        images, centres = cells.above(symbol, regions, tuples), rng.normal(size=(2, len(scales)))
+        below = ([column[k] for column in regions[1:]] for k in tuples[1])
+        children = [lemmas.of_region(p, *region, scales) for p, region in enumerate(below)]
+        x = rule.run(graph.cells[symbol], children, turning=True)
+        x = rule.computed(*x[:3], x[3:5], x.size, r_a) if r_a else x
+        assert_close([images.low[1], images.high[1]], [x.low, x.high])
+        if len(scales):
+            assert_close(images.about(centres)[1], lemmas.shape_about(x, scales, centres[1]))
+        logits = rule.run(graph.head, [x], turning=False)
+        claimed = setting.step(symbol, states[tuples])[1, 1] >= 0 and (rank or setting.empty_word)
+        margin = lemmas.margin(logits, output, graph.readout == "argmax")
+        assert_close(images.margins[1], margin if claimed else np.inf)
+
+
+def assert_close(found, expected):
+    np.testing.assert_allclose(found, expected, rtol=1e-12, atol=2e-12)
+
+
+@pytest.mark.parametrize("name", ["float16", "bfloat16", "float32"])
+def test_a_weight_counts_as_stored_only_if_it_is_a_normal_number_of_the_type(name):
+    run = Run(type("Graph", (), {"states": ()}), [Conditions(), Conditions(name)], 0)
+    info = torch.finfo(dtype := getattr(torch, name))
+    for w in 0, -1 - info.eps, 1 + info.eps / 2, 2**-30, info.tiny / 2, 2**-14 * (1 + info.eps):
+        pair = np.array([1.0, w])
+        assert run.holds(pair) == (held_by(dtype)(pair) and not 0 < w < info.tiny)
+
+
+def test_a_middle_and_its_radius_cover_the_range_exactly():
+    rng = np.random.default_rng(0)
+    low = rng.normal(size=200) * 10.0 ** rng.choice([-320, 0, 20], 200)
+    high = low + abs(low) * rng.random(200) * 10.0 ** rng.choice([-16, 0, 20], 200)
+    for low_, high_ in (low, high), (-high, -low):
+        for numbers in zip(low_, high_, *middle(low_, high_), strict=True):
+            a, b, centre, radius = map(Fraction, numbers)
+            spare = radius - max(centre - a, b - centre)
+            assert 0.6 < spare / (1 + abs(a) + abs(b)) * 2**50 < 1.4
+
+
+def nested(inner, outer):
+    """A region and an image about 0, with these squared lengths of their axes."""
+    zero, state, one = np.zeros((1, len(inner))), np.zeros(1, int), np.ones(1)
+    image = Images(state, zero, zero, zero, np.diag(inner)[None], one, one, one)
+    return Regions(state, zero, zero, zero, np.diag(np.sqrt(outer))[None]), image
+
+
+def test_a_region_must_exceed_an_image_by_three_times_the_checker_s_error():
+    tau = 2.0**-27 * (2 + 4)
+    assert holds(*nested([1, 1], [1 + 3.01 * tau, 3]))
+    assert not holds(*nested([1, 1], [1 + 2.99 * tau, 3]))
+
+
+@pytest.mark.parametrize("wrong", [np.nan, np.inf, 1.01 * 2.0**-27 * 4, 0.99 * 2.0**-27 * 4])
+def test_the_factorisation_is_not_trusted(wrong, monkeypatch):
+    monkeypatch.setattr(np.linalg, "cholesky", lambda H: np.sqrt(H + np.array([[[0]], [[wrong]]])))
+    region, image = (
+        table._make(np.repeat(c, 2, axis=0) for c in table) for table in nested([1], [3])
+    )
+    assert holds(region, image) == (wrong < 2.0**-27 * 4)
+
+
+def test_an_infinite_region_holds_nothing(monkeypatch):
+    monkeypatch.setattr(np.linalg, "cholesky", np.zeros_like)
+    region, image = nested([1, 1], [1.7e308, 1.7e308])
+    assert not holds(region, image)
+
+
+def test_levels_are_tested_in_binary64(monkeypatch):
+    """Their hulls are drawn in float32."""
+    record, types = sample("levels"), set()
+
+    def spy(regions, images):
+        types.update(column.dtype for column in (*regions[1:], *images[1:]))
+        return holds(regions, images)
+
+    monkeypatch.setattr("symta.checker.cells.obligations.holds", spy)
+    assert checked(record).valid
+    assert types == {np.dtype(np.float64)}
