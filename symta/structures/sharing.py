@@ -1,7 +1,5 @@
 """Merge identical subtrees, so that each is evaluated once."""
 
-from functools import reduce
-
 import numpy as np
 
 from symta.arrays import Indices, row_keys
@@ -16,9 +14,8 @@ def shared(dag: Dag, level: Indices) -> tuple[Dag, Indices]:
     if len(dag) < _NARROW or np.count_nonzero(level < 8) < len(dag) // 8:
         return dag, level
     low = level.astype(np.min_scalar_type(level.max()))  # Short integers compare faster.
-    number = dag.labels.astype(
-        np.int32
-    )  # Of a node's subtree. It is small, so that keys index a table.
+    # Of a node's subtree. It is small, so that keys index a table.
+    number: Indices = dag.labels.astype("int32")
     leaves, count = np.flatnonzero(low == 0), len(dag.symbols)
     firsts = [_earliest(number[leaves], leaves, count, len(dag))]  # A node for each number.
     merged = 0
@@ -55,7 +52,7 @@ def shared(dag: Dag, level: Indices) -> tuple[Dag, Indices]:
 def _keys(columns: list[Indices], bound: int) -> tuple[Indices, int]:
     """Equal keys for equal rows of numbers below `bound`, and a small bound on the keys."""
     if (size := bound ** len(columns)) <= 8 * len(columns[0]):
-        return reduce(lambda keys, column: keys * bound + column, columns, np.int64(0)), size
+        return np.ravel_multi_index(columns, [bound] * len(columns)), size
     distinct, keys = np.unique(row_keys(np.column_stack(columns).astype(int)), return_inverse=True)
     return keys, len(distinct)
 
