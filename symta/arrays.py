@@ -35,12 +35,3 @@ def all_tuples(size: int, rank: int) -> Indices:
     """Every tuple of `rank` numbers below `size`, in lexicographic order."""
     places = size ** np.arange(rank - 1, -1, -1, dtype=np.int64)
     return np.arange(size**rank, dtype=np.int64)[:, None] // places % max(size, 1)
-
-
-def indices_from(values: list[int], *shape: int) -> Indices:
-    """With the shape given, which an empty list could not show."""
-    return np.array(values, dtype=np.int64).reshape(shape or -1)
-
-
-def floats_from(values: list[float] | list[list[float]], *shape: int) -> Floats:
-    return np.array(values, dtype=np.float64).reshape(shape or -1)

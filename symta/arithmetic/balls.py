@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partialmethod
 from typing import Any
 
 import numpy as np
@@ -68,37 +69,21 @@ class Balls:
         with ctx.workprec(self.bits):
             return Balls(np.asarray(function(self.items, *arrays), dtype=object), self.bits)
 
-    def __neg__(self) -> "Balls":
-        return self.apply(operator.neg)
-
-    def __add__(self, other: Any) -> "Balls":
-        return self.apply(operator.add, other)
-
-    def __sub__(self, other: Any) -> "Balls":
-        return self.apply(operator.sub, other)
-
-    def __rsub__(self, other: Any) -> "Balls":
-        return -self + other
-
-    def __mul__(self, other: Any) -> "Balls":
-        return self.apply(operator.mul, other)
-
-    def __truediv__(self, other: Any) -> "Balls":
-        return self.apply(operator.truediv, other)
-
-    def __matmul__(self, other: Any) -> "Balls":
-        return self.apply(operator.matmul, other)
-
-    __radd__, __rmul__ = __add__, __mul__
+    __add__ = __radd__ = partialmethod(apply, operator.add)
+    __mul__ = __rmul__ = partialmethod(apply, operator.mul)
+    __neg__ = partialmethod(apply, operator.neg)
+    __sub__ = partialmethod(apply, operator.sub)
+    __rsub__ = partialmethod(apply, lambda mine, other: other - mine)
+    __truediv__ = partialmethod(apply, operator.truediv)
+    __matmul__ = partialmethod(apply, operator.matmul)
 
     def sum(self, axis: int) -> "Balls":
         return self.apply(lambda items: items.sum(axis, initial=arb(0)))
 
     def ends(self) -> tuple["Balls", "Balls"]:
         """Exact numbers below and above each ball."""
-        return self.apply(np.frompyfunc(arb.lower, 1, 1)), self.apply(
-            np.frompyfunc(arb.upper, 1, 1)
-        )
+        lower, upper = (np.frompyfunc(end, 1, 1) for end in (arb.lower, arb.upper))
+        return self.apply(lower), self.apply(upper)
 
     def interval(self) -> Interval:
         """A binary64 enclosure. Arb's conversion is within an ulp, and the sum widens by more."""

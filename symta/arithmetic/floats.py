@@ -13,10 +13,6 @@ _ALWAYS_DENSE = 2**14  # Entries. Below this, a sparse product's set-up outweigh
 _DENSE_SPEEDUP = 12  # How many dense entries cost as much as one sparse entry.
 
 
-def multiplies_faster_sparse(shape: tuple[int, int], entries: int) -> bool:
-    return shape[0] * shape[1] > max(_ALWAYS_DENSE, _DENSE_SPEEDUP * entries)
-
-
 @dataclass(frozen=True)
 class FloatArithmetic:
     dtype: str = "float64"
@@ -31,7 +27,7 @@ class FloatArithmetic:
         self, rows: Indices, columns: Indices, entries: Floats, shape: tuple[int, int]
     ) -> Any:
         """Dense or sparse, whichever multiplies faster. Adding a zero rounds nothing."""
-        if multiplies_faster_sparse(shape, len(entries)):
+        if shape[0] * shape[1] > max(_ALWAYS_DENSE, _DENSE_SPEEDUP * len(entries)):
             from scipy.sparse import csr_array
 
             return csr_array((entries, (rows, columns)), shape=shape)

@@ -12,12 +12,10 @@ from symta.arrays import Floats, Indices
 Value = Any
 
 
-class Storage(Protocol):
+class Arithmetic(Protocol):
     def empty(self, rows: int, width: int) -> Any:
         """A table. The fold assigns each row once, by slices, and reads rows by integer arrays."""
 
-
-class Arithmetic(Storage, Protocol):
     def constant(self, numbers: Floats) -> Value:
         """The value of an array of weights or inputs."""
 

@@ -152,7 +152,7 @@ class Draft:
         if self.kind != "acceptor":
             given = map((self.state_outputs if self.kind == "moore" else {}).get, self.state)
             emitted = np.array([UNDEFINED if y is None else self.output[y] for y in given], int)
-        sink, rules = self.state.get(self.sink, UNDEFINED), []
+        sink, rules = UNDEFINED if self.sink is None else self.state[self.sink], []
         for symbol in self.symbol:
             table = self.tables[symbol]
             if sink != UNDEFINED:

@@ -23,10 +23,8 @@ def dense(keys: Indices) -> Indices:
 
 def _grouped(keys: Indices, size: int) -> tuple[Indices, list[int]]:
     """An order that sorts the keys, and where each key below `size` starts in it."""
-    return np.argsort(keys, kind="stable"), [
-        0,
-        *np.bincount(keys, minlength=size).cumsum().tolist(),
-    ]
+    ends = np.bincount(keys, minlength=size).cumsum().tolist()
+    return np.argsort(keys, kind="stable"), [0, *ends]
 
 
 def derivation(size: int, clauses: Clauses) -> dict[int, int]:
@@ -123,10 +121,8 @@ def expand(table: Indices, groups: Sequence[Indices]) -> tuple[Indices, Indices]
         first, counts = first[origin], counts[origin]
         copies = np.repeat(np.arange(len(origin)), counts)
         within = np.arange(len(copies)) - (counts.cumsum() - counts)[copies]
-        rows, origin = (
-            np.column_stack([rows[copies], members[first[copies] + within]]),
-            origin[copies],
-        )
+        rows = np.column_stack([rows[copies], members[first[copies] + within]])
+        origin = origin[copies]
     return rows, origin
 
 

@@ -54,13 +54,15 @@ def word_nfa(
 
 
 def resolve(
-    nfa: Draft, budget: int = DETERMINISATION_BUDGET, progress: Progress | None = None
+    nfa: Draft | Automaton, budget: int = DETERMINISATION_BUDGET, progress: Progress | None = None
 ) -> Automaton:
     """The machine as it stands if it is deterministic, and otherwise the minimal acceptor.
 
     Its states are then q0, q1, ..., and `source.notes` says what was done. Past `budget` steps, a
     LimitError says how far it got.
     """
+    if isinstance(nfa, Automaton):
+        return nfa
     if (choice := nfa.choice()) is None:
         return nfa.automaton()
     if nfa.kind != "acceptor" or nfa.sink is not None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from symta.arithmetic.floats import FloatArithmetic
 from symta.arrays import Indices, all_tuples
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.numbering import first_rule_numbers, numbered_rules
@@ -69,7 +70,7 @@ class Moves:
             return int(self.rules(symbol, np.array([states], np.int64))[0])
 
         if len(dag) > _NARROW * level.max(initial=0):
-            rules = fold(schedule(dag, keep, level=level), cell, _Integers(), 1)[:, 0]
+            rules = fold(schedule(dag, keep, level=level), cell, FloatArithmetic("int64"), 1)[:, 0]
         else:
             rules = tabulated(dag, lambda f, *below: rule(f, *map(targets.item, below)))[keep]
         return Run(*self.effects.take(rules, axis=1))
@@ -78,8 +79,3 @@ class Moves:
         """By name. Where no rule applies, an acceptor rejects and a transducer has no output."""
         names = [*self.automaton.outputs, "reject" if self.automaton.kind == "acceptor" else None]
         return [names[k] for k in self.run(dag, every_node=every_node).outputs.tolist()]
-
-
-class _Integers:
-    def empty(self, rows: int, width: int) -> Indices:
-        return np.empty((rows, width), dtype=np.int64)

@@ -172,9 +172,8 @@ class Construction:
 
         result, total = [], 0.0
         for f, table in enumerate(tables):
-            groups = [_lookup(pairs, first) for pairs in members[f]] or [first][
-                : table.shape[1] - 1
-            ]
+            unary = table.shape[1] == 2  # Then its rules are on subsets already.
+            groups = [first] if unary else [_lookup(pairs, first) for pairs in members[f]]
             total += expanded_size(table[:, :-1], groups)
             if total > MAX_RULES:
                 raise LimitError(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from symta.cli.console import note, progress
+from symta.cli.console import note, progress, together
 from symta.formats.catalogue import READABLE
 from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
 
@@ -27,7 +27,7 @@ def _letters(_context: object, _option: object, value: str | None) -> tuple[str,
 
 _KEYWORDS = "format budget kind lists slash epsilon start symbols output_symbols alphabet"
 _TABLE = click.Path(exists=True, dir_okay=False)
-_OPTIONS = (
+_OPTIONS = together(
     click.option("--format", type=click.Choice(READABLE), help="Skip detecting the format."),
     click.option(
         "--budget",
@@ -69,10 +69,7 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         reading = {name: options.pop(name) for name in _KEYWORDS.split()}
         return command(*args, reading=reading, **options)
 
-    decorated: Callable[..., Any] = gathered
-    for option in reversed(_OPTIONS):
-        decorated = option(decorated)
-    return decorated
+    return _OPTIONS(gathered)
 
 
 def read_automaton(argument: str, reading: Reading, *, quiet: bool = False) -> "Automaton":

@@ -3,11 +3,13 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import reduce
 from threading import Event, Lock, Thread
 from time import monotonic
+from typing import Any
 
 import click
 
@@ -32,6 +34,11 @@ class _Progress:
 
 
 _progress, _printing = _Progress(), Lock()
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Several options as one decorator."""
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
 def printable(text: str) -> str:

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from symta.encodings.costs import Info
 
 MOST_NAMES, LONGEST_NAME = 8, 40
-KINDS = {"acceptor": "acceptor", "mealy": "Mealy machine", "moore": "Moore machine"}
 
 
 @click.command("info")
@@ -41,24 +40,21 @@ def command(source: str, reading: Reading, as_json: bool) -> None:
 
 
 def _facts(automaton: "Automaton", found: "Info") -> Iterator[tuple[str, str]]:
-    from symta.automata.machine import ACCEPT, UNDEFINED
+    from symta.automata.machine import KIND_NAMES, UNDEFINED
     from symta.automata.names import counted
-    from symta.structures.symbol import START
 
     yield "name", _name(found.name) + (f" (read as {found.format})" if found.format else "")
-    yield "kind", f"{'word' if found.words else 'tree'} {KINDS[found.kind]}"
+    yield "kind", f"{'word' if found.words else 'tree'} {KIND_NAMES[found.kind]}"
     yield "states", _names(automaton.states)
     if found.words:
-        start = automaton.rules[automaton.symbols.index(START)].targets[0]
-        yield "start", _name(automaton.states[start])
-        yield "letters", _names([symbol.name for symbol in automaton.symbols if symbol != START])
+        yield "start", _name(automaton.start)
+        yield "letters", _names([name for name, rank in automaton.symbols if rank])
     else:
         yield "symbols", _names([f"{name}:{rank}" for name, rank in automaton.symbols])
         ranks = (f"{counted(count, 'symbol')} of rank {m}" for m, count in found.ranks.items())
         yield "ranks", ", ".join(ranks) or "none"
     if found.kind == "acceptor":
-        outputs = zip(automaton.states, automaton.state_outputs.tolist(), strict=True)
-        yield "accepting", _names([state for state, output in outputs if output == ACCEPT])
+        yield "accepting", _names(automaton.accepting)
     else:
         yield "outputs", _names(found.outputs)
     coverage = "complete" if found.complete else "partial"

@@ -1,11 +1,11 @@
 """The options that say what a file of weights does not record."""
 
 import csv
-from collections.abc import Callable
 from typing import Any
 
 import click
 
+from symta.cli.console import together
 from symta.prover.choices import DTYPES, NONLINEARITIES
 
 
@@ -24,7 +24,7 @@ def ranked_names(context: click.Context, option: click.Parameter, text: str | No
     return [(name, int(rank)) for name, rank in pairs]
 
 
-_OPTIONS = (
+model_options = together(
     click.option(
         "--symbol-order",
         metavar="A,B,...",
@@ -53,12 +53,6 @@ _OPTIONS = (
         "--effort", type=float, default=1.0, metavar="N", help="Multiply the searches' budgets."
     ),
 )
-
-
-def model_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def as_keywords(options: dict[str, Any]) -> dict[str, Any]:

@@ -72,7 +72,7 @@ def command(
         note(f"warning: {runner.caveat}")
     dags = runner.read(sys.stdin.buffer if inputs == "-" else Path(inputs), "standard input")
     if draw:
-        held = [dag for dag in dags if len(dag.roots)]
+        held = list(dags)
         if (count := sum(len(dag.roots) for dag in held)) != 1:
             raise InputError(f"--draw takes one input, not {count}")
         drawn, dags = next(runner.traces(held[0])), iter(held)
@@ -97,11 +97,8 @@ def command(
             emit("".join(map(line, batch)))
     if as_json:
         fields = {"arithmetic": runner.arithmetic, "results": results, "unsettled": unsettled}
-        fields |= {
-            "by_theorem": runner.by_theorem,
-            "labelled": tally.labelled,
-            "agree": tally.agree,
-        }
+        fields["by_theorem"] = runner.by_theorem
+        fields |= {"labelled": tally.labelled, "agree": tally.agree}
         if trace:
             network = runner.network
             fields |= {"states": network.states, "outputs": network.outputs, "traces": traces}

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from symta.cli.console import json_option, say
+from symta.cli.console import json_option, say, together
 from symta.ownership import require_replaceable, write_output
 
 SUFFIXES = {".json": "json", ".csv": "csv", ".tex": "latex"}
@@ -15,7 +15,7 @@ KINDS = {"json": "json", "csv": "csv", "latex": "tex", "text": "txt"}
 
 
 def format_options(*styles: str) -> Callable[[Any], Any]:
-    options = (
+    return together(
         click.option(
             "--format",
             "style",
@@ -26,13 +26,6 @@ def format_options(*styles: str) -> Callable[[Any], Any]:
         click.option("--output", "-o", type=click.Path(dir_okay=False), help="Write to this file."),
         json_option,
     )
-
-    def decorate(function: Any) -> Any:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
 
 
 def settle_format(

@@ -16,7 +16,7 @@ from symta.limits import MAX_RANK
 from symta.structures.symbol import BOUNDARY
 
 Rule = Callable[..., Any]
-Cells = Mapping[str, tuple[int | range, Rule]]  # The rank or ranks of each symbol, and its rule.
+Cell = tuple[int | range, Rule]  # The rank or ranks of a symbol, and its rule.
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,24 +42,14 @@ def bimachine(
     p has read the word up to the letter, and q from it on, both including the letter.
     """
 
-    def sweep(sort: str, rule: Rule, start: Hashable) -> tuple[int, Rule]:
-        def step(letter: Any, state: Any) -> Any:
-            if letter[0] == "letter" and state[0] in (sort, "boundary"):
-                return _sorted_as(sort, rule(letter[1], state[1] if state[0] == sort else start))
-            return None
+    def sweep(sort: str, rule: Rule, start: Hashable) -> Cell:  # The boundary has no value.
+        return _cell(sort, lambda a, state=start: rule(a, state), "letter", f"{sort} boundary")
 
-        return 2, step
-
-    def emit(*children: Any) -> Any:
-        if [child[0] for child in children] == ["letter", "forward", "backward"]:
-            return _sorted_as("output", output(*(child[1] for child in children)))
-        return None
-
-    cells: Cells = {
+    cells = {
         BOUNDARY: (0, lambda: ("boundary",)),
         "forward": sweep("forward", forward, starts[0]),
         "backward": sweep("backward", backward, starts[1]),
-        "output": (3, emit),
+        "output": _cell("output", output, "letter", "forward", "backward"),
     }
     meaning = "a bimachine, at every position of every sequence"
     return _reduce(name, meaning, letters, cells, "bimachine", output_sort="output")
@@ -73,13 +63,8 @@ def tessellation(
     name: str = "tessellation",
 ) -> Reduction:
     """`inner.sweep` from the first corner: a cell's state is rule(letter, above, left, ...)."""
-
-    def step(letter: Any, *states: Any) -> Any:
-        if letter[0] == "letter" and all(state[0] == "state" for state in states):
-            return _sorted_as("state", rule(letter[1], *(state[1] for state in states)))
-        return None
-
-    cells: Cells = {BOUNDARY: (0, lambda: ("state", border)), "sweep": (1 + axes, step)}
+    sweep = _cell("state", rule, "letter", *["state"] * axes)
+    cells = {BOUNDARY: (0, lambda: ("state", border)), "sweep": sweep}
     meaning = f"a tessellation automaton, at every cell of every {axes}-dimensional grid"
     return _reduce(name, meaning, letters, cells, "tessellation", axes, output_sort="state")
 
@@ -96,8 +81,7 @@ def cellular(
 
     Cells beyond the edge stay in the state `outside`, unless the lattice is periodic.
     """
-
-    cells: Cells = {BOUNDARY: (0, lambda: outside), "layer": ((2 * radius + 1) ** axes, rule)}
+    cells = {BOUNDARY: (0, lambda: outside), "layer": ((2 * radius + 1) ** axes, rule)}
     meaning = (
         f"a cellular automaton, at every cell of every {axes}-dimensional lattice, "
         "after any number of layers"
@@ -123,9 +107,8 @@ def graph_rule(
         f"a local rule, at every vertex of every graph of degree at most {degree}, "
         "after any number of layers"
     )
-    return _reduce(
-        name, meaning, states, {"layer": (range(1, degree + 2), step)}, "graph_rule", 1, degree
-    )
+    cells = {"layer": (range(1, degree + 2), step)}
+    return _reduce(name, meaning, states, cells, "graph_rule", 1, degree)
 
 
 def pair_property(
@@ -140,33 +123,30 @@ def pair_property(
     """
     if quantifier not in (any, all):
         raise InputError("the quantifier must be the function any or the function all")
-
-    def pair(a: Any, b: Any) -> Any:
-        if a[0] == b[0] == "letter":
-            return "truth", quantifier([holds(a[1], b[1]), holds(b[1], a[1])])
-        return None
-
-    def join(a: Any, b: Any) -> Any:
-        return ("truth", quantifier([a[1], b[1]])) if a[0] == b[0] == "truth" else None
-
-    cells: Cells = {
-        BOUNDARY: (0, lambda: ("truth", quantifier([]))),
-        "pair": (2, pair),
-        "taper": (2, join),
-    }
+    pair = _cell("truth", lambda a, b: quantifier([holds(a, b), holds(b, a)]), "letter", "letter")
+    taper = _cell("truth", lambda *both: quantifier(both), "truth", "truth")
+    cells = {BOUNDARY: _cell("truth", lambda: quantifier([])), "pair": pair, "taper": taper}
     meaning = f"a property of {quantifier.__name__} pairs, on sets of every size"
     return _reduce(name, meaning, letters, cells, "pair_property", output_sort="truth")
 
 
-def _sorted_as(sort: str, value: Any) -> Any:
-    return None if value is None else (sort, value)
+def _cell(sort: str, rule: Rule, *below: str) -> Cell:
+    """A symbol that has a rule only where each child has one of the sorts listed for its place."""
+
+    def step(*children: Any) -> Any:
+        if all(child[0] in sorts.split() for child, sorts in zip(children, below, strict=True)):
+            value = rule(*(x for child in children for x in child[1:]))
+            return None if value is None else (sort, value)
+        return None
+
+    return len(below), step
 
 
 def _reduce(
     name: str,
     meaning: str,
     letters: Iterable[Hashable],
-    cells: Cells,
+    cells: Mapping[str, Cell],
     family: str,
     axes: int = 1,
     reach: int = 0,

@@ -1,19 +1,14 @@
 """The formats by name, apart from their readers so that `symta --help` can list them."""
 
 # In the order in which they are tried: those with the surest signs first.
-READABLE = ("dot", "jflap", "symta", "mata", "vtf", "timbuk", "att", "regex")
-WRITABLE = ("timbuk", "dot", "symta")
 SUFFIXES = {
-    ".timbuk": "timbuk",
-    ".tmb": "timbuk",
-    ".dot": "dot",
-    ".gv": "dot",
-    ".symta": "symta",
-    ".vtf": "vtf",
-    ".mata": "mata",
-    ".att": "att",
-    ".jff": "jflap",
-    ".jflap": "jflap",
-    ".regex": "regex",
-    ".re": "regex",
+    "dot": (".dot", ".gv"),
+    "jflap": (".jff", ".jflap"),
+    "symta": (".symta",),
+    "mata": (".mata",),
+    "vtf": (".vtf",),
+    "timbuk": (".timbuk", ".tmb"),
+    "att": (".att",),
+    "regex": (".regex", ".re"),
 }
+READABLE, WRITABLE = tuple(SUFFIXES), ("timbuk", "dot", "symta")

@@ -43,10 +43,8 @@ def load(source: AutomatonLike, **options: Any) -> Automaton:
     if isinstance(source, Automaton):
         return source
     budget, progress = options.get("budget", DETERMINISATION_BUDGET), options.get("progress")
-    if isinstance(source, Draft):
-        return resolve(source, budget, progress)
     if not isinstance(source, str | os.PathLike):
-        library, machine = from_object(source)
+        library, machine = ("", source) if isinstance(source, Draft) else from_object(source)
         return _finish(machine, Source(format=library), budget, progress)
     if isinstance(source, str) and not os.path.isfile(source):
         if source.startswith("regex:"):
@@ -91,7 +89,7 @@ def loads(
     unused = known.alphabet is not None and format != "regex"
     notes = ("--alphabet is for regular expressions, and is not used",) * unused
     # A file's name may be in any encoding, and a certificate is UTF-8.
-    name = os.fsencode(Path(path or "").name).decode(errors="replace")
+    name = Path(path or "").name.encode(errors="backslashreplace").decode()
     source = Source(name, format, sha256(data).hexdigest(), notes)
     with located(path):
         machine = _module(format).read(text, known)
@@ -126,7 +124,7 @@ def save(automaton: AutomatonLike, path: StrPath, format: str | None = None) -> 
 
 def format_to_write(path: StrPath) -> str:
     if (format := _by_suffix(path)) not in WRITABLE:
-        suffixes = ", ".join(suffix for suffix, name in SUFFIXES.items() if name in WRITABLE)
+        suffixes = ", ".join(suffix for name in WRITABLE for suffix in SUFFIXES[name])
         raise InputError(f"end the name in one of {suffixes}, or name the format with --to", path)
     return str(format)
 
@@ -142,7 +140,8 @@ def _module(format: str) -> ModuleType:
 
 
 def _by_suffix(path: StrPath | None) -> str | None:
-    return SUFFIXES.get(Path(path or "").suffix.lower())
+    suffix = Path(path or "").suffix.lower()
+    return next((format for format in READABLE if suffix in SUFFIXES[format]), None)
 
 
 def _detect(text: str, path: StrPath | None) -> str:

@@ -50,14 +50,8 @@ def certify_many(
 
     def record(name: str, summary: Row, resumed: bool = False) -> None:
         place = None if summary["verdict"] == "error" else folders[name]
-        message = summary.get("reason")
-        rows[name] = {
-            "file": name,
-            "folder": place,
-            **summary,
-            "message": message,
-            "resumed": resumed,
-        }
+        extras = {"message": summary.get("reason"), "resumed": resumed}
+        rows[name] = {"file": name, "folder": place, **summary, **extras}
         if progress is not None:
             progress(rows[name])
 

@@ -1,11 +1,9 @@
 """One automaton's folder of results."""
 
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Any
 
 from symta.certificates.model import Certificate
-from symta.certificates.storage import encode
 from symta.ownership import CERTIFICATE, PDF, TEX
 from symta.report.document import report_tex
 from symta.report.pdf import HOW_TO_GET_TEX, TexError, find_engine, typeset
@@ -21,9 +19,8 @@ class Results:
 
 def results_of(certificate: Certificate) -> Results:
     """For a certificate that `certify` has just returned, and so has been checked."""
-    data = encode(certificate)
-    files = {TEX: report_tex(certificate, sha256(data).hexdigest()).encode(), CERTIFICATE: data}
-    return Results(certificate.summary(), files)
+    tex = report_tex(certificate, certificate.sha256).encode()
+    return Results(certificate.summary(), {TEX: tex, CERTIFICATE: certificate.data})
 
 
 def with_pdf(results: Results) -> tuple[Results, str | None]:

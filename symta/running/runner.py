@@ -170,7 +170,8 @@ def run(
     One that is confirmed but does not vouch for the run gives a warning.
     """
     runner = runner_for(model, arithmetic=arithmetic, bits=bits, labels=labels, check=check)
-    _warn(runner.caveat)
+    if runner.caveat:
+        warnings.warn(runner.caveat, stacklevel=2)
     found = Results()
     for dag in runner.read(inputs):
         found += (batch := runner.results(dag))
@@ -188,7 +189,8 @@ def trace(
 ) -> Trace:
     """Every node's activations on one input."""
     runner = Runner(model, arithmetic, bits, check=check)
-    _warn(runner.caveat)
+    if runner.caveat:
+        warnings.warn(runner.caveat, stacklevel=2)
     (dag,) = runner.read([one_input])
     if len(dag.roots) != 1:
         raise InputError(f"trace takes one input, not {len(dag.roots)}")
@@ -197,11 +199,6 @@ def trace(
 
 def _completed(found: list[Result], proved: list[Result]) -> list[Result]:
     return [b if a is Unsettled.IMPRECISE else a for a, b in zip(found, proved, strict=True)]
-
-
-def _warn(caveat: str | None) -> None:
-    if caveat:
-        warnings.warn(caveat, stacklevel=3)
 
 
 def _arithmetic(name: str, bits: int | None) -> Arithmetic:

@@ -1,7 +1,7 @@
 """Data sets: an input and its label on each line, with a tab between them."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from symta.errors import InputError
 from symta.structures.vocabulary import revealed
@@ -20,7 +20,7 @@ _TRUTHS = {
 }
 
 
-def spellings(outputs: Collection[str]) -> dict[str, str]:
+def _spellings(outputs: Collection[str]) -> dict[str, str]:
     """The output for which each label stands."""
     if set(outputs) != set(_TRUTHS):
         return {f"{y}.0": y for y in outputs if y.isdecimal()} | {y: y for y in outputs}
@@ -32,11 +32,12 @@ class Columns:
     """Where one file keeps its labels. Its first lines with tabs settle that for all."""
 
     def __init__(
-        self, labels: Mapping[str, str], names: Collection[str], words: bool, side: str | None
+        self, outputs: Collection[str], names: Collection[str], words: bool, side: str | None
     ) -> None:
         if side is not None and side not in SIDES:
             raise InputError(f"labels is {side!r}; it must be one of {', '.join(SIDES)}")
-        self._labels, self._names, self._words, self._side = labels, names, words, side
+        self._labels, self._names = _spellings(outputs), names
+        self._words, self._side = words, side
 
     def cut(self, lines: list[str]) -> dict[int, str | None]:
         """Take the labels out of masked lines, and return them by line. A header has None."""
@@ -58,20 +59,16 @@ class Columns:
             elif self._is_heading(cells[at]):
                 found[k], lines[k] = None, ""
             elif cells[at] if self._words else len(cells) > 1 and not _BRACKET.search(cells[at]):
-                label = shortened(revealed(cells[at]))
-                cause = (
-                    f"the label {label!r} is none of {listed(sorted(set(self._labels.values())))}"
-                )
+                outputs = listed(sorted(set(self._labels.values())))
+                cause = f"the label {shortened(revealed(cells[at]))!r} is none of {outputs}"
                 cause = cause if len(cells) == 2 else "there are more than two columns"
-                raise InputError(
-                    f"{cause}; if tabs separate symbols, give --labels none", line=k + 1
-                )
+                mend = "if tabs separate symbols, give --labels none"
+                raise InputError(f"{cause}; {mend}", line=k + 1)
         return found
 
     def _is_heading(self, cell: str) -> bool:
-        return (
-            bool(_HEADING.fullmatch(cell)) and cell not in self._labels and cell not in self._names
-        )
+        known = cell in self._labels or cell in self._names
+        return not known and bool(_HEADING.fullmatch(cell))
 
     def _chosen(self, rows: dict[int, list[str]]) -> str | None:
         votes = {k: [revealed(cell) for cell in row if cell] for k, row in rows.items()}
@@ -87,10 +84,8 @@ class Columns:
         if self._is_heading(top[0]) != self._is_heading(top[-1]):
             return "first" if self._is_heading(top[0]) else "last"
         letters = self._words and all(cell in self._names for row in votes.values() for cell in row)
-        pairs, labelled = (
-            all(len(row) == 2 for row in votes.values()),
-            2 * max(first, last) > len(votes),
-        )
+        pairs = all(len(row) == 2 for row in votes.values())
+        labelled = 2 * max(first, last) > len(votes)
         if letters and not (pairs and labelled):
             return "none"
         if letters or (self._words and labelled and first == last):

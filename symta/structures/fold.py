@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from symta.arithmetic.protocol import Storage, Value
+from symta.arithmetic.protocol import Arithmetic, Value
 from symta.arrays import Indices
 from symta.structures.dag import Dag
 from symta.structures.schedule import Schedule, schedule
@@ -15,7 +15,7 @@ from symta.structures.schedule import Schedule, schedule
 Cell = Callable[[int, Indices, list[Value]], Value]
 
 
-def fold(plan: Dag | Schedule, cell: Cell, arithmetic: Storage, width: int) -> Value:
+def fold(plan: Dag | Schedule, cell: Cell, arithmetic: Arithmetic, width: int) -> Value:
     """Apply `cell` to every node, children first, and return a row for each kept node.
 
     A DAG keeps its roots; `schedule(dag, keep)` keeps any nodes and can be used again.

@@ -14,7 +14,7 @@ from symta.errors import InputError, LimitError, located
 from symta.files import StrPath, decode
 from symta.limits import MAX_INPUT_BYTES
 from symta.structures.brackets import UnclosedError, read_trees
-from symta.structures.columns import Columns, spellings
+from symta.structures.columns import Columns
 from symta.structures.dag import Dag
 from symta.structures.symbol import Symbol
 from symta.structures.values import from_nested, from_node_list, from_words
@@ -22,6 +22,7 @@ from symta.structures.vocabulary import Vocabulary, revealed
 
 BATCH_BYTES = 2**21
 _TRICKLE = 4096  # A shorter read means that the writer is waiting for its answer.
+_BEFORE_INPUT = re.compile(rb".*\n(?=[^\s)\]])", re.DOTALL)
 _NODE_LIST = re.compile(r'^[ \t]*(?=\[\s*(?:\]|\[\s*"))', re.MULTILINE)
 _LISTOPS = re.compile(r"^[ \t]*+(?:\d++[ \t]++)?([ \t(]*+\[.*)", re.MULTILINE)
 _LISTOPS_DIGIT = re.compile(r"^\d\t(?=\d[ \t]*$)", re.MULTILINE)
@@ -45,9 +46,7 @@ class Reader:
         self._vocabulary = Vocabulary([symbol.name for symbol in symbols], words=words)
         self._letters = {name: k for k, (name, rank) in enumerate(symbols) if rank == 1}
         self._unspaced = all(len(letter) == 1 for letter in self._letters)
-        self._new_columns = partial(
-            Columns, spellings(outputs), self._vocabulary.index, words, labels
-        )
+        self._new_columns = partial(Columns, outputs, self._vocabulary.index, words, labels)
         self._columns, self._headers = self._new_columns(), 0
 
     def read(self, inputs: Any, name: StrPath | None = None) -> Iterator[Dag]:
@@ -78,16 +77,20 @@ class Reader:
             waiting = len(block) < _TRICKLE and len(held) < BATCH_BYTES
             if block and len(held) < wanted and not waiting:
                 continue
-            chunk = bytes(held[: held.rfind(b"\n") + 1] if block else held)
+            # An input that is cut in two is read again, so cut before an unindented line.
+            whole = not waiting and _BEFORE_INPUT.match(held, len(held) - _TRICKLE)
+            end = whole.end() if whole else held.rfind(b"\n") + 1
+            chunk = bytes(held[:end] if block else held)
             with located(path, after=line):
                 try:
-                    dags = self.text(decode(chunk))
+                    dag = self.text(decode(chunk))
                 except UnclosedError as error:  # Keep that input for the next round.
                     if not block or error.line is None:
                         raise
                     chunk = b"".join(chunk.splitlines(keepends=True)[: error.line - 1])
-                    dags = self.text(decode(chunk))
-            yield from dags
+                    dag = self.text(decode(chunk))
+            if len(dag.roots):
+                yield dag
             del held[: len(chunk)]
             line += chunk.count(b"\n")
             wanted = min(max(self._batch, 2 * len(held)), MAX_INPUT_BYTES + 1)
@@ -95,25 +98,23 @@ class Reader:
                 cause = f"this input is over {MAX_INPUT_BYTES >> 20} MiB long, or is never closed"
                 raise LimitError(cause, path, line + 1)
 
-    def text(self, text: str) -> list[Dag]:
+    def text(self, text: str) -> Dag:
         """One input a line."""
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         position = line = 0
         dags: list[Dag] = []
         while "[" in text and (match := _NODE_LIST.search(text, position)):
-            if before := text[position : match.start()]:
-                with located(after=line):
-                    dags.append(self._lines(before))
-            line += before.count("\n")
             with located(after=line):
+                before = text[position : match.start()]
+                dags += [self._lines(before)] if before else []
+            line += before.count("\n")
+            with located(line=line + 1):
                 nodes, position = _node_list(text, match.end(), self.symbols)
             dags.append(nodes)
             line += text.count("\n", match.start(), position)
-        if position < len(text):
-            with located(after=line):
-                dags.append(self._lines(text[position:]))
-        return [Dag.union(dags)] if dags else []
+        with located(after=line):
+            return Dag.union([*dags, self._lines(text[position:])])
 
     def values(self, inputs: Iterable[Any]) -> Iterator[Dag]:
         """Strings, nested tuples, NLTK trees, node lists, sequences of letters and DAGs."""
@@ -154,7 +155,7 @@ class Reader:
         if text.count("\n") > len(items) > 1:  # Several lines might hold several inputs.
             return Dag.union([self._batch_of(form, [item]) for item in items])
         self._headers = 0
-        dag = Dag.union(self.text(text))
+        dag = self.text(text)
         if len(dag.roots) != len(items) - self._headers:
             raise InputError(f"a string must hold one input, not {len(dag.roots)}")
         return dag
@@ -165,9 +166,8 @@ class Reader:
         labels = self._columns.cut(lines) if "\t" in masked else {}
         self._headers = list(labels.values()).count(None)
         if self.words:
-            return self._words(
-                text, lines[: len(lines) - text.endswith("\n")], labels, masked is text
-            )
+            count = len(lines) - (text[-1:] in ("", "\n"))
+            return self._words(text, lines[:count], labels, masked is text)
         masked = "\n".join(lines) if labels else masked
         if "[" in masked and "[" not in self._vocabulary.initials:
             masked = _LISTOPS.sub(lambda match: match[1].translate(_LISTOPS_BRACKETS), masked)
@@ -197,19 +197,17 @@ class Reader:
 
 
 def _node_list(text: str, start: int, symbols: tuple[Symbol, ...]) -> tuple[Dag, int]:
-    """The input at `start`, and where the next line begins. Its own line counts as the first."""
+    """The input at `start`, and where the next line begins."""
     try:
         nodes, end = json.JSONDecoder().raw_decode(text, start)
-        stop = text.find("\n", end) + 1 or len(text)
-        if (rest := text[end:stop].strip()) and not rest.startswith("#"):
-            raise InputError("text follows the node list; put one input on a line")
-        return from_node_list(nodes, symbols), stop
-    except InputError as error:
-        raise InputError(error.cause, line=1) from None
     except (ValueError, RecursionError) as error:
         cause = getattr(error, "msg", "it is too deep or holds too large a number")
         fault = InputError if text[getattr(error, "pos", 0) :].strip() else UnclosedError
-        raise fault(f"the node list is not valid JSON: {cause}", line=1) from None
+        raise fault(f"the node list is not valid JSON: {cause}") from None
+    stop = text.find("\n", end) + 1 or len(text)
+    if (rest := text[end:stop].strip()) and not rest.startswith("#"):
+        raise InputError("text follows the node list; put one input on a line")
+    return from_node_list(nodes, symbols), stop
 
 
 def _batches(items: Iterable[Any], size: int) -> Iterator[list[Any]]:

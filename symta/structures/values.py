@@ -1,6 +1,7 @@
 """Inputs given as values: node lists, nested tuples, NLTK trees and sequences of letters."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
 from numbers import Integral
 from typing import Any
 
@@ -29,9 +30,11 @@ def from_node_list(nodes: Any, symbols: tuple[Symbol, ...]) -> Dag:
     known = set(symbols)
     for v, (name, below) in enumerate(nodes):
         if below and max(below) >= v:
-            if cycle := _cycle(nodes):
-                path = shortened(" -> ".join(map(str, cycle)))
-                raise InputError(f"the nodes form a cycle: {path} -> {cycle[0]}")
+            try:
+                TopologicalSorter({u: node[1] for u, node in enumerate(nodes)}).prepare()
+            except CycleError as error:
+                path = shortened(" -> ".join(map(str, error.args[1][::-1])))
+                raise InputError(f"the nodes form a cycle: {path}") from None
             raise InputError(f"node {v} comes before its child {max(below)}; list children first")
         if (name, len(below)) not in known:
             raise InputError(f"node {v}: {why_unknown(Symbol(name, len(below)), symbols)}")
@@ -102,13 +105,3 @@ def _parts(item: Any) -> tuple[str, Sequence[Any]]:
     if not isinstance(name, str | Integral):
         raise InputError(f"a tree is a name or (name, *children), not a {type(name).__name__} here")
     return str(name), below
-
-
-def _cycle(nodes: Sequence[Node]) -> list[int]:
-    from graphlib import CycleError, TopologicalSorter
-
-    try:
-        TopologicalSorter({v: below for v, (_, below) in enumerate(nodes)}).prepare()
-    except CycleError as error:
-        return error.args[1][:0:-1]
-    return []

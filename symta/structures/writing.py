@@ -25,11 +25,7 @@ def as_text(dag: Dag, *, words: bool = False, root: int = 0) -> str:
             continue
         name, below = nodes[item]
         pieces.append(quoted(name))
-        if below:
-            stack += [
-                ")",
-                *(part for child in below[:0:-1] for part in (child, ",")),
-                below[0],
-                "(",
-            ]
+        stack += [")"] * bool(below)
+        for k in reversed(range(len(below))):
+            stack += [below[k], "," if k else "("]
     return "".join(pieces)

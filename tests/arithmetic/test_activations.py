@@ -115,4 +115,4 @@ def test_step_is_equation_1():
 
 def test_unknown_activation_is_refused():
     with pytest.raises(InputError, match="choose from logistic"):
-        activation_named("relu")
+        activation_named("swish")

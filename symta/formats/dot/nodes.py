@@ -159,7 +159,7 @@ def _without_twins(drawn: Drawing) -> Drawing:
                 raise InputError(f"node {name} is none of the diagram's states", line=node.line)
             same[name] = twins[0]
     edges = [
-        edge._replace(tail=same[edge.tail], head=same[edge.head])
+        Edge(same[edge.tail], same[edge.head], edge.attributes, edge.line)
         for edge in drawn.edges
         if edge.tail in same and edge.head in same
     ]
@@ -185,14 +185,14 @@ def _visible_edges(graph: Graph, notes: list[str]) -> list[Edge]:
     """The edges as their arrows point in the picture."""
     edges, hidden = [], []
     for edge in graph.edges:
+        direction = edge.attributes["dir"].lower() if "dir" in edge.attributes else ""
         if "style" in edge.attributes and _is_hidden(edge.attributes):
             hidden += [edge.line] * bool(label_of(edge.attributes))
-            continue
-        direction = edge.attributes.get("dir", "").lower()
-        if direction != "back":
+        elif direction in ("back", "both"):
+            edges += [edge] * (direction == "both")
+            edges.append(Edge(edge.head, edge.tail, edge.attributes, edge.line))
+        else:
             edges.append(edge)
-        if direction in ("back", "both"):
-            edges.append(edge._replace(tail=edge.head, head=edge.tail))
     if hidden:
         notes.append(f"invisible edges are not transitions, though line {hidden[0]} has a label")
     return edges

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RULES
 
@@ -49,7 +51,7 @@ class Node(NamedTuple):
     line: int
 
 
-class Edge(NamedTuple):
+class Edge(Struct, frozen=True, gc=False):  # A large file has millions.
     tail: str
     head: str
     attributes: Attributes  # Edges share these; never change one.
