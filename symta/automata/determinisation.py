@@ -47,9 +47,9 @@ def determinise(
             progress(len(construction.subsets), reported := spent)
         return steps
 
-    useful = _useful(
-        accepting, _continued(accepting, tables, empty, spend) if len(empty) else tables
-    )
+    if len(empty):
+        tables = _continued(accepting, tables, empty, spend)
+    useful = _useful(accepting, tables)
     construction, reduction, lead = Construction(*useful), _reduced(*useful), 0
     try:
         for steps in construction.explore():
@@ -70,9 +70,8 @@ def _continued(
     onward = defaultdict(list)
     for source, target in empty.tolist():
         onward[source].append(target)
-    matters = set(
-        joined([np.flatnonzero(accepting), *(t[:, :-1].ravel() for t in tables)]).tolist()
-    )
+    matters = accepting.copy()
+    matters[joined(table[:, :-1].ravel() for table in tables)] = True
 
     @cache
     def closure(target: int) -> list[int]:
@@ -81,7 +80,7 @@ def _continued(
             queue += [q for q in onward[state] if q not in seen]
             seen.update(onward[state])
         spend(sum(4 + len(onward[state]) for state in queue))
-        return [q for q in queue if q in matters]
+        return [q for q in queue if matters[q]]
 
     def continued(table: Indices) -> Iterator[int]:
         for *children, target in table.tolist():

@@ -38,9 +38,8 @@ class Theorem:
     def _silent(self, dag: Dag, output: Indices) -> Flags:
         """The nodes of whose outputs the claim says nothing."""
         problem, leaf = self.certificate.problem, np.diff(dag.offsets) == 0
-        return (output == UNDEFINED) & (problem.scope == "outputs") | leaf & (
-            not problem.empty_word
-        )
+        undefined = (output == UNDEFINED) & (problem.scope == "outputs")
+        return undefined if problem.empty_word else undefined | leaf
 
     def cut(self, dag: Dag, states: Interval, outputs: Interval) -> tuple[Interval, Interval]:
         """Every node's enclosures, intersected with the invariant and with the tolerance."""

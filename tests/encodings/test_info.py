@@ -57,7 +57,7 @@ def test_json_gives_the_notes_and_the_paper_s_gain(shared):
 
 def test_names_cannot_steer_the_terminal(tmp_path):
     path = tmp_path / "a.dot"
-    path.write_text('digraph { __start0 -> a; a [shape=doublecircle]; a -> a [label="x&#27;[2J"]; }')
+    path.write_text('digraph { __start -> a; a [shape=doublecircle]; a -> a [label="x&#27;[2J"]; }')
     result = run(path)
     assert result.exit_code == 0 and "\x1b" not in result.stdout and r"\x1b[2J" in result.stdout
 

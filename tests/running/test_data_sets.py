@@ -23,6 +23,7 @@ TOMITA = "example:tomita4"
         "\ufeffword\tlabel\n100\taccept\t\n000\taccept\n# a\tnote\n\taccept\n0\taccept # too\n",
         '"1 0 0"\t"1.0"\n"000"\t"1"\n""\t"1"\n"0"\t"1"\n',
         "1\t1 0 0\n1\t0 0 0\n1\t\n1\t0\n",
+        "sequence\tis_member\n100\tTrue\n000\tTrue\n\tTrue\n0\tTrue\n",
         "Target\tSource\nyes\t100\nyes\t000\nyes\t\nyes\t0\n",
     ],
 )
@@ -68,6 +69,15 @@ def test_trees_with_the_label_on_either_side(header, order):
     assert (found, found.labelled, found.agree) == (["2", "1", "1", "0", "2", "1"], 4, 3)
     with pytest.raises(InputError, match="the label 'n/a'"):
         symta.run("example:arithmetic", text + "\n" + "\t".join(("-(1)", "n/a")[::order]))
+
+
+@pytest.mark.parametrize("tree", ["(+\n  1\n  (- 2)\n)\n", "(+\n1\n(- 2))\n", "+(1,\n\t-(2))\r\n"])
+def test_trees_that_span_lines_and_batches(tree):
+    reader = Reader(symta.example("arithmetic").symbols, False, batch=5000)
+    dags = list(reader.read(tree * 3000))
+    assert len(dags) > 3 and symta.run("example:arithmetic", dags) == ["2"] * 3000
+    with pytest.raises(InputError, match=f"line {3000 * tree.count(chr(10)) + 1}: unknown"):
+        list(reader.read(tree * 3000 + "(+ 1 x)\n" + tree * 3000))
 
 
 @pytest.mark.parametrize("seed", range(60))
