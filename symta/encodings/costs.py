@@ -45,6 +45,7 @@ class Info:
 
 
 def info(automaton: AutomatonLike) -> Info:
+    """What was read, and the size of the network under each encoding."""
     automaton = load(automaton)
     ranks = [s.rank for s in automaton.symbols if not (automaton.words and s == START)]
     accepting = int((automaton.state_outputs == ACCEPT).sum())
