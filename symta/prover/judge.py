@@ -9,20 +9,18 @@ from symta.certificates.model import Certificate, Origin, Problem
 from symta.checker.schema import Boxes, Conditions, Proof, Refutation
 from symta.networks.weights import PaperNetwork
 from symta.prover.learned.search import LearnedSearch
-from symta.prover.one_hot.bounds.ellipsoids import takes_ellipsoids
 from symta.prover.one_hot.claims import goal_for, prove
 from symta.prover.one_hot.search.bands import BandSearch
 from symta.prover.one_hot.search.boxes import BoxSearch
 from symta.prover.one_hot.search.closure import Goal, Search
 from symta.prover.one_hot.search.cover import CoverSearch
-from symta.prover.one_hot.search.ellipsoids import EllipsoidSearch
 from symta.prover.one_hot.search.gain import Effort, Progress
 from symta.prover.one_hot.search.layouts import plain_layout, sliced_layout
 from symta.prover.options import Options
 from symta.prover.refute.refutation import FIRST_LEG, QUICK, STEADY, THOROUGH, Refuter
 
 NEARLY_HALF = 0.499
-HEIGHT_BUDGET = 10**10
+HEIGHT_BUDGET = 7 * 10**9
 
 Finding = tuple[Proof, ...] | Refutation | None
 
@@ -90,21 +88,11 @@ def _by_cover(trial: Trial, budget: int) -> Finding:
     return proofs
 
 
-def _by_ellipsoids(trial: Trial, budget: int) -> Finding:
-    if not (takes_ellipsoids(trial.problem) and trial.cover.is_affordable):
-        return None
-    return prove(trial.problem, [EllipsoidSearch(trial.problem)], trial.options)
-
-
 def _by_cells(trial: Trial, budget: int) -> Finding:
     proofs, refuter = trial.learned.prove(budget), trial.refuter
     if not proofs and (met := trial.learned.closest) and met[0] <= refuter.clear:
         return refuter.robust(met[1], refuter.clear)
     return proofs
-
-
-def _is_graph(problem: Problem) -> bool:
-    return not _is_papers(problem)
 
 
 def _is_one_hot(problem: Problem) -> bool:
@@ -136,10 +124,9 @@ ATTEMPTS = (
     Attempt("splitting the boxes", _by_slices, 6_000_000, _is_one_hot),
     Attempt("splitting the boxes", _by_slices, 40_000_000, _is_one_hot),
     Attempt("seeking regions from the network", _by_cover, 100_000_000, _is_papers),
-    Attempt("seeking ellipsoids from the network", _by_ellipsoids, 0, _is_papers),
-    Attempt("seeking regions from the network", _by_cells, 2 * 10**9, _is_graph),
+    Attempt("seeking ellipsoids from the network", _by_cells, 2 * 10**9, _is_trained),
     Attempt("seeking a counterexample", _by_counterexample, THOROUGH),
-    Attempt("refining the regions", _by_cells, 28 * 10**9, _is_graph),
+    Attempt("refining the ellipsoids", _by_cells, 22 * 10**9, _is_trained),
     Attempt("seeking regions from the network", _by_cover, 800_000_000, _is_papers),
     Attempt("seeking a counterexample", _by_counterexample, 2 * THOROUGH, _is_trained),
 )
@@ -155,7 +142,7 @@ def judge(problem: Problem, options: Options, progress: Progress) -> Certificate
         if found:
             return Certificate("proved", problem, None, found)
     bounded: tuple[Proof, ...] = ()
-    if problem.scope == "outputs":
+    if _is_trained(problem):
         progress("proving it up to a height")
         bounded = trial.learned.prove_to_a_height(HEIGHT_BUDGET * options.effort)
     origin = Origin(reason=_reason(trial), closest=trial.refuter.closest())
@@ -164,7 +151,7 @@ def judge(problem: Problem, options: Options, progress: Progress) -> Certificate
 
 def _reason(trial: Trial) -> str:
     problem, options = trial.problem, trial.options
-    if _is_graph(problem):
+    if _is_trained(problem):
         return f"no counterexample was found, and no invariant closed: {trial.learned.obstacle()}"
     if not trial.searches:
         return "no counterexample was found, and the network is too large for any invariant here"

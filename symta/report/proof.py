@@ -11,7 +11,7 @@ import numpy as np
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.automata.machine import UNDEFINED
 from symta.certificates.model import Problem
-from symta.checker.schema import Bands, Boxes, Cover, Ellipsoids, Proof
+from symta.checker.schema import Bands, Boxes, Cover, Proof
 from symta.networks.weights import by_argmax
 from symta.prover.one_hot.obligations import Obligation, tested_obligations
 from symta.report.exhibits import Exhibit, Row, Table, heads
@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 def proof_exhibits(problem: Problem, proof: Proof) -> dict[str, Exhibit | None]:
     invariant = proof.invariant
-    one_hot = isinstance(invariant, Bands | Boxes | Ellipsoids)
+    one_hot = isinstance(invariant, Bands | Boxes)
     obligations = tested_obligations(problem, proof) if one_hot else []
     exhibits: dict[str, Exhibit | None] = {"obligations": obligations_table(problem, obligations)}
     if isinstance(invariant, Boxes | Cover):

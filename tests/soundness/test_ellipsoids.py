@@ -10,17 +10,14 @@ from copy import deepcopy
 from fractions import Fraction
 from functools import cache
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-import symta
-from symta.certificates.storage import decode, encode
 from symta.checker.schema import Ellipsoids
 from symta.checker.verify import check
-from symta.prover.one_hot.obligations import holds
 from tests.checker.tampering import altered
-from tests.prover.test_ellipsoids import ENDS_IN_B, turning
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -32,6 +29,7 @@ CURVES = {
 NETWORKS = [("high-order", g, g) for g in ("logistic", "tanh")]
 NETWORKS += [("first-order", *pair) for pair in product(CURVES, ("logistic", "argmax"))]
 CASES = [(*network, kind) for network in NETWORKS for kind in ("moore", "sink", "mealy")]
+STORED = Path(__file__).parents[1] / "fixtures/version-1/proved-outputs-ellipsoids.json"
 HAIR = 1e-7
 REST = 7  # Regions 0 to 6 hold the words of up to two letters, and this one holds all the others.
 
@@ -270,11 +268,6 @@ def checked(record):
     return check(json.dumps(record).encode())
 
 
-def prover_accepts(record):
-    certificate = decode(json.dumps(record).encode())
-    return holds(certificate.problem, certificate.proofs[0])
-
-
 def regions_of(record):
     return record["proofs"][0]["invariant"]["regions"]
 
@@ -308,7 +301,6 @@ def test_a_shape_is_refused_just_past_the_edge_in_any_direction(case):
         dent = np.outer(Q @ v, Q @ v) / (v @ Q @ v)
         regions_of(record)[k]["shape"] = triangle(Q - 2 * HAIR * dent)
         assert f"may leave region {k}" in checked(record).reason
-        assert not prover_accepts(record)
 
 
 @every_case
@@ -319,19 +311,24 @@ def test_a_margin_is_refused_just_past_the_edge(case, seed):
     assert "may miss the margin" in checked(record).reason
 
 
-@every_case
-def test_the_prover_draws_nearly_the_same_line(case):
-    record = at_the_edge(case)
-    record["proofs"][0]["claims"][0]["weight_radius"] -= 1e-4
-    assert prover_accepts(record)
-    assert not prover_accepts(scaled(record, {6: 0.9}))
-    record["proofs"][0]["margin"] += 0.002
-    assert not prover_accepts(record)
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda found: found["targets"].pop(), "targets has"),
+        (lambda found: found["targets"][0].__setitem__(0, -1), "targets has a number outside"),
+        (lambda found: found["regions"][0]["shape"].pop(), "shape has"),
+        (lambda found: found["regions"][0]["centre"].pop(), "centre has"),
+        (lambda found: found["regions"][0].update(label=9), "label has a number outside"),
+    ],
+)
+def test_a_malformed_invariant_is_named(change, reason):
+    record = json.loads(STORED.read_bytes())
+    change(record["proofs"][0]["invariant"])
+    assert reason in checked(record).reason
 
 
-@pytest.mark.parametrize("architecture", ["first-order", "high-order"])
-def test_a_found_proof_is_true_when_shrunk_as_far_as_the_checker_allows(architecture):
-    record = json.loads(encode(symta.certify(ENDS_IN_B, weights=turning(architecture))))
+def test_a_stored_proof_is_true_when_shrunk_as_far_as_the_checker_allows():
+    record = json.loads(STORED.read_bytes())
     record["proofs"] = record["proofs"][-1:]
     Oracle(record).assert_true()
     for k in range(len(regions_of(record))):
@@ -458,10 +455,9 @@ def test_no_extreme_number_in_an_invariant_crashes_or_proves_a_falsehood(case):
     ):
         record = at_the_edge(case)
         regions_of(record)[k][field][0] = value
-        if result := checked(record):
+        if checked(record):
             with np.errstate(over="ignore"):
                 Oracle(record).assert_true()
-        assert result or not prover_accepts(record)
 
 
 @pytest.mark.parametrize("case", [FIRST, HIGH, MEALY])

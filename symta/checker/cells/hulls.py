@@ -23,7 +23,7 @@ def hulls(images: Images, groups: Indices, room: float, floor: float = 0.0) -> R
         for part in (slice(start, start + step) for start in range(0, len(a) if m else 0, step)):
             shapes[a[part]] = _above_both(shapes[a[part]], shapes[b[part]])
     low, high, shapes = low[firsts], high[firsts], shapes[firsts] * (1 + room)
-    diagonal(shapes)[:] += (2e-5 + room / (3 * m + 1)) * diagonal(shapes).sum(1, keepdims=True)
+    diagonal(shapes)[:] += (8e-6 + room / (10 * m + 1)) * diagonal(shapes).sum(1, keepdims=True)
     diagonal(shapes)[:] += np.square(floor / radii[:, None]) / (m + 1)
     factors = np.linalg.cholesky(shapes) * radii.astype(images.shapes.dtype)[:, None, None]
     typical = lengths(high - low)[:, None] / (low.shape[1] + 1) ** 0.5
@@ -56,7 +56,7 @@ def _above_both(a: Floats, b: Floats) -> Floats:
     d = b - a
     norms = lengths(lengths(d)) * 1.01 + 1e-20
     sign = d / norms[:, None, None]
-    least = unresolved = 0.2 / max(d.shape[1], 20)  # Eigenvalues from here on tend to 1.
+    least = unresolved = 0.1 / max(d.shape[1], 20)  # Eigenvalues from here on tend to 1.
     while least < 0.98:
         rate = (3 / (1 + least + least**2)) ** 0.5
         factor = sign @ sign

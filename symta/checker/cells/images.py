@@ -13,7 +13,7 @@ from symta.checker.records import Floats, Indices
 from symta.checker.setting import Setting, require
 
 MOST_NUMBERS = 2**26  # In the blocks of one node, in a cell's matrices, or in a set of regions.
-_AT_ONCE = 2**21  # Numbers in the blocks of one batch.
+_AT_ONCE = 2**22  # Numbers in the blocks of one batch.
 _LEAST_WEIGHT = 2.0**-40
 
 

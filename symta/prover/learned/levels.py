@@ -9,7 +9,7 @@ from symta.checker.cells.images import MOST_NUMBERS, Cells, Images
 from symta.checker.cells.obligations import has_leaves, hull_work, next_level, numbers_in, stacked
 from symta.checker.schema import Levels
 from symta.checker.setting import Rejected
-from symta.prover.learned.refinement import ball
+from symta.prover.learned.splitting import ball
 
 HIGHEST = 1000
 FEWEST_REGIONS, GROWTH = 8, 6
@@ -58,7 +58,9 @@ def _climb(cells: Cells, margin: float, count: int, budget: float) -> Climb:
                 break
             margins.append(float(least))
             levels.append(_merged(images, needed, count))
-            work += edges * (hull_work(cells) + min(count, edges) * cells.width // 8)
+            work += edges * hull_work(cells) + min(count, edges) * (
+                20_000 + edges * (3 + cells.width // 8)
+            )
             regions = next_level(cells, images, levels[-1])
         except Rejected:
             break
@@ -68,7 +70,8 @@ def _climb(cells: Cells, margin: float, count: int, budget: float) -> Climb:
 def _merged(images: Images, needed: Indices, count: int) -> Indices:
     """Targets by the farthest-point rule: about `count` groups, and at least one for each state."""
     edges, targets = np.flatnonzero(needed), np.full(len(needed), -1)
-    points, states = ball(images, edges)[0], images.states[edges]
+    # Far from 0, where ReLU units and LSTM cells may go, only relative distances matter.
+    points, states = 4 * np.arcsinh(ball(images, edges)[0] / 4), images.states[edges]
     squares, gaps = (points**2).sum(axis=1), np.full(len(edges), np.inf)
     members = {state: np.flatnonzero(states == state) for state in np.unique(states)}
     near = {state: points[own].astype(np.float32) for state, own in members.items()}

@@ -3,6 +3,9 @@
 A wide region's image gains a remainder that grows as the square of its width, and on a cycle that
 runs away. So an edge whose remainder or margin is too poor *fails*: its image is drawn in towards
 its real point, and the merges upstream that are most to blame for its width are undone.
+
+On a cycle that barely contracts, wide regions can keep each other wide although narrow ones would
+close. While many edges keep failing, all images are therefore drawn in from time to time.
 """
 
 import numpy as np
@@ -14,16 +17,17 @@ from symta.checker.cells.images import Cells, Images, Regions, rows
 from symta.checker.cells.obligations import hull_work
 from symta.checker.schema import Cover
 from symta.prover.learned.landmarks import NONE, Landmarks
+from symta.prover.learned.splitting import ball, centres_of, places, splits
 
-CURVATURE = 0.15  # An edge fails if its remainder passes this share of its children's sizes.
+CURVATURE = 0.15  # At first, an edge fails if its remainder passes this share of its children.
 NEGLIGIBLE = 0.05  # A size that is added to the children's in that test.
-DRAWN_IN = 0.3  # What a failing edge's image is scaled by.
-ROOM, FLOOR = 0.015, 1e-3  # What a region has to spare, so that growth comes to an end.
-PATIENCE = 15  # Rounds without a failure, after which the room has doubled.
+DRAWN_IN, DRAWN_FAR = 0.3, 0.03  # What a failing image is scaled by, if many fail and if few do.
+ROOM, FLOOR = 0.012, 1e-3  # What a region has to spare, so that growth comes to an end.
+PATIENCE = 25  # Rounds without a failure, after which the room has doubled.
 OVERSIZE = 1.15  # A region this much larger than its images need is made anew.
 NEARER = 0.5  # An edge moves to a region that is this much nearer than its target.
-SIZE_WEIGHT = 0.3  # How much a difference in size counts as distance.
-SPLITS = 1.0
+RESTART_ROUNDS, RESTART_GROWTH = 35, 1.4  # Both must pass between restarts.
+STRICTER = 0.85  # What a restart multiplies the curvature allowed by.
 ROUND_WORK = 600_000
 
 
@@ -39,7 +43,8 @@ class Refinement:
         self.sizes, self.radii = np.zeros((2, most_regions + 1))
         self.loads = np.zeros(most_edges)  # An edge fails if its load passes 1.
         self.changed, self.known = np.zeros(most_regions + 1, bool), 0
-        self.work = self.calm = 0
+        self.work = self.calm = self.rounds = self.restarted = 0
+        self.curvature = CURVATURE
         self.obstacle: str | None = None  # Why more work would be wasted.
 
     def close(self, margin: float, most_work: float) -> bool:
@@ -58,7 +63,8 @@ class Refinement:
 
     @property
     def margin(self) -> float:
-        return float(self.images.margins[: self.known].min())
+        needed = ~self.cells.is_silent(self.landmarks.states)
+        return float(self.images.margins[: self.known][needed].min(initial=np.inf))
 
     def cover(self) -> Cover:
         marks, m = self.landmarks, len(self.cells.scales)
@@ -72,13 +78,18 @@ class Refinement:
     @np.errstate(all="ignore")
     def _round(self, margin: float) -> bool:
         marks = self.landmarks
-        stale = self.changed[marks.children].sum(axis=1) > 0
+        many = (self.loads[: self.known] > 1).sum() > 2 + self.known / 500
+        restart = self._restart_is_due(many)
+        stale = self.changed[marks.children].sum(axis=1) + restart > 0
         stale[self.known :], self.known, self.changed[:] = True, len(stale), False
         self.work += ROUND_WORK + 100 * self.known
-        outside = self._evaluate(np.flatnonzero(stale), margin)
+        outside = self._evaluate(
+            np.flatnonzero(stale), margin, DRAWN_IN if many else DRAWN_FAR, restart
+        )
         failing = int((self.loads[: self.known] > 1).sum())
-        if not (failing or len(outside)):
+        if not (failing or len(outside) or restart):
             return True
+        self.changed[: len(marks)] = restart
         self.calm = 0 if failing else self.calm + 1
         self._route(outside)
         if self.calm < PATIENCE:
@@ -95,7 +106,15 @@ class Refinement:
             self._rebuild(np.flatnonzero(self.changed))
         return False
 
-    def _evaluate(self, stale: Indices, margin: float) -> Indices:
+    def _restart_is_due(self, many: bool) -> bool:
+        self.rounds += not self.calm
+        grown = len(self.landmarks) > RESTART_GROWTH * self.restarted
+        if due := bool(self.rounds > RESTART_ROUNDS and grown and many):
+            self.rounds, self.restarted = 0, len(self.landmarks)
+            self.curvature = max(STRICTER * self.curvature, CURVATURE / 3)
+        return due
+
+    def _evaluate(self, stale: Indices, margin: float, drawn: float, restart: bool) -> Indices:
         """Find the images anew, and return the edges whose targets do not hold them."""
         cells, marks, outside = self.cells, self.landmarks, [stale[:0]]
         for symbol, rank in enumerate(cells.setting.ranks):
@@ -106,10 +125,11 @@ class Refinement:
                 images = cells.above(symbol, self.regions, children)
                 needed = ~cells.is_silent(images.states)
                 load = images.curvature / (self.sizes[children].sum(axis=1) + NEGLIGIBLE)
-                load = np.maximum(load / CURVATURE * bool(rank), 1.5 * ~(images.margins > margin))
+                load = np.where(images.margins > margin, load / self.curvature * bool(rank), 1.5)
                 self.loads[edges] = load = np.where(needed, np.nan_to_num(load, nan=1.5), 0)
-                if (load > 1).any():
-                    images = _drawn_in(images, marks.points[edges], cells.scales, load)
+                if ((load := np.maximum(load, 2 * restart)) > 1).any():
+                    shares = np.where(load > 1, drawn / load, 1)
+                    images = _drawn_in(images, marks.points[edges], cells.scales, shares)
                 for column, values in zip(self.images, images, strict=True):
                     column[edges] = values
                 outside.append(edges[needed & ~self._held(images, marks.targets[edges])])
@@ -140,7 +160,7 @@ class Refinement:
             if not len(own):
                 self._found(edges, edges[0])
                 continue
-            points, centres = _places(*ball(self.images, edges)), self._places(own)
+            points, centres = places(*ball(self.images, edges)), self._places(own)
             nearest = own[((centres**2).sum(axis=1) / 2 - points @ centres.T).argmin(axis=1)]
             new, old = (lengths(points - self._places(k)) for k in (nearest, targets[edges]))
             moves = (targets[edges] == NONE) | (new < NEARER * old)
@@ -148,36 +168,14 @@ class Refinement:
             self.work += 100_000 + points.size * len(own) // 10
 
     def _split(self, failing: int) -> None:
-        """Blame flows back from failing edges' children, along the images that reach farthest."""
-        marks, count = self.landmarks, len(self.landmarks)
+        marks = self.landmarks
         edges = np.flatnonzero(marks.targets != NONE)
-        targets, children, load = marks.targets[edges], marks.children[edges], self.loads[edges]
-        centres, own = ball(self.images, edges)
-        middles, radii = balls(centres, own, targets)
-        reach = own + lengths(centres - middles[targets])
-        shares = (reach / radii[targets]) ** 8 + 1e-30
-        shares *= 0.9 * own / radii[targets] / np.bincount(targets, shares)[targets]
-        parts = self.radii[children] + 1e-30
-        parts /= parts.sum(axis=1, keepdims=True)
-        largest, source = np.zeros(count), np.zeros(count + 1)
-        np.maximum.at(largest, targets, own)
-        np.maximum.at(source, children, (np.minimum(load, 1) ** 4 * (load > 0.7))[:, None] * parts)
-        blame, senders = source[:count], children.ravel() % (count + 1)
-        for _ in range(12):
-            passed = ((blame[targets] * shares)[:, None] * parts).ravel()
-            blame = (source + np.bincount(senders, passed, count + 1))[:count]
-        gains = blame * (1.02 - largest / radii) * (np.bincount(targets) > 1)
-        chosen = np.argsort(-gains)[: int(min(count / 5 + 2, SPLITS * failing + 3 + count / 100))]
-        self.work += 12 * centres.size + 200 * len(edges) + 60_000 * len(chosen)
-        for region in chosen[gains[chosen] > gains.max() / 10]:
-            members = np.flatnonzero(targets == region)
-            points = _places(centres[members], own[members])
-            first = lengths(points - points[reach[members].argmax()])
-            side = first < lengths(points - points[first.argmax()])
-            if (side := side != side[edges[members] == marks.founders[region]]).any():
-                typical = lengths(points[side] - points[side].mean(axis=0)).argmin()
-                self._found(edges[members[side]], edges[members[side][typical]])
-                self.changed[region] = True
+        most = int(min(len(marks) / 5 + 2, 0.6 * failing + 3 + len(marks) / 100))
+        self.work += len(edges) * (12 * self.cells.width + 300) + 60_000 * most
+        images, loads = ball(self.images, edges), self.loads[edges]
+        for region, members, founder in splits(marks, edges, images, self.radii, loads, most):
+            self._found(members, founder)
+            self.changed[region] = True
 
     def _found(self, members: Indices, founder: int) -> None:
         if len(self.landmarks) < self.most_regions:
@@ -200,7 +198,9 @@ class Refinement:
             return
         self.radii[chosen] = balls(*ball(self.images, edges), groups)[1]
         self.sizes[chosen] = sizes = lengths(lengths(regions.factors)) + np.float32(1e-30)
-        factors = (regions.factors / sizes[:, None, None]).astype(np.float16) * sizes[:, None, None]
+        unit = regions.factors / sizes[:, None, None]
+        split = unit * (2**13 + 1)  # Veltkamp's rounding to float16's bits, which is much faster.
+        factors = (split - (split - unit)) * sizes[:, None, None]
         low, high, centres = (part.astype(np.float32) for part in regions[1:4])
         low, high = np.nextafter(low, -np.inf), np.nextafter(high, np.inf)
         rounded = regions.states, low, high, centres, factors
@@ -211,31 +211,10 @@ class Refinement:
         return np.flatnonzero(np.isin(self.landmarks.targets, regions[regions != NONE]))
 
     def _places(self, regions: Indices) -> Floats:
-        return _places(_centres(self.regions, regions), self.radii[regions])
+        return places(centres_of(self.regions, regions), self.radii[regions])
 
 
-def ball(images: Images, chosen: Indices) -> tuple[Floats, Floats]:
-    """The centres and the radii that stand for images where only distances matter."""
-    if images.centres.shape[1]:
-        return images.centres[chosen], images.totals[chosen]
-    return _centres(images, chosen), lengths(images.high[chosen] - images.low[chosen]) / 2
-
-
-def _centres(sets: Images | Regions, chosen: Indices) -> Floats:
-    return (
-        sets.centres[chosen]
-        if sets.centres.shape[1]
-        else (sets.low[chosen] + sets.high[chosen]) / 2
-    )
-
-
-def _places(centres: Floats, radii: Floats) -> Floats:
-    return np.column_stack([centres, SIZE_WEIGHT * radii])
-
-
-def _drawn_in(images: Images, points: Floats, scales: Floats, loads: Floats) -> Images:
-    share = np.where(loads > 1, DRAWN_IN / loads, 1)
-
+def _drawn_in(images: Images, points: Floats, scales: Floats, share: Floats) -> Images:
     def drawn(values: Floats, towards: Floats) -> Floats:
         return towards + (values - towards) * share[:, None]
 

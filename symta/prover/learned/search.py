@@ -22,7 +22,7 @@ from symta.prover.one_hot.bounds.tolerance import eps_for, eps_within, margin_fo
 from symta.prover.options import Options
 
 FILE_BYTES = 18_000_000  # For the network and the regions; a larger effort allows more.
-MEMORY_BYTES = 700_000_000  # For the images; likewise.
+MEMORY_BYTES = 350_000_000  # For the images; likewise.
 BOXES_FOR_WORDS, BOXES_FOR_TREES = 0.03, 0.25  # Shares of a budget.
 MOST_REGIONS = 2**16
 RADII = tuple(nextafter(10.0**-k, inf) for k in range(7, 1, -1))

@@ -11,9 +11,7 @@ import numpy as np
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
 from symta.certificates.model import Problem
-from symta.checker.schema import Bands, Boxes, Conditions, Ellipsoids, Invariant, Proof
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
-from symta.prover.one_hot.bounds import ellipsoids
+from symta.checker.schema import Bands, Boxes, Conditions, Invariant, Proof
 from symta.prover.one_hot.bounds.architectures import Bounds, alike_symbols, bounds_for
 from symta.prover.one_hot.bounds.images import Images, Unruled, enumerated
 from symta.prover.one_hot.bounds.regions import (
@@ -23,7 +21,7 @@ from symta.prover.one_hot.bounds.regions import (
     signed_bounds_of,
 )
 from symta.prover.one_hot.bounds.tolerance import eps_for
-from symta.prover.one_hot.bounds.tuples import outputs_of, ruled, states_of, unruled
+from symta.prover.one_hot.bounds.tuples import ruled, states_of, unruled
 from symta.structures.symbol import Symbol
 
 COMPARISONS_AT_ONCE = 2**22
@@ -82,9 +80,7 @@ def obligations_of(problem: Problem, proof: Proof) -> list[Obligation]:
     with np.errstate(invalid="ignore", over="ignore"):
         if isinstance(proof.invariant, Bands):
             return list(_of_bands(bounds_for(problem), proof.invariant, proof.margin, conditions))
-        if isinstance(proof.invariant, Ellipsoids):
-            return list(_of_ellipsoids(problem, proof.invariant, proof.margin, conditions))
-        assert isinstance(proof.invariant, Boxes), "a graph's invariants are left to the checker"
+        assert isinstance(proof.invariant, Boxes), "the other invariants are left to the checker"
         # One hull for all the tuples of a label is enough unless they land in different regions.
         bounds = bounds_for(problem)
         for merged in (True, False):
@@ -117,36 +113,6 @@ def _of_bands(
     if bounds.readout_load is not None:
         room, above, below = map(_least, outputs)
         yield Obligation(None, outputs.shape[2], room, above, -below)
-
-
-def _of_ellipsoids(
-    problem: Problem, found: Ellipsoids, margin: float, conditions: Sequence[Conditions]
-) -> Iterator[Obligation]:
-    if not ellipsoids.takes_ellipsoids(problem):
-        yield Obligation(None, 0, -np.inf, -np.inf, np.inf)
-        return
-    network, letters = problem.network, ellipsoids.Letters(problem, conditions)
-    sets = ellipsoids.linear(network.activation, found.centres, found.shapes)
-    states = states_of(problem, found.labels)
-    for k, (symbol, targets) in enumerate(zip(network.symbols, found.targets, strict=True)):
-        children = sets if symbol.rank else ellipsoids.LEAF
-        labels, outputs = np.empty((2, len(targets)), dtype=np.int64)
-        for block in ruled(problem, k, states), unruled(problem, k, states):
-            rows = block.children.sum(axis=1)
-            labels[rows], outputs[rows] = block.labels, block.outputs
-        images = letters.images(k, children, found.centres[targets])
-        room = np.where(
-            found.labels[targets] == labels, ellipsoids.room(found.shapes[targets], images), -np.inf
-        )
-        high = low = np.inf
-        if isinstance(network, HighOrderNetwork):
-            high, low = map(_least, letters.margins(k, children, outputs))
-        yield Obligation(
-            symbol, len(targets), _least(room, high - margin, low - margin), high, -low
-        )
-    if isinstance(network, FirstOrderNetwork):
-        high, low = map(_least, letters.margins(None, sets, outputs_of(problem, found.labels)))
-        yield Obligation(None, len(states), _least(high, low) - margin, high, -low)
 
 
 def _of_boxes(
