@@ -150,7 +150,8 @@ class Cells:
 
         reach = sum((lengths(own(b) - b) for b in z.blocks.values()), own(z.radius) + z.radius)
         leads = np.maximum(own(z.centre) - z.centre - reach, own(z.low) - z.high)
-        leads -= SLOP * (own(z.size) + z.size)
+        loss = SLOP * z.size + self.run.step * z.magnitude  # Storing two logits can tie them.
+        leads -= own(loss) + loss
         return np.where(right, np.inf, leads).min(axis=1, initial=np.inf)
 
     def _ellipsoid(self, x: Form, rank: int, dtype: Any) -> tuple[Floats, ...]:

@@ -193,7 +193,8 @@ def _blend(z: Form, a: Form, b: Form, run: Run) -> Form:
 def _activation(function: str, z: Form, run: Run) -> Form:
     slope, below, above, low, high = strip(function, z.low, z.high)
     centre, radius = slope * z.centre + (below + above) / 2, slope * z.radius + (above - below) / 2
-    error = 0.0 if function == "relu" else run.delta + run.u_s * np.maximum(-low, high)
+    # relu is exact, but storing its result rounds an input that was kept wide.
+    error = run.step * high if function == "relu" else run.delta + run.u_s * np.maximum(-low, high)
     blocks = combined((slope, z.blocks))
     return run.form(Bounds(centre, blocks, radius, low, high, 2 * z.size, error))
 

@@ -90,7 +90,7 @@ def _attack(record, proof, run, eps, rng):
     silent = automaton["sink"] if [*automaton["state_outputs"], -1][automaton["sink"]] < 0 else -1
     if regions is not None:
         chosen, x = regions.points(rng)
-        x = run.stored(x)
+        x = run.vectors(x)
         kept = regions.hold(chosen, x.double().numpy())
         pools.append(Nodes(regions.states[chosen[kept]], chosen[kept], x[kept]))
     for height in range(2 if regions is not None else proof["height"] + 1):
@@ -105,7 +105,7 @@ def _attack(record, proof, run, eps, rng):
             states, outputs = np.broadcast_to(result, (count, 2)).T
             vectors, logits = run.node(symbol, [below.vectors[t] for t in tuples], count)
             if rank or record.get("empty_word", True):
-                _require_right(record, proof["margin"], eps, logits, outputs)
+                _require_right(record, proof["margin"], eps, logits.to(run.dtype), outputs)
             kept, targets = states != silent, np.zeros(count, int)
             if regions is not None:
                 targets += regions.targets[symbol][*(below.regions[t] for t in tuples)]

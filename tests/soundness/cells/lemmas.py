@@ -169,7 +169,8 @@ class Lemma7:
     def activation(self, name, z):
         slope, below, above, *ends = strip(name, z.low, z.high)
         c, e = slope * z.c + (below + above) / 2, slope * z.e + (above - below) / 2
-        error = (self.t.delta + self.t.u_s * np.abs(ends).max(axis=0)) * (name != "relu")
+        most = np.abs(ends).max(axis=0)
+        error = self.v * most if name == "relu" else self.t.delta + self.t.u_s * most
         return self.computed(c, linear((slope, z)), e, ends, 2 * z.size, error)
 
     def products(self, op, x):
@@ -198,7 +199,7 @@ def shape_about(x, scales, centre):
     return total * (np.diag(e) + sum(M @ M.T / p for M, p in pieces))
 
 
-def margin(z, output, argmax):
+def margin(z, output, argmax, v):
     others = [y for y in range(len(z.c)) if y != output]
     if not argmax:
         return min([z.low[output], *-z.high[others]])
@@ -206,6 +207,6 @@ def margin(z, output, argmax):
     def lead(y):
         reach = z.e[output] + z.e[y] + sum(norm(M[output] - M[y]) for M in z.M.values())
         best = max(z.c[output] - z.c[y] - reach, z.low[output] - z.high[y])
-        return best - OWN * (z.size[output] + z.size[y])
+        return best - OWN * (z.size[output] + z.size[y]) - v * (z.most[output] + z.most[y])
 
     return min(map(lead, others), default=np.inf)

@@ -37,11 +37,19 @@ class Runtime:
 
     def __init__(self, record, claim, rng):
         self.record, self.network, self.rng = record, record["network"], rng
-        self.dtype = getattr(torch, claim["arithmetic"].replace("real", "float64"))
+        self.dtype = self.wide = getattr(torch, claim["arithmetic"].replace("real", "float64"))
+        if self.dtype.itemsize == 2 and "layer" not in record["about"] and rng.random() < 0.5:
+            self.wide = torch.float32  # As in the exports: only weights and activations are stored.
         self.r_w, self.r_a = claim["weight_radius"], claim["activation_radius"]
 
     def stored(self, numbers):
-        return torch.from_numpy(np.array(numbers, float)).to(self.dtype)
+        return self.vectors(numbers).to(self.dtype).to(self.wide)
+
+    def vectors(self, numbers):
+        return torch.from_numpy(np.array(numbers, float)).to(self.wide)
+
+    def activate(self, name, z):
+        return activate(name, z).to(self.dtype).to(self.wide)
 
     def moved(self, x, radius):
         return x + radius * self.stored(self.rng.integers(2, size=x.shape) * 2 - 1)
@@ -103,7 +111,7 @@ class Graph(Runtime):
                 z, a, b = x
                 return (b - a) * z + a if self.rng.random() < 0.5 else (1 - z) * a + z * b
             case "activation":
-                return activate(op["function"], x[0])
+                return self.activate(op["function"], x[0])
             case "slice":
                 return x[0][:, op["start"] : op["stop"]]
             case "concatenate":
@@ -140,7 +148,7 @@ class Paper(Runtime):
     """Eqs. 4-8. Ellipsoids speak of the units' inputs, and a cover of the node's whole vector."""
 
     def node(self, symbol, children, count):
-        n, g = len(self.network["states"]), partial(activate, self.network["activation"])
+        n, g = len(self.network["states"]), partial(self.activate, self.network["activation"])
         of_inputs = self.record["proofs"][0]["invariant"]["kind"] == "ellipsoids"
         children = [self.disturbed(g(x)) if of_inputs else x[:, :n] for x in children]
         if self.network["architecture"] == "high-order":
@@ -160,7 +168,7 @@ class Paper(Runtime):
         places = every if w["rows"] is None else zip(w["rows"], w["units"], strict=True)
         for (row, unit), value in zip(places, w["values"], strict=True):
             W[unit, listed[row]] = value
-        one = torch.ones(count, 1, dtype=self.dtype)
+        one = torch.ones(count, 1, dtype=self.wide)
         P = reduce(lambda P, x: (P[:, :, None] * x[:, None]).flatten(1), children, one)
         terms = [(self.stored(W), P)]
         if not self.r_w and self.rng.random() < 0.5:

@@ -13,6 +13,7 @@ from symta.checker.setting import Setting
 from symta.checker.statement import claimed
 from tests.checker.oracle import checked
 from tests.checker.tampering import altered
+from tests.soundness.adversary import Broken
 from tests.soundness.cells.attack import attack
 from tests.soundness.cells.campaign import SAMPLES, sample
 
@@ -22,8 +23,12 @@ CHILD = {"operation": "child", "inputs": [], "position": 0}
 NO_REGIONS = {name: [] for name in ("scales", "states", "low", "high", "centres", "sizes")}
 
 
+def operation(name, *inputs, **fields):
+    return {"operation": name, "inputs": inputs, **fields}
+
+
 def constant(array):
-    return {"operation": "constant", "inputs": [], "array": array}
+    return operation("constant", array=array)
 
 
 def certificate(ranks=(0, 1), width=1, cell=None, head=None, weights=None, **proof):
@@ -103,7 +108,7 @@ def test_constants_count():
 
 @pytest.mark.parametrize("name", ["", "W"])
 def test_a_matrix_counts_whatever_its_name(name):
-    product = {"operation": "affine", "inputs": [0] * 2000, "matrices": [name] * 2000}
+    product = operation("affine", *[0] * 2000, matrices=[name] * 2000)
     head, weights = [CHILD, product, constant("z")], {name: [[0] * 200] * 200}
     record = certificate(width=200, head=head, weights=weights)
     assert "too large" in checked(record).reason
@@ -150,3 +155,57 @@ def test_a_graph_s_activation_radius_is_said_to_act_between_steps():
     record["proofs"][0]["claims"][0]["activation_radius"] = 0.25
     (sentence,) = claimed(checked(record).certificate)
     assert sentence.endswith("every entry of the state by up to 0.25 after each whole step.")
+
+
+def of_a_wide_value(letter, head):
+    """In bfloat16 the leaf's entries are 1.003 if kept wide, and 1 if stored. f1 then has y."""
+    weights = {"one": [1, 1], "bit": [3 / 1024] * 2, "less": [[1024, -1024]], "z": [2]}
+    record = certificate(width=2, cell=letter, head=head, weights=weights)
+    record["network"]["cells"][0] = [constant("one"), constant("bit"), operation("add", 0, 1)]
+    rules = [([], [0], [-1]), ([0], [1], [0])]
+    record["automaton"] |= {
+        "states": ["p", "q"],
+        "state_outputs": [-1, 0],
+        "rules": [dict(zip(("children", "targets", "outputs"), r, strict=True)) for r in rules],
+    }
+    cover = {
+        "kind": "cover",
+        "scales": [1, 1],
+        "states": [0, 1],
+        "low": [[0.99, 0.99], [0, 0]],
+        "high": [[1.02, 1.02], [2, 2]],
+        "centres": [[1.003, 1.003]] * 2,
+        "sizes": [0.01, 1],
+        "factors": [[1, 0, 1]] * 2,
+        "targets": [0, 1, -1],
+    }
+    record["proofs"][0] |= {"height": None, "invariant": cover}
+    record["proofs"][0]["claims"][0]["arithmetic"] = "bfloat16"
+    return record | {"verdict": "proved"}
+
+
+def test_relu_may_store_a_value_that_was_kept_wide():
+    """The exports sum in float32 and store each activation, so relu(x) - x need not be 0."""
+    entry, relu = (
+        operation("slice", 0, start=1, stop=2),
+        operation("activation", 1, function="relu"),
+    )
+    head = [CHILD, constant("z"), operation("affine", 0, 1, matrices=["less", None])]
+    record = of_a_wide_value([CHILD, entry, relu, operation("concatenate", 2, 1)], head)
+    assert "lack the margin" in checked(record).reason
+    with pytest.raises(Broken, match="lacks the margin"):
+        for rng in map(np.random.default_rng, range(9)):
+            attack(record, rng)
+    record["proofs"][0]["claims"][0]["arithmetic"] = "float32"
+    assert checked(record)
+
+
+def test_logits_that_were_kept_wide_may_tie_when_stored():
+    """The head only copies a child's entries, which lie closer together than bfloat16's numbers."""
+    record = certificate(width=2, cell=[CHILD], head=[CHILD])
+    record["network"] |= {"readout": "argmax", "cells": [[constant("x")], [CHILD]]}
+    record["automaton"]["outputs"] = ["y", "n"]
+    point, none = np.array([[1026.0, 1024.0]]), np.zeros((1, 0))
+    regions = Regions(np.zeros(1, int), point, point, none, none[..., None])
+    cells = Cells(Setting(read(json.dumps(record).encode())), [Conditions("bfloat16")], none[0])
+    assert cells.above(1, regions, np.zeros((1, 1), int)).margins[0] <= 0

@@ -60,7 +60,7 @@ def test_an_image_and_its_margin_are_those_of_the_lemmas(seed, monkeypatch):
             assert_close(images.about(centres)[1], lemmas.shape_about(x, scales, centres[1]))
         logits = rule.run(graph.head, [x], turning=False)
         claimed = setting.step(symbol, states[tuples])[1, 1] >= 0 and (rank or setting.empty_word)
-        margin = lemmas.margin(logits, output, graph.readout == "argmax")
+        margin = lemmas.margin(logits, output, graph.readout == "argmax", rule.v)
         assert_close(images.margins[1], margin if claimed else np.inf)
 
 
