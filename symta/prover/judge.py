@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from symta.certificates.model import Certificate, Origin, Problem
 from symta.checker.schema import Boxes, Conditions, Proof, Refutation
-from symta.networks.weights import PaperNetwork
 from symta.prover.learned.search import LearnedSearch
+from symta.prover.one_hot.bounds.architectures import has_bounds
 from symta.prover.one_hot.claims import goal_for, prove
 from symta.prover.one_hot.search.bands import BandSearch
 from symta.prover.one_hot.search.boxes import BoxSearch
@@ -96,15 +96,11 @@ def _by_cells(trial: Trial, budget: int) -> Finding:
 
 
 def _is_one_hot(problem: Problem) -> bool:
-    return problem.scope == "all-units" and _is_papers(problem)
+    return problem.scope == "all-units" and has_bounds(problem)
 
 
 def _is_trained(problem: Problem) -> bool:
     return problem.scope == "outputs"
-
-
-def _is_papers(problem: Problem) -> bool:
-    return isinstance(problem.network, PaperNetwork)
 
 
 class Attempt(NamedTuple):
@@ -123,11 +119,11 @@ ATTEMPTS = (
     Attempt("seeking a counterexample", _by_counterexample, STEADY, _is_one_hot),
     Attempt("splitting the boxes", _by_slices, 6_000_000, _is_one_hot),
     Attempt("splitting the boxes", _by_slices, 40_000_000, _is_one_hot),
-    Attempt("seeking regions from the network", _by_cover, 100_000_000, _is_papers),
+    Attempt("seeking regions from the network", _by_cover, 100_000_000, has_bounds),
     Attempt("seeking ellipsoids from the network", _by_cells, 2 * 10**9, _is_trained),
     Attempt("seeking a counterexample", _by_counterexample, THOROUGH),
     Attempt("refining the ellipsoids", _by_cells, 22 * 10**9, _is_trained),
-    Attempt("seeking regions from the network", _by_cover, 800_000_000, _is_papers),
+    Attempt("seeking regions from the network", _by_cover, 800_000_000, has_bounds),
     Attempt("seeking a counterexample", _by_counterexample, 2 * THOROUGH, _is_trained),
 )
 

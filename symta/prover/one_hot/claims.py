@@ -141,6 +141,5 @@ def _norm(problem: Problem, invariant: Invariant) -> float:
     g = ACTIVATIONS[problem.network.activation]
     if isinstance(invariant, Bands):
         return 1 + float(np.sum(g.value(invariant.caps)))
-    if isinstance(invariant, Boxes):
-        return ranges_of(signed_bounds_of(invariant), invariant.labels, invariant.partner, g).norm
-    return len(problem.network.states)
+    assert isinstance(invariant, Boxes)
+    return ranges_of(signed_bounds_of(invariant), invariant.labels, invariant.partner, g).norm

@@ -5,11 +5,15 @@ import numpy as np
 from symta.arrays import Floats, Indices
 from symta.certificates.model import Problem
 from symta.checker.operations import ProductWeights
-from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork
+from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, PaperNetwork
 from symta.prover.one_hot.bounds.first_order import FirstOrderBounds
 from symta.prover.one_hot.bounds.high_order import HighOrderBounds
 
 Bounds = HighOrderBounds | FirstOrderBounds
+
+
+def has_bounds(problem: Problem) -> bool:
+    return isinstance(problem.network, PaperNetwork)
 
 
 def bounds_for(problem: Problem) -> Bounds:

@@ -69,7 +69,7 @@ def _by_tuple(coefficients: Floats, tuples: Indices, children: Indices) -> Contr
             if len(r) * len(coefficients) < len(tuples) * len(children):
                 sums = np.zeros((2, len(coefficients), len(children)))
                 kept = x[:, None, tuples[r], children[o]].prod(axis=3)
-                np.add.at(sums, (..., o), coefficients[:, r] * kept)
+                np.add.at(sums.T, o, (coefficients[:, r] * kept).T)
                 return sums
         products = np.ones((2, len(tuples), len(children)))
         for units, regions in zip(tuples.T, children.T, strict=True):
