@@ -26,15 +26,10 @@ def command(weights: str, output: Path, no_pdf: bool, as_json: bool, **options: 
     """Find the automaton that a trained network computes, with a certificate and a report."""
     from symta.prover.extraction.driver import extract
 
-    keywords, ranks = as_keywords(options), options["ranks"]
-    if keywords.pop("ranks") and keywords["symbols"]:
-        raise click.UsageError("give --symbol-order for words, or --ranks for trees")
-    keywords["symbols"] = ranks or keywords["symbols"]
-
     def work() -> Any:
         open(weights, "rb").close()  # A name that leads nowhere sets nothing aside.
         set_aside(output, (*FILES, AUTOMATON))
-        return extract(weights, progress=progress, **keywords)
+        return extract(weights, progress=progress, **as_keywords(options))
 
     with claimed(output, with_earlier(AUTOMATON, TEX, PDF, CERTIFICATE)):
         status = deliver(work, output, not no_pdf, as_json, found=True)

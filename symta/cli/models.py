@@ -58,4 +58,7 @@ model_options = together(
 def as_keywords(options: dict[str, Any]) -> dict[str, Any]:
     """With the names that the Python API has for them."""
     names = {"symbol_order": "symbols", "output_order": "outputs"}
-    return {names.get(name, name): value for name, value in options.items()}
+    keywords = {names.get(name, name): value for name, value in options.items()}
+    if (ranks := keywords.pop("ranks", None)) and keywords["symbols"]:
+        raise click.UsageError("give --symbol-order for words, or --ranks for trees")
+    return keywords | {"symbols": ranks or keywords["symbols"]}

@@ -1,5 +1,7 @@
 """Which claim fits a user's own network: all of its units, or its outputs alone."""
 
+from math import inf
+
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
@@ -58,7 +60,7 @@ def _one_hot(automaton: Automaton, network: Network) -> Problem | None:
 def _acts_one_hot(problem: Problem) -> bool:
     """A network trained from scratch may borrow the names without using one unit a state."""
     beam = Beam(Stepper(problem))
-    beam.grow(rounds=3)
+    next(beam.failures(-inf, budget=0, height=2), None)
     members = beam.first_members()
     if not members.x.size:
         return True

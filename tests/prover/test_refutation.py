@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 import symta
-from symta.prover.refute.refutation import STEADY, Refuter, confirmed
+from symta.prover.refute.refutation import STEADY, Refuter
 from symta.prover.refute.shrinking import root_margins, shrunk
 from symta.prover.refute.vectors import Stepper
 from tests.prover.handmade import leaky_memory, worst_errors
@@ -75,7 +75,7 @@ def test_slow_drift_is_found_by_pumping():
 
 def test_a_right_input_is_never_confirmed_as_wrong():
     problem = symta.certify(symta.example("tomita4"), gain=5).problem
-    assert confirmed(problem, [(0, []), (1, [0]), (2, [1])], 0.5) is None
+    assert Refuter(problem).robust([(0, []), (1, [0]), (2, [1])], 0.0) is None
 
 
 def test_shrinking_cuts_out_what_does_not_matter():

@@ -22,7 +22,9 @@ from symta.prover.one_hot.obligations import holds
 from symta.prover.one_hot.search.bands import BandSearch
 from symta.prover.one_hot.search.boxes import BoxSearch
 from symta.prover.one_hot.search.layouts import Layout, cells_in_a_pass
-from symta.prover.refute.refutation import confirmed
+from symta.prover.refute.refutation import margin_at
+from symta.prover.refute.shrinking import root_margins
+from symta.prover.refute.vectors import Stepper
 from tests.checker.oracle import Model
 from tests.random_automata import KINDS, random_automaton, random_tree
 from tests.soundness.adversary import Adversary, Broken
@@ -100,7 +102,9 @@ def _refutations(problem, rng, noise, counts):
         verdicts = {"checker": check(json.dumps(record).encode()).valid}
         if case % 15 == 0:
             numbered = [(symbols[name, len(below)], below) for name, below in nodes]
-            verdicts["prover"] = confirmed(weak, numbered, eps) is not None
+            verdicts["prover"] = root_margins(Stepper(weak), numbered, [[]])[0] <= margin_at(
+                weak, eps
+            )
         counts.update(["cases", f"refutations {'accepted' if verdicts['checker'] else 'rejected'}"])
         if abs(miss - eps) <= CLOSE:
             counts["refutations too close for the oracle"] += 1

@@ -97,6 +97,5 @@ def _chased(table: Table, certificate: Certificate) -> bool:
 
 
 def _explained(certificate: Certificate, reason: str) -> Certificate:
-    if certificate.verdict != "refuted":
-        return certificate
-    return confirmed(replace(certificate, origin=replace(certificate.origin, reason=reason)))
+    told = replace(certificate, origin=replace(certificate.origin, reason=reason))
+    return confirmed(told) if certificate.verdict == "refuted" else certificate

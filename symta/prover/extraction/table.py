@@ -21,7 +21,8 @@ from symta.structures.symbol import is_word_alphabet
 # From the hole upwards: each node's symbol and its children's vectors, the hole's being empty.
 Context = tuple[tuple[int, tuple[bytes, ...]], ...]
 
-CALL_CELLS = 100_000  # Dear, so that a table that grows state by state, as a counter's, stops soon.
+# A call is dear, so that a table that grows state by state, as a counter's does, stops soon.
+CALL_CELLS, EDGE_CELLS = 100_000, 500
 
 
 class Table:
@@ -40,17 +41,19 @@ class Table:
         self._open = [] if network.provenance.empty_word else [*range(len(network.outputs))][::-1]
         transducer = network.outputs != ACCEPTOR_OUTPUTS and not by_argmax(network)
         if transducer and is_word_alphabet(network.symbols) and not self._open:
-            high = self._evaluator.head(self.above(self.ranks.index(0), [])).max() > 0
-            self._open = [] if high else [UNDEFINED]
+            logits = self._evaluator.head(self.above(self.ranks.index(0), []))
+            self._open = [] if logits.max() > 0 else [UNDEFINED]
         self._close()
 
+    @np.errstate(over="ignore", invalid="ignore")
     def above(self, symbol: int, children: list[Floats]) -> Floats:
         """The vectors of a batch of nodes. A child with one row serves them all."""
         count = max(map(len, children), default=1)
-        self._spend(symbol, count)
+        self._spend(CALL_CELLS + count * self._cells[symbol])
         below = [x if len(x) == count else x.repeat(count, axis=0) for x in children]
         return self._evaluator.cell(symbol, np.arange(count), below)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def answers(self, x: Floats, context: Context = ()) -> Indices:
         for step in context:
             x = self._within(x, *step)
@@ -117,7 +120,7 @@ class Table:
         while done < (count := len(known)):
             edges, x = Numbered(), []
             for symbol, rank in enumerate(self.ranks):
-                self._spend(symbol, count**rank // 2)
+                self._spend(EDGE_CELLS * count**rank)
                 tuples = all_tuples(count, rank)
                 if len(tuples := tuples[tuples.max(axis=1, initial=-1) >= done]):
                     x.append(self.above(symbol, [self.x[column] for column in tuples.T]))
@@ -136,25 +139,21 @@ class Table:
             self.nodes += [edges[k] for k in new]
             self.x = np.vstack([self.x, vectors[new]])
         self.state_rows = np.array(known)
-        self.targets = [
-            np.reshape([own[key] for key in sorted(own)], (count,) * rank)
-            for own, rank in zip(moves, self.ranks, strict=True)
-        ]
+        flat = ([own[key] for key in sorted(own)] for own in moves)
+        self.targets = [np.reshape(own, (count,) * self.ranks[f]) for f, own in enumerate(flat)]
 
     def _within(self, x: Floats, symbol: int, children: tuple[bytes, ...]) -> Floats:
         return self.above(symbol, [np.frombuffer(y, x.dtype)[None] if y else x for y in children])
 
-    def _spend(self, symbol: int, count: int) -> None:
-        self.budget -= CALL_CELLS + count * self._cells[symbol]
+    def _spend(self, cells: int) -> None:
+        self.budget -= cells
         if self.budget < 0:
             raise LimitError("the network has too many transitions to try; raise the effort")
 
 
 def _moore(network: Network, targets: list[Indices], outputs: Indices) -> Automaton:
     symbols, n = network.symbols, len(outputs)
-    rules = tuple(
-        Rules(all_tuples(n, symbol.rank), own.ravel(), outputs[own.ravel()])
-        for symbol, own in zip(symbols, targets, strict=True)
-    )
+    flat = zip(symbols, map(np.ravel, targets), strict=True)
+    rules = tuple(Rules(all_tuples(n, rank), own, outputs[own]) for (_, rank), own in flat)
     parts = tuple(f"q{k}" for k in range(n)), symbols, network.outputs, rules, outputs
     return Automaton("extracted", "moore", *parts, words=is_word_alphabet(symbols))

@@ -47,9 +47,7 @@ def _walked(table: Table, thorough: bool) -> tuple[float, Numbered, int]:
     """
     n, random = len(table.nodes), np.random.default_rng(len(table.nodes))
     inner, most_rank = np.flatnonzero(table.ranks), max(table.ranks)
-    if not len(inner):
-        return 0.0, [], 0
-    steps = 2 if thorough else WORD_STEPS if most_rank == 1 else TREE_STEPS
+    steps = (2 if thorough else WORD_STEPS if most_rank == 1 else TREE_STEPS) if most_rank else 0
     count = max(n * WALKS_A_STATE * most_rank**2, LEAST_WALKS)
     count = min(n * len(inner) ** 2 if thorough and most_rank == 1 else count, MOST_WALKS)
     nodes, total = list(table.nodes), n + steps * count

@@ -2,10 +2,11 @@
 
 Subtrees are shared, so a round adds one level and the input stays small however deep it grows.
 Each state also has an *impostor*, the input of another state that excites its units most, which
-stands in for it in rules. Vectors that fall in a new cell of a grid join the pool for one round.
+stands in for it in rules. Vectors that fall in a new cell of a grid join the pool for one round, as
+do a trained network's outliers.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from symta.arrays import Flags, Floats, Indices
 from symta.automata.machine import UNDEFINED
 from symta.prover.one_hot.bounds.tuples import states_of
-from symta.prover.refute.vectors import Node, Numbered, Parents, Stepper, pruned
+from symta.prover.refute.vectors import Node, Numbered, Parents, Stepper, beneath, pruned
 
 ROUND_CELLS = 1_000_000  # Array elements in a round; past this, tuples are sampled.
 SYMBOL_CELLS = 30_000  # The fixed cost of one symbol in a round.
@@ -22,7 +23,7 @@ LEAST_ROUNDS = 8  # Whatever the budget.
 STRAY_TUPLES = 64  # Random tuples a symbol, for the cases that no rule covers.
 PATIENCE = 6  # Rounds without a new extreme before a sampled search gives up.
 LEAST_PROGRESS = 2.0**-16  # Slower drift is left to pumping.
-DIRECTIONS, MOST_OUTLIERS = 32, 4096  # In a round.
+DIRECTIONS, NEAREST, LEAST_GUESTS = 32, 12, 64  # In a round, for vectors that are not one-hot.
 HOLE = -1  # In a context, the child that the input so far takes.
 
 
@@ -48,26 +49,23 @@ class Beam:
     """`_best[state, score]` is the node with the least such score; score 0 keeps the first,
     and the last keeps the impostor."""
 
-    def __init__(self, stepper: Stepper, cell: float = 1.0, width: int = 0, seed: int = 0) -> None:
-        """Up to `width` vectors in a round are kept for being new on a grid of spacing `cell`."""
+    def __init__(self, stepper: Stepper, cell: float = 1.0, width: int = 0, leg: int = 0) -> None:
+        """Up to `width` vectors in a round are kept for being new on a grid of spacing `cell`.
+        Each `leg` of a search has its own seed, and one of four sizes of pool."""
         self.stepper, self.problem, self.work = stepper, stepper.problem, 0
-        self.symbols, self.random = stepper.symbols, np.random.default_rng(seed)
+        self.symbols, self.random = stepper.symbols, np.random.default_rng(leg)
+        room = ROUND_CELLS << leg % 4
+        self._most_guests = max(LEAST_GUESTS, room // sum(map(stepper.cells, self.symbols)))
         automaton, n, none = self.problem.automaton, stepper.units, np.zeros(0, dtype=np.int64)
-        is_one_hot = self.problem.scope == "all-units"
         self._cell, self._width, self._hash = cell, width, self.random.integers(2**63, size=n + 1)
-        self._seen: set[int] = set()
+        self._seen, self._is_one_hot = set[int](), self.problem.scope == "all-units"
         scores = self._scores(np.zeros((0, n)), np.zeros(0), none).shape[1] + 1
         shape = len(automaton.states) + 1, scores  # Undefined is the last row.
         self._records, self._best = np.full(shape, np.inf), np.full(shape, -1)
-        self._unit_states = states_of(self.problem, np.arange(n)) if is_one_hot else none
+        self._unit_states = states_of(self.problem, np.arange(n)) if self._is_one_hot else none
         self._nodes: list[Node | Pumped] = []
         self.pool = Pool(none, none, none, np.zeros((0, n)))
-        self._rounds = 0
-        self._fresh = 0  # Nodes from this one on have not been children yet.
-
-    def grow(self, rounds: int) -> None:
-        for _ in range(rounds):
-            self._round(-np.inf)
+        self._rounds = self._fresh = 0  # Nodes from `_fresh` on have not been children yet.
 
     def first_members(self) -> Pool:
         """The first input to reach each state so far."""
@@ -80,23 +78,24 @@ class Beam:
         self.pool = _joined([self.pool.rows(np.isin(self.pool.nodes, self._best)), guests])
         self._nodes += nodes
 
-    def closest(self) -> tuple[float, Numbered]:
-        """The least margin met, and an input that has it."""
-        margin, node = min(zip(self._records[:, 1].tolist(), self._best[:, 1], strict=True))
-        return margin, self._input_under(node) if node >= 0 else []
-
     def failures(self, below: float, budget: int, height: float = np.inf) -> Iterator[Numbered]:
         """Inputs whose root has a margin of `below` or less, until the search stalls."""
         idle, most_work = 0, self.work + budget
         while (self.work < most_work or self._rounds < LEAST_ROUNDS) and idle < PATIENCE:
             if self._rounds > height:
-                return
+                break
             count = len(self._nodes)
             root, exhaustive = self._round(below)
             idle = 0 if len(self._nodes) > count else PATIENCE if exhaustive else idle + 1
             if root is not None:
                 self._nodes.append(root)
+                self._note(below, len(self._nodes) - 1)
                 yield self._input_under(len(self._nodes) - 1)
+        self._note(*min(zip(self._records[:, 1].tolist(), self._best[:, 1], strict=True)))
+
+    def _note(self, margin: float, node: int) -> None:
+        if margin < self.stepper.closest[0]:
+            self.stepper.closest = margin, self._input_under(node)
 
     def _round(self, below: float) -> tuple[Node | None, bool]:
         """The shallowest failure, and whether every new tuple was tried."""
@@ -125,8 +124,10 @@ class Beam:
             nodes = first + np.arange(len(kept))
             parts.append(Pool(nodes, new.states[kept], depths, new.x[kept]))
             self._nodes += [(symbol, row) for row in pool.nodes[tuples[kept]].tolist()]
-        pool = _joined(parts)
-        self.pool = pool.rows(np.isin(pool.nodes, np.concatenate([self._best, *guests], axis=None)))
+        pool, staying = _joined(parts), np.unique(np.concatenate(guests))
+        if not self._is_one_hot:
+            staying = self.random.permutation(staying)[: self._most_guests]
+        self.pool = pool.rows(np.isin(pool.nodes, np.append(self._best, staying)))
         return min(failures)[2] if failures else None, exhaustive
 
     def _next_symbols(self) -> list[int]:
@@ -181,7 +182,7 @@ class Beam:
     def _scores(self, x: Floats, margins: Floats, labels: Indices) -> Floats:
         """Ways of being extreme. A weak high unit and heavy low units make a parent weaker."""
         first = np.zeros(len(x))
-        if self.problem.scope == "outputs":
+        if not self._is_one_hot:
             return np.column_stack([first, margins])
         high, total = np.where(labels == UNDEFINED, 0, x[np.arange(len(x)), labels]), x.sum(axis=1)
         low = total - high
@@ -196,14 +197,10 @@ class Beam:
             foreign = np.where(owners == new.states[:, None], 0, new.x)
             loudest = foreign.argmax(axis=0)
             levels = -foreign[loudest, np.arange(len(owners))]
-            units = np.flatnonzero(
-                levels < np.minimum(self._records[owners, -1], 0) - LEAST_PROGRESS
-            )
+            units = np.flatnonzero(levels < self._records[owners, -1].clip(max=0) - LEAST_PROGRESS)
             rows, states = np.append(rows, loudest[units]), np.append(states, owners[units])
-            scores, kinds = (
-                np.append(scores, levels[units]),
-                np.append(kinds, 0 * units + width - 1),
-            )
+            scores = np.append(scores, levels[units])
+            kinds = np.append(kinds, 0 * units + width - 1)
         cells = states % len(self._records) * width + kinds
         order = np.lexsort((scores, cells))
         winners = order[np.unique(cells[order], return_index=True)[1]]
@@ -212,16 +209,17 @@ class Beam:
 
     def _guests(self, new: Parents) -> Indices:
         """Rows that join the pool for one round."""
-        if self.problem.scope == "all-units":
+        if self._is_one_hot:
             return self._novel(new)
         # Each state's outliers, along fresh directions. Units that grow must not hide the rest.
         groups = [np.flatnonzero(new.states == state) for state in np.unique(new.states)]
-        count = min(DIRECTIONS, 1 + MOST_OUTLIERS // (2 * len(groups) * len(self.symbols)))
-        along = new.x.clip(-1, 1) @ self.random.normal(size=(self.stepper.units, count))
-        scores = np.column_stack([along, -along, new.margins])
-        self.work += scores.size + new.x.size // 2
-        outliers = [rows[scores[rows].argmin(axis=0)] for rows in groups]
-        return np.concatenate([self._novel(new), *outliers])
+        along = new.x.clip(-1, 1) @ self.random.normal(size=(self.stepper.units, DIRECTIONS))
+        self.work += 2 * along.size + new.x.size // 2
+        outliers = [
+            rows[pick(along[rows], 0)] for rows in groups for pick in (np.argmin, np.argmax)
+        ]
+        nearest = [rows[new.margins[rows].argsort()[:NEAREST]] for rows in groups]
+        return np.concatenate([self._novel(new), *outliers, *nearest])
 
     def _novel(self, new: Parents) -> Indices:
         """Rows in cells not yet visited. Where there are too many, small margins are favoured."""
@@ -238,28 +236,20 @@ class Beam:
 
     def _input_under(self, root: int) -> Numbered:
         """Pumped nodes are written out."""
-        wanted, stack = {root}, [root]
-        while stack:
-            node = self._nodes[stack.pop()]
-            below = set(node[1]) if not isinstance(node, Pumped) else _below(node)
-            stack += below - wanted
-            wanted |= below
         nodes, place = Numbered(), {HOLE: HOLE}
-        for number in sorted(wanted):
+        for number in beneath(root, lambda number: _children(self._nodes[number])):
             node = self._nodes[number]
-            steps: Sequence[Node]
-            if isinstance(node, Pumped):
-                steps = [node.cycle[k % len(node.cycle)] for k in range(node.steps)]
-                place[HOLE] = place[node.start]
-            else:
-                steps = [node]
-            for symbol, children in steps:
+            start, cycle, steps = node if isinstance(node, Pumped) else (HOLE, [node], 1)
+            place[HOLE] = place[start]
+            for symbol, children in (cycle[k % len(cycle)] for k in range(steps)):
                 nodes.append((symbol, [place[child] for child in children]))
                 place[number] = place[HOLE] = len(nodes) - 1
         return pruned(nodes)
 
 
-def _below(node: Pumped) -> set[int]:
+def _children(node: Node | Pumped) -> Iterable[int]:
+    if not isinstance(node, Pumped):
+        return node[1]
     return {node.start, *(child for _, children in node.cycle for child in children)} - {HOLE}
 
 

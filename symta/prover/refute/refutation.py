@@ -1,7 +1,6 @@
 """Counterexamples: sought in floats, tried under noise, and left to the checker to confirm."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import count, islice
 
 import numpy as np
@@ -17,8 +16,8 @@ from symta.prover.refute.pumping import pumped_failures
 from symta.prover.refute.shrinking import root_margins, shrunk
 from symta.prover.refute.vectors import Numbered, Stepper
 
-QUICK, STEADY, THOROUGH = 12_000_000, 80_000_000, 400_000_000  # Budgets, in array elements.
-FIRST_LEG = 40_000_000
+# Budgets, in array elements.
+QUICK, FIRST_LEG, STEADY, THOROUGH = 12_000_000, 40_000_000, 80_000_000, 400_000_000
 FINE_CELL, COARSE_CELL = 2.0**-5, 2.0**-2
 NARROW, WIDE = 96, 1024  # Beams.
 BRACKET_WIDTH = 2.0**-4  # The bisection stops at this share of the gap.
@@ -37,80 +36,65 @@ class Refuter:
         self._wrong = margin_at(problem, eps)
         # A model's own kernels must fail too, so its margin has to be clear of their rounding.
         self.clear = self._wrong - (dtype is not None) * self._rounding**0.4
-        self._closest: tuple[float, Numbered] = np.inf, []
         self._legs = count()
 
     @np.errstate(over="ignore", invalid="ignore")
     def search(self, budget: int = THOROUGH) -> Refutation | None:
         """A small counterexample. One that rounding might undo is the last resort."""
-        for nodes in islice(self.failures(self.clear, budget), ATTEMPTS):
+        for nodes in islice(self._failures(budget), ATTEMPTS):
             if refutation := self.robust(nodes, self.clear):
-                return self._shorter(refutation)
-        margin, nodes = self._closest
-        if margin > self._wrong:
-            return None
-        small = shrunk(self.stepper, nodes, margin)
-        return confirmed(self.problem, small, self.eps) or confirmed(self.problem, nodes, self.eps)
-
-    def _shorter(self, known: Refutation) -> Refutation:
-        """A wide beam may reach a trained network's fault in fewer steps."""
-        if self.problem.scope == "all-units":
-            return known
-        beam = Beam(self.stepper, COARSE_CELL, WIDE // 2, seed=next(self._legs))
-        nodes = next(beam.failures(self.clear, FIRST_LEG // 2, len(known.nodes) - 2), None)
-        found = self.robust(nodes, self.clear) if nodes else None
-        return found if found and len(found.nodes) < len(known.nodes) else known
+                return self._shorter(refutation) if self.problem.scope == "outputs" else refutation
+        margin, nodes = self.stepper.closest
+        for each in (shrunk(self.stepper, nodes, margin), nodes) if margin <= self._wrong else ():
+            refutation = Refutation(self.eps, None, self.stepper.named(each))
+            if Certificate("refuted", self.problem, None, (), refutation).checked.valid:
+                return refutation
+        return None
 
     def robust(self, nodes: Numbered, below: float) -> Refutation | None:
         """The input, shrunk if it can be, provided that it fails under noise as well."""
         for each in (shrunk(self.stepper, nodes, below), nodes):
             noisy = root_margins(self.stepper, each, [[]] * NOISY_TRIALS, NOISE * self._rounding)
             if noisy.max() < self._wrong:
-                return Refutation(self.eps, None, _named(self.problem, each))
+                return Refutation(self.eps, None, self.stepper.named(each))
         return None
 
     @np.errstate(over="ignore", invalid="ignore")
     def closest(self) -> Nodes | None:
         """The input that came nearest to failing, less what hardly adds to that."""
-        margin, nodes = self._closest
-        slack = (margin - self._wrong) / 1000
-        return _named(self.problem, shrunk(self.stepper, nodes, margin + slack)) if nodes else None
+        margin, nodes = self.stepper.closest
+        nearly = margin + (margin - self._wrong) / 1000
+        return self.stepper.named(shrunk(self.stepper, nodes, nearly)) if nodes else None
 
-    def failures(self, below: float, budget: int) -> Iterator[Numbered]:
-        """Inputs whose root has a margin of `below` or less."""
-        plan = _one_hot_plan if self.problem.scope == "all-units" else partial(_plan, self._legs)
-        for beam, failures in plan(self.stepper, below, budget):
-            for nodes in failures:
-                self._closest = min(self._closest, beam.closest())
-                yield nodes
-            self._closest = min(self._closest, beam.closest())
+    def _failures(self, budget: int) -> Iterator[Numbered]:
+        """A trained network's faults are rare, so beams start afresh, ever longer."""
+        if self.problem.scope == "all-units":
+            yield from _one_hot_failures(self.stepper, self.clear, budget)
+        while budget > 0 and self.problem.scope == "outputs":
+            leg = next(self._legs)
+            share, is_pumped = FIRST_LEG << leg // 4, leg % 4 == 1
+            beam = Beam(self.stepper, COARSE_CELL, is_pumped * WIDE // 2, leg)
+            yield from beam.failures(self.clear, share := min(share, budget))
+            yield from pumped_failures(beam, self.clear, 2 * share) if is_pumped else ()
+            budget -= share * (1 + 2 * is_pumped)
+
+    def _shorter(self, known: Refutation) -> Refutation:
+        """A beam with a grid may reach a trained network's fault in fewer steps."""
+        beam = Beam(self.stepper, COARSE_CELL, WIDE // 2, leg=1)
+        nodes = next(beam.failures(self.clear, FIRST_LEG // 2, len(known.nodes) - 2), None)
+        found = self.robust(nodes, self.clear) if nodes else None
+        return found if found and len(found.nodes) < len(known.nodes) else known
 
 
-Plan = Iterator[tuple[Beam, Iterable[Numbered]]]
-
-
-def _one_hot_plan(stepper: Stepper, below: float, budget: int) -> Plan:
+def _one_hot_failures(stepper: Stepper, below: float, budget: int) -> Iterator[Numbered]:
     """One-hot vectors of trees fail by their extremes, so there a grid comes second."""
     trees = stepper.problem.automaton.max_rank > 1
     first = Beam(stepper, FINE_CELL, 0 if trees else WIDE)
-    yield first, first.failures(below, budget if trees or budget <= QUICK else budget // 8)
+    yield from first.failures(below, budget if trees or budget <= QUICK else budget // 8)
     if budget > (STEADY if trees else QUICK):
         second = Beam(stepper, FINE_CELL, NARROW) if trees else Beam(stepper, COARSE_CELL, WIDE)
-        yield second, second.failures(below, budget // 8)
-        yield first, pumped_failures(first, below, budget)
-
-
-def _plan(legs: Iterator[int], stepper: Stepper, below: float, budget: int) -> Plan:
-    """A trained network's faults are rare, so beams start afresh, ever longer, and every other
-    one has a grid and is pumped."""
-    while budget > 0:
-        leg = next(legs)
-        share, has_grid = min(FIRST_LEG << leg // 4, budget), leg % 4 == 1
-        beam = Beam(stepper, COARSE_CELL, has_grid * WIDE // 2, seed=leg)
-        yield beam, beam.failures(below, share)
-        if has_grid:
-            yield beam, pumped_failures(beam, below, 2 * share)
-        budget -= share * (1 + 2 * has_grid)
+        yield from second.failures(below, budget // 8)
+        yield from pumped_failures(first, below, budget)
 
 
 def bracket(problem: Problem, gain: float, eps: float, progress: Progress) -> Refutation | None:
@@ -124,7 +108,7 @@ def bracket(problem: Problem, gain: float, eps: float, progress: Progress) -> Re
             break
         progress(f"seeking a counterexample at the gain {trial:.4g}")
         refuter.stepper.gain = trial / gain
-        if (nodes := next(refuter.failures(below, STEADY), None)) is None:
+        if (nodes := next(_one_hot_failures(refuter.stepper, below, STEADY), None)) is None:
             clear, stride = trial, stride**1.5
         else:
             wrong.append((trial, nodes))
@@ -136,19 +120,7 @@ def bracket(problem: Problem, gain: float, eps: float, progress: Progress) -> Re
     return None
 
 
-def confirmed(problem: Problem, nodes: Numbered, eps: float) -> Refutation | None:
-    """The refutation, if the checker finds it to be one."""
-    refutation = Refutation(eps, None, _named(problem, nodes))
-    return (
-        refutation if Certificate("refuted", problem, None, (), refutation).checked.valid else None
-    )
-
-
 def margin_at(problem: Problem, eps: float) -> float:
     """The margin at which a unit is off by `eps`."""
     activation = ACTIVATIONS[problem.network.readout.replace(ARGMAX, "logistic")]
     return 0.0 if eps == 0.5 else -float(activation.inverse(np.array(eps)))
-
-
-def _named(problem: Problem, nodes: Numbered) -> Nodes:
-    return [(problem.automaton.symbols[symbol].name, below) for symbol, below in nodes]

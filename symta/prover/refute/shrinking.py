@@ -4,26 +4,16 @@ from collections import defaultdict
 
 import numpy as np
 
-from symta.arrays import Floats, Indices
+from symta.arrays import Floats
+from symta.automata.runs import Run
 from symta.prover.refute.vectors import Numbered, Stepper, pruned
+from symta.structures.dag import Dag
 
 Replacement = tuple[int, int]  # A node, and the earlier one that stands in for it.
 
 TRIALS_AT_ONCE = 64
 VISIT_CELLS = 4_000  # The fixed cost of evaluating one node for all the trials of a sweep.
 BUDGET = 80_000_000  # In array elements.
-
-
-def automaton_run(stepper: Stepper, nodes: Numbered) -> Indices:
-    """Three rows: each node's state, label and output."""
-    run: list[list[int]] = []
-    known: dict[tuple[int, ...], list[int]] = {}
-    for symbol, children in nodes:
-        key = (symbol, *(run[child][0] for child in children))
-        if key not in known:
-            known[key] = stepper.moves(symbol, np.array([key[1:]], dtype=np.int64))[:, 0].tolist()
-        run.append(known[key])
-    return np.array(run).T
 
 
 def root_margins(
@@ -42,8 +32,8 @@ def root_margins(
         vectors.append(x := stepper.states(z))
         for trial, stand_in in at_node.get(node, ()):
             x[trial] = vectors[stand_in][trial]
-    _, label, output = automaton_run(stepper, nodes)[:, -1]
-    return stepper.margins(z, x, np.full(len(x), label), np.full(len(x), output))
+    _, labels, outputs = (row[[-1] * len(x)] for row in _run(stepper, nodes))
+    return stepper.margins(z, x, labels, outputs)
 
 
 def shrunk(stepper: Stepper, nodes: Numbered, below: float) -> Numbered:
@@ -80,7 +70,7 @@ def _smallest(
 def _replacements(stepper: Stepper, nodes: Numbered) -> list[Replacement]:
     """Pairs of one state, those that promise to save most first."""
     earlier, pairs = defaultdict[int, list[int]](list), list[Replacement]()
-    for node, state in enumerate(automaton_run(stepper, nodes)[0, :-1].tolist()):
+    for node, state in enumerate(_run(stepper, nodes).states[:-1].tolist()):
         known = earlier[state]
         steps = {1, 2, 3, *(2**k for k in range(len(known).bit_length())), len(known)}
         pairs += [(node, known[-step]) for step in sorted(steps) if 0 < step <= len(known)]
@@ -103,3 +93,8 @@ def _replaced(nodes: Numbered, replacements: list[Replacement]) -> Numbered:
     for node, stand_in in sorted(dict(replacements).items()):
         final[node] = final.get(stand_in, stand_in)
     return pruned([(symbol, [final.get(c, c) for c in below]) for symbol, below in nodes])
+
+
+def _run(stepper: Stepper, nodes: Numbered) -> Run:
+    dag = Dag.from_nodes(stepper.named(nodes), stepper.problem.automaton.symbols)
+    return stepper.moves.run(dag, every_node=True)

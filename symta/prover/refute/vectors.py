@@ -1,6 +1,6 @@
 """Real activation vectors, and how near they come to being wrong."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from symta.automata.machine import UNDEFINED
 from symta.automata.runs import Moves
 from symta.certificates.model import Problem
 from symta.checker.operations import Activation, Graph
+from symta.checker.schema import Nodes
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import PaperNetwork, by_argmax
 from symta.prover.one_hot.bounds.architectures import alike_symbols
@@ -49,15 +50,19 @@ class Stepper:
     the gain and the margins. For any other cell, z is the state itself.
     """
 
-    def __init__(self, problem: Problem, gain: float = 1.0) -> None:
+    def __init__(self, problem: Problem) -> None:
         network = problem.network
-        self.problem, self.gain, self.units = problem, gain, len(network.states)
+        self.problem, self.gain, self.units = problem, 1.0, len(network.states)
         self.moves = Moves(problem.automaton, problem.labelling)
-        self.is_affine = is_papers = isinstance(network, PaperNetwork)  # z is, in each child.
+        self._is_papers = is_papers = isinstance(network, PaperNetwork)
         self.symbols = list(alike_symbols(problem))
         self.activate = ACTIVATIONS[network.activation].value if is_papers else np.asarray
         self.cells = cache(partial(node_cells, network.graph))
         self._evaluator = Evaluator(network, _Unactivated() if is_papers else FLOAT64)
+        self.closest: tuple[float, Numbered] = np.inf, []  # The least margin that a beam has met.
+
+    def named(self, nodes: Numbered) -> Nodes:
+        return [(self.problem.automaton.symbols[symbol].name, below) for symbol, below in nodes]
 
     def parents(self, symbol: int, children: Indices, states: Indices, x: Floats) -> Parents:
         """A node above each row of `children`, which indexes `states` and `x`."""
@@ -105,9 +110,9 @@ class Stepper:
                 above[rows] = filled(contexts[k], x[rows])
             return above
 
-        if not self.is_affine:
+        if not self._is_papers:
             return by_cells, CALL_CELLS * len(contexts), self.cells(contexts[0][0])
-        n = self.units  # An affine map is known by its values at 0 and at the unit vectors.
+        n = self.units  # z is affine in each child: its values at 0 and at unit vectors fix it.
         maps = np.array([filled(context, np.eye(n + 1, n)) for context in contexts])
         W, b = maps[:, :n] - maps[:, n:], maps[:, n:].copy()
 
@@ -136,16 +141,20 @@ def _sided(z: Floats, high: Indices) -> Floats:
     return sided.min(axis=1, initial=np.inf)
 
 
+def beneath(root: int, children: Callable[[int], Iterable[int]]) -> list[int]:
+    """The root and all the nodes below it, in order."""
+    wanted, stack = {root}, [root]
+    while stack:
+        stack += (new := set(children(stack.pop())) - wanted)
+        wanted |= new
+    return sorted(wanted)
+
+
 def pruned(nodes: Numbered) -> Numbered:
     """The part below the last node, with equal subtrees shared."""
-    wanted, stack = {len(nodes) - 1}, [len(nodes) - 1]
-    while stack:
-        below = set(nodes[stack.pop()][1]) - wanted
-        wanted |= below
-        stack += below
     numbers: dict[tuple[int, ...], int] = {}
     renamed: dict[int, int] = {}
-    for node in sorted(wanted):
+    for node in beneath(len(nodes) - 1, lambda node: nodes[node][1]):
         symbol, children = nodes[node]
         key = (symbol, *(renamed[child] for child in children))
         renamed[node] = numbers.setdefault(key, len(numbers))
