@@ -65,6 +65,8 @@ def read_network(
     """
     ranked = tuple(s for s in symbols or () if isinstance(s, Symbol))
     stated = _Stated(None if ranked else symbols, outputs, activation, None, nonlinearity)
+    if isinstance(weights, tuple) and symbols is None:
+        raise InputError("symbols= must list the letters, or for trees each (name, rank)")
     with _opened(weights) as source:
         found = stated.read(source, ranked, None)
         if isinstance(found, list):

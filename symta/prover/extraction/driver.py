@@ -25,6 +25,11 @@ from symta.prover.options import Options
 
 USUAL_STATES, CHASED_STATES = 256, 32  # By default: on short inputs, and added for longer ones.
 BUDGET = 4_000_000_000  # In array elements, for the usual number of states.
+LEAVES_IT = "the network follows this automaton on short inputs, but no exact one was found"
+NO_AUTOMATON = (
+    "the network follows no small automaton: short inputs already call for more than {:,} states, "
+    "and this one differs from it on {:.2%} of those that were tried"
+)
 
 
 def extract(
@@ -67,22 +72,15 @@ def extract(
     table = Table(network, most, BUDGET * effort * max(1, most / USUAL_STATES))
     stages, settled = settle(table)
     if not settled or len(table.automaton().states) > most:
-        automaton, share = likeness(stages, most, finest=max_states is not None)
-        return _explained(
-            judged(automaton),
-            "the network follows no small automaton: short inputs already call for more than "
-            f"{min(table.told_apart, most + 1) - 1:,} states, and this one differs from it on "
-            f"{share:.1%} of those that were tried",
-        )
+        automaton, share, is_followed = likeness(stages, most, finest=max_states is not None)
+        unending = NO_AUTOMATON.format(min(table.told_apart - 1, most), share)
+        return _explained(judged(automaton), LEAVES_IT if is_followed else unending)
     certificate = first = judged(table.automaton())
     table.most_states = most = max_states or len(table.nodes) + CHASED_STATES
     while _chased(table, certificate) and len((automaton := table.automaton()).states) <= most:
         certificate = judged(automaton)
-    return _explained(
-        first if certificate.verdict == "refuted" and not max_states else certificate,
-        "the network follows this automaton on short inputs, and refining it within "
-        f"{most:,} states did not make it exact",
-    )
+    kept = first if certificate.verdict == "refuted" and not max_states else certificate
+    return _explained(kept, LEAVES_IT)
 
 
 def _chased(table: Table, certificate: Certificate) -> bool:

@@ -31,12 +31,14 @@ def settle(table: Table) -> tuple[Stages, bool]:
     return stages, False
 
 
-def likeness(stages: Stages, most: int, finest: bool) -> tuple[Automaton, float]:
-    """Unless the `finest` is wanted: the first that the network follows, or a small, near one."""
+def likeness(stages: Stages, most: int, finest: bool) -> tuple[Automaton, float, bool]:
+    """Unless the `finest` is wanted: the first that the network follows, or a small, near one.
+    A counter follows each of its stages, and so has no automaton of its own."""
+    counts = len(stages) > 4 and all(share <= STRAY_SHARE for _, share in stages[-4:])
     near = sorted(stages, key=lambda s: s[1] * (s[1] > STRAY_SHARE) * len(s[0].state_rows))
     for table, share in reversed(stages) if finest else near:
         if len((automaton := table.automaton()).states) <= most:
-            return automaton, share
+            return automaton, share, share <= STRAY_SHARE and not counts
     raise LimitError("no automaton was found within the limits; raise max_states or the effort")
 
 
