@@ -1,6 +1,6 @@
 """Time every feature beside its baselines, and print a Markdown table.
 
---only takes sections or whole modules. Those of `weights` are slow, and run only when named.
+--only takes sections or whole modules. `weights` and `learning` are slow, and run only when named.
 """
 
 import sys
@@ -19,6 +19,9 @@ SECTIONS = (
     ("proving", "timbuk", "The Timbuk corpus"),
     ("proving", "files", "From a file to a certificate"),
     ("proving", "judging", "Users' weights"),
+    ("learning", "refuting", "Refuting published networks"),
+    ("learning", "words", "Extracting from published networks"),
+    ("learning", "trees", "Extracting from tree networks"),
     ("commands", "features", "Each feature, in Python and as a command"),
     ("commands", "batch", "Many automata"),
     ("evaluation", "trees", "Running on trees"),
@@ -43,7 +46,7 @@ def rows(module: str, function: str):
 def main() -> int:
     names = {(module, f"{module}.{function}"): None for module, function, _ in SECTIONS}
     options = arguments(__doc__, dict.fromkeys(name for pair in names for name in pair))
-    wanted = set(options.only or {module for module, _ in names} - {"weights"})
+    wanted = set(options.only or {module for module, _ in names} - {"weights", "learning"})
     sections = {
         title: partial(rows, module, function)
         for module, function, title in SECTIONS

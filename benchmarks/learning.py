@@ -14,7 +14,7 @@ from statistics import median
 import harness
 import numpy as np
 from harness import Row
-from networks import arguments, corpus, pytorch_model
+from networks import arguments, corpus, pytorch_layers, pytorch_model
 from threadpoolctl import threadpool_limits
 
 import symta
@@ -93,7 +93,9 @@ def refuting():
     yield Row("Where those need over 1 s", median(ratios[slow]), "times sooner", 10, detail=detail)
     if (late := slow & found).any():
         detail = f"{sum(late)} networks"
-        yield Row("Where they succeed after 1 s", median(ratios[late]), "times sooner", detail=detail)
+        yield Row(
+            "Where they succeed after 1 s", median(ratios[late]), "times sooner", detail=detail
+        )
 
 
 def by_aalpy(row, letters, classes, empty):
@@ -103,7 +105,7 @@ def by_aalpy(row, letters, classes, empty):
     from aalpy.learning_algs import run_Lstar
     from aalpy.oracles import RandomWalkEqOracle
 
-    model, deadline = pytorch_model(row).module, time.process_time() + PATIENCE
+    model, deadline = pytorch_layers(row), time.process_time() + PATIENCE
     one_hot = dict(zip(letters, torch.eye(len(letters))[:, None, None], strict=True))
 
     class Network(SUL):

@@ -34,8 +34,7 @@ def arguments(row):
     return symta.load(CORPUS / "automata" / row["automaton"]), keywords
 
 
-def pytorch_model(row):
-    """A function from a batch of words, as the letters' numbers, to each prefix's logits."""
+def pytorch_layers(row):
     import torch
     from torch import nn
 
@@ -46,7 +45,15 @@ def pytorch_model(row):
     rnn = layer(letters, units, int(row["layers"]), batch_first=True)
     model = nn.ModuleDict({"rnn": rnn, "fc": nn.Linear(units, len(weights["fc.bias"]))})
     model.load_state_dict(weights)
-    return torch.no_grad()(lambda words: model.fc(rnn(torch.eye(letters)[torch.tensor(words)])[0]))
+    return model
+
+
+def pytorch_model(row):
+    """A function from a batch of words, as the letters' numbers, to each prefix's logits."""
+    import torch
+
+    model, one_hot = pytorch_layers(row), torch.eye(len(row["symbols"].split()))
+    return torch.no_grad()(lambda words: model.fc(model.rnn(one_hot[torch.tensor(words)])[0]))
 
 
 def judged(row, effort):
