@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from symta.certificates.model import Certificate
+from symta.checker.arithmetics import ROUNDING, covered_by
 from symta.errors import InputError, LimitError
 from symta.export.certified import Certified, certified
 from symta.export.stock import StockLayer
@@ -117,6 +118,21 @@ def _pt(source: Certified, layer: StockLayer | None) -> Encoded:
     return file.getvalue(), _rounding(source)
 
 
+def _bears_gru_node(source: Certified) -> bool:
+    """That node's tanh was measured to err by 6.1e-7, which is under 2^-21 + 2^-22.
+
+    The excess reaches the state times 1 - z, and a proof's claims are tested together, so its
+    activation radius can stand for it. The half types allow 2^-20 as it is.
+    """
+    return any(
+        ROUNDING[claim.arithmetic].delta + max(c.activation_radius for c in proof.claims)
+        >= 3 * 2**-22
+        for proof in source.certificate.proofs
+        for claim in proof.claims
+        if "float32" in covered_by(claim.arithmetic)
+    )
+
+
 def _onnx(source: Certified, layer: StockLayer | None) -> Encoded:
     from symta.export.onnx_model import onnx_model, stock_model
 
@@ -124,10 +140,10 @@ def _onnx(source: Certified, layer: StockLayer | None) -> Encoded:
     network, dtype, notes = source.certificate.network, source.dtype, _rounding(source)
     if layer and dtype == "float64":
         notes.append(f"onnxruntime runs a {layer.cell.upper()} node only in float32")
-    if layer and (layer.cell, source.certificate.dtype) == ("gru", "float32"):
-        notes.append(
-            "in onnxruntime's GRU node, tanh errs by up to 6.1e-7, and the float32 claim assumes "
-            "4.7e-7; certify with --dtype float16, which allows 9.5e-7, to cover that node"
+    if layer and layer.cell == "gru" and dtype == "float32" and not _bears_gru_node(source):
+        raise InputError(
+            "the tanh of onnxruntime's GRU node is coarser than this float32 proof allows; "
+            "certify with --activation-radius 1e-6 to cover it"
         )
     model = stock_model(layer, dtype, about) if layer else onnx_model(network, dtype, about)
     return model.SerializeToString(), notes

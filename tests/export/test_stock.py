@@ -117,6 +117,15 @@ def test_a_false_note_of_origin_does_not_change_the_exported_network(tmp_path):
     assert symta.export_network(edited, tmp_path / "n.pt").cell is None
 
 
+def test_a_gru_node_needs_room_for_its_coarser_tanh(tmp_path):
+    pytest.importorskip("onnx")
+    default = symta.certify("example:tomita4", cell="gru")
+    assert symta.export_network(default, tmp_path / "default.onnx").notes == ()
+    without = symta.certify("example:tomita4", cell="gru", weight_radius=1e-3)
+    with pytest.raises(symta.InputError, match="--activation-radius"):
+        symta.export_network(without, tmp_path / "without.onnx")
+
+
 def test_the_commands(tmp_path):
     words = ["certify", "example:tomita4", "--cell", "lstm", "--spare", "2", "--no-pdf"]
     result = CliRunner().invoke(main, [*words, "-o", str(tmp_path)])
