@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import symta
+from benchmarks.networks import CORPUS, arguments, corpus
 from symta.certificates.model import Certificate, Problem
 from symta.networks import cells
 from symta.networks.graph import Array, activate, network_of, zeros
@@ -124,3 +125,38 @@ def test_given_boxes_are_proved_or_turned_down():
     search = search_for(LAST_ONE, network)
     assert checked(search, search.prove_from(states, low, -low[[0, 2, 1]])).robustness.weight_radius
     assert not search.prove_from(states, low, -low[[0, 2, 1]] - [0, 0.55, 0])
+
+
+def doubling():
+    """Right over the reals on every word, with a unit that passes any bound."""
+    two, one = Array("two", np.array([[2.0]])), Array("one", np.ones(1))
+    head = cells.Linear(Array("head", np.array([[1.0], [0]])), Array("bias", np.array([1.0, 0])))
+
+    def cell(symbol, children):
+        return activate("relu", two @ children[0] + one.vector()) if children else zeros(1)
+
+    return network_of(ALWAYS.symbols, ALWAYS.outputs, 1, cell, head)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("dtype", "heights"), [("float32", range(20, 100)), ("float16", range(8, 16))]
+)
+def test_undecided_comes_with_a_checked_height_and_a_remedy(dtype, heights):
+    certificate = symta.certify(ALWAYS, weights=doubling(), dtype=dtype, effort=0.05)
+    assert certificate.verdict == "undecided" and certificate.checked.valid
+    assert certificate.proved_to in heights
+    assert (
+        "grow without bound" in certificate.origin.reason and "; try " in certificate.origin.reason
+    )
+
+
+@pytest.mark.skipif(not CORPUS.exists(), reason="../shared is absent")
+@pytest.mark.parametrize(
+    "model",
+    ["dfa_size_5_inputs_2_4.dot_lstm_1_15_1", "moore_size_8_inputs_2_output3_2.dot_gru_1_16_2"],
+)
+def test_published_networks_are_proved(model):
+    (row,) = (row for row in corpus() if row["model"] == f"{model}_gpu.pt")
+    automaton, keywords = arguments(row)
+    assert symta.check(symta.certify(automaton, **keywords))

@@ -44,7 +44,8 @@ class TreeNetwork(nn.Module):
         return self.out(state[0] if self.kind == "lstm" else state)
 
 
-def trained(automaton, kind="tanh", units=8, seed=0, steps=300):
+def trained(automaton, kind="tanh", units=8, seed=0, steps=300, noise=0.0):
+    """With `noise`, children are also disturbed, and vectors with one state are pulled together."""
     torch.manual_seed(seed)
     model, moves = TreeNetwork(automaton, kind, units), Moves(automaton)
     optimiser, rng = torch.optim.Adam(model.parameters(), 0.02), np.random.default_rng(seed)
@@ -55,13 +56,19 @@ def trained(automaton, kind="tanh", units=8, seed=0, steps=300):
             for f, (name, rank) in enumerate(automaton.symbols):
                 if (rank == 0) == (level == 0):
                     below = rng.integers(len(x) or 1, size=(NODES_A_SYMBOL if rank else 1, rank))
-                    children = [x[k].chunk(2, -1) if kind == "lstm" else x[k] for k in below.T]
+                    seen = [
+                        x[k] + noise * torch.randn_like(x[k]) if noise else x[k] for k in below.T
+                    ]
+                    children = [each.chunk(2, -1) if kind == "lstm" else each for each in seen]
                     new = model.cell(name, *children)
                     parts.append(torch.cat(new, -1) if kind == "lstm" else new)
                     run = moves(f, known[below])
                     states, outputs = [*states, *run[0]], [*outputs, *run[2]]
             x = torch.cat(parts)
         optimiser.zero_grad()
-        nn.functional.cross_entropy(model.out(x[:, :units]), torch.tensor(outputs)).backward()
+        loss = nn.functional.cross_entropy(model.out(x[:, :units]), torch.tensor(outputs))
+        for state in set(states) if noise else ():
+            loss = loss + x[np.equal(states, state)].var(dim=0, correction=0).mean() / 4
+        loss.backward()
         optimiser.step()
     return model

@@ -29,6 +29,12 @@ NEARER = 0.5  # An edge moves to a region that is this much nearer than its targ
 RESTART_ROUNDS, RESTART_GROWTH = 35, 1.4  # Both must pass between restarts.
 STRICTER = 0.85  # What a restart multiplies the curvature allowed by.
 ROUND_WORK = 600_000
+FARTHEST = 2.0**24  # A real vector beyond this is taken to grow for ever.
+
+NO_MARGIN = "a real input leaves too little margin"
+UNBOUNDED = "the network's vectors seem to grow without bound, which would overflow any float"
+ALONG_ONE_INPUT = "rounding or disturbance alone grows too fast along one input"
+FULL = "the certificate has no room for more regions"
 
 
 class Refinement:
@@ -51,8 +57,10 @@ class Refinement:
         """Whether every edge has the margin, and lies in its target."""
         while self.work < most_work and self.obstacle is None:
             self.landmarks.expand()
-            if not (self.landmarks.margins > margin).all():
-                self.obstacle = "a real input lacks the margin"
+            if not abs(self.landmarks.points).max(initial=0) < FARTHEST:
+                self.obstacle = UNBOUNDED
+            elif not (self.landmarks.margins > margin).all():
+                self.obstacle = NO_MARGIN
             elif self._round(margin):
                 return True
         return False
@@ -83,9 +91,8 @@ class Refinement:
         stale = self.changed[marks.children].sum(axis=1) + restart > 0
         stale[self.known :], self.known, self.changed[:] = True, len(stale), False
         self.work += ROUND_WORK + 100 * self.known
-        outside = self._evaluate(
-            np.flatnonzero(stale), margin, DRAWN_IN if many else DRAWN_FAR, restart
-        )
+        drawn = DRAWN_IN if many else DRAWN_FAR
+        outside = self._evaluate(np.flatnonzero(stale), margin, drawn, restart)
         failing = int((self.loads[: self.known] > 1).sum())
         if not (failing or len(outside) or restart):
             return True
@@ -101,7 +108,7 @@ class Refinement:
             self._split(failing)
         self.changed[NONE] = False
         if self.obstacle is None and not self.changed.any():
-            self.obstacle = "rounding or disturbance alone grows too fast along one input"
+            self.obstacle = ALONG_ONE_INPUT
         if self.obstacle is None:
             self._rebuild(np.flatnonzero(self.changed))
         return False
@@ -181,20 +188,18 @@ class Refinement:
         if len(self.landmarks) < self.most_regions:
             self.changed[self.landmarks.found(members, founder)] = True
         else:
-            self.obstacle = f"it needs more than {self.most_regions:,} regions"
+            self.obstacle = FULL
 
     def _rebuild(self, chosen: Indices) -> None:
         """Rounded as the certificate will store them."""
         edges = self._into(chosen)
-        images, groups = (
-            rows(self.images, edges),
-            chosen.searchsorted(self.landmarks.targets[edges]),
-        )
+        groups = chosen.searchsorted(self.landmarks.targets[edges])
         self.work += len(edges) * hull_work(self.cells) // 2
+        room = ROOM * (1 + self.calm / PATIENCE)
         try:
-            regions = hulls(images, groups, ROOM * (1 + self.calm / PATIENCE), FLOOR)
+            regions = hulls(rows(self.images, edges), groups, room, FLOOR)
         except np.linalg.LinAlgError:
-            self.obstacle = "the network's vectors grow without bound"
+            self.obstacle = UNBOUNDED
             return
         self.radii[chosen] = balls(*ball(self.images, edges), groups)[1]
         self.sizes[chosen] = sizes = lengths(lengths(regions.factors)) + np.float32(1e-30)

@@ -9,11 +9,13 @@ import numpy as np
 
 from symta.arrays import Floats, Indices
 from symta.certificates.model import Certificate, Problem
+from symta.checker.arithmetics import ROUNDING
 from symta.checker.cells.images import Cells, Regions
 from symta.checker.cells.obligations import numbers_in
 from symta.checker.schema import Conditions, Cover, Levels, Proof
 from symta.checker.setting import WORK_LIMIT, Numbered, Rejected, Setting
 from symta.networks.evaluate import Evaluator
+from symta.prover.learned import refinement
 from symta.prover.learned.landmarks import Landmarks
 from symta.prover.learned.levels import highest
 from symta.prover.learned.refinement import Refinement
@@ -28,6 +30,15 @@ MOST_REGIONS = 2**16
 RADII = tuple(nextafter(10.0**-k, inf) for k in range(7, 1, -1))
 RADII_WORK = 300_000_000  # At least this much goes into larger radii.
 SPARE = 1e-4  # Of a margin, for what the checker computes in another precision.
+
+_MORE = "a larger effort, or training with weight decay or fewer units"
+_REMEDIES = {
+    None: _MORE,
+    refinement.FULL: _MORE,
+    refinement.NO_MARGIN: "training on the closest input",
+    refinement.UNBOUNDED: "a cell with bounded states, such as a GRU or a tanh layer",
+    refinement.ALONG_ONE_INPUT: "dtype real, or training on longer inputs",
+}
 
 
 class LearnedSearch:
@@ -59,7 +70,7 @@ class LearnedSearch:
             return ()
         proofs = [self._proof(asked, search.margin, search.cover())]
         if Conditions() in self.options.conditions:
-            proofs += self._most_robust(search, min(budget / 8, RADII_WORK + search.work / 4))
+            proofs += self._most_robust(search)
         # Two covers would double the file, so a little of the margin is given for the radii.
         return tuple(proofs[-1:] if proofs[-1].margin > 0.9 * proofs[0].margin else proofs)
 
@@ -101,20 +112,18 @@ class LearnedSearch:
         """Why no cover closed, and what to try."""
         if (search := self._refinements.get(False) or self._refinements.get(True)) is None:
             return self._refusal
-        if search.obstacle is None or "regions" in search.obstacle:
-            cause = search.obstacle or f"the work ran out at {len(search.landmarks):,} regions"
-            return f"{cause}; try a larger effort, or train with weight decay or fewer units"
-        exact = self.options.conditions == [Conditions()]
-        hint = "train on longer inputs" if exact else "try dtype real with no radii"
-        return f"{search.obstacle}; {hint}"
+        cause = f"{search.obstacle or 'the work ran out'} ({len(search.landmarks):,} regions)"
+        remedies = [_REMEDIES[search.obstacle]]
+        if any(c[1:] != (0, 0) or ROUNDING[c.arithmetic].u_s for c in self.options.conditions):
+            remedies.insert(0, "dtype float32 and no radii")
+        return f"{cause}; try {', or '.join(remedies)}"
 
-    def _most_robust(self, search: Refinement, budget: float) -> list[Proof]:
-        found, most_work = [], search.work + budget
-        # The regions may grow in number only as far as two covers fit into the file.
-        search.most_regions = min(
-            search.most_regions - len(search.landmarks), 2 * len(search.landmarks) + 64
-        )
-        for radius in RADII[2:] if len(search.landmarks) < search.most_regions else ():
+    def _most_robust(self, search: Refinement) -> list[Proof]:
+        """The regions may grow in number only as far as two covers fit into the file."""
+        budget = min(RADII_WORK + search.work / 4, 8 * RADII_WORK) * self.options.effort
+        found, most_work, count = [], search.work + budget, len(search.landmarks)
+        search.most_regions = min(search.most_regions - count, 2 * count + 64)
+        for radius in RADII[2:] if count < search.most_regions else ():
             conditions = self._with_radius(radius)
             search.reopen(Cells(search.cells.setting, conditions, search.cells.scales))
             if not search.close(self.least_margin + 2 * SPARE, most_work):
@@ -153,18 +162,16 @@ class LearnedSearch:
             edges = landmarks.edges_above(count)
             stored = (count * (m * (m + 1) + 4 * (2 * n + m + 3)) + 4 * edges) * 4 / 3
             held = edges * (4 * numbers_in(cells) + 32 * n + 200) <= effort * MEMORY_BYTES
-            return (
-                stored <= room and held and edges * cells.work <= min(effort, 4) * WORK_LIMIT / 12
-            )
+            checked = edges * cells.work <= min(effort, 4) * WORK_LIMIT / 12
+            return stored <= room and held and checked
 
         return bisect_left(range(1, MOST_REGIONS), True, key=lambda count: not fits(count))
 
     def _cells(self, conditions: Sequence[Conditions], boxes: bool) -> Cells | None:
+        # The sizes are tested before the scales are measured, which takes n^2 numbers.
+        plain = np.ones(0 if boxes else self.evaluator.width)
         try:
-            # The sizes are tested before the scales are measured, which takes n^2 numbers.
-            cells = Cells(
-                Setting(self.record), conditions, np.ones(0 if boxes else self.evaluator.width)
-            )
+            cells = Cells(Setting(self.record), conditions, plain)
         except Rejected as error:
             self._refusal = str(error)
             return None
