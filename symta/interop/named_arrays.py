@@ -45,7 +45,7 @@ class NamedArrays:
                 f"array {name!r} says {listed(stored, 12, repr)}, "
                 f"but {listed(said, 12, repr)} was asked for"
             )
-        return stored
+        return said or stored
 
     def __contains__(self, name: str) -> bool:
         return name in self._arrays

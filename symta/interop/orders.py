@@ -34,13 +34,17 @@ _UNRECORDED = (
 )
 
 
+class Vocabulary(list[str]):
+    """Names at numbers that the user gave. Nothing may shift them, and later inputs are unused."""
+
+
 def by_number(keyword: str, names: Sequence[str] | Mapping[str, int] | None) -> Names | None:
     """A list of names, or a vocabulary that gives each name its number."""
     if isinstance(names, Mapping):
         name_of = {k: name for name, k in names.items()}
         if len(name_of) < len(names) or not all(k in range(2**20) for k in name_of):
             raise InputError(f"as a mapping, {keyword} must give each name a number of its own")
-        return [str(name_of.get(k, UNUSED)) for k in range(max(name_of, default=-1) + 1)]
+        return Vocabulary(str(name_of.get(k, UNUSED)) for k in range(max(name_of, default=-1) + 1))
     if names is not None and not isinstance(names, Sequence | np.ndarray):
         raise InputError(f"{keyword} must be a list, not a {type(names).__name__}")
     return None if names is None else [str(name) for name in names]
@@ -61,7 +65,7 @@ def named_for(
     if letters is None and len(wanted) + (model.padding == len(wanted)) == model.inputs:
         letters = numerals(wanted)
     if letters is not None or model.inputs is None:
-        letters = _one_for_each_input(model, letters or [])
+        letters = _one_for_each_input(model, letters or [], automaton.symbols)
         if model.inputs is not None:
             is_short = not {*wanted} <= {*letters}  # Then the message shows the other names too.
             places("symbols", [name for name in letters if is_short or name in wanted], wanted)
@@ -91,7 +95,7 @@ def named_alone(
     model, alphabet = models[0], ranked or word_alphabet(letters)
     if len(models) > 1:
         raise InputError(f"say {_UNRECORDED[-1]}")
-    letters = [] if model.inputs is None else _one_for_each_input(model, letters)
+    letters = [] if model.inputs is None else _one_for_each_input(model, letters, alphabet)
     usual = ACCEPTOR_OUTPUTS[::-1] if model.classes == 2 else map(str, range(model.classes))
     classes = [*usual] if classes is None else classes
     if not len(set(classes)) == len(classes) == model.classes:
@@ -107,9 +111,12 @@ def word_alphabet(names: Names) -> tuple[Symbol, ...]:
     return START, *(Symbol(name, 1) for name in names if name and name[0] + name[-1] != "<>")
 
 
-def _one_for_each_input(model: Model, letters: Names) -> Names:
-    """A padding index that the model records may be left out."""
-    if model.padding is not None and len(letters) + 1 == model.inputs:
+def _one_for_each_input(model: Model, letters: Names, alphabet: Sequence[Symbol]) -> Names:
+    """A list of nothing but letters may leave out a padding index that the model records."""
+    are_letters = all((name, 1) in alphabet for name in letters)
+    if isinstance(letters, Vocabulary):
+        letters = letters + [UNUSED] * ((model.inputs or 0) - len(letters))
+    elif are_letters and model.padding is not None and len(letters) + 1 == model.inputs:
         return [*letters[: model.padding], UNUSED, *letters[model.padding :]]
     if model.inputs is None and letters:
         raise InputError("a cell is given each symbol by name, so it takes no order of symbols")

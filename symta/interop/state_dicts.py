@@ -14,11 +14,18 @@ from symta.text import listed
 
 UNITS = {"tanh": cells.TANH, "relu": "relu"}
 _GATES = {1: "RNN", 3: "GRU", 4: "LSTM"}
+_UNSUPPORTED = {
+    "_reverse": "a second direction",
+    "weight_hr_l0": "a projection",
+    "zero_point": "a quantised layer",
+}
 _RECURRENT = re.compile(r"(.*)weight_hh(_l\d+)?")
 _INITIAL = {
     "h": re.compile(r"(.*\.)?(h_?0|hx|(h|hidden)_?init|hidden_?0?|init(ial)?_?(h|hidden|state))"),
     "c": re.compile(r"(.*\.)?(c_?0|cx|(c|cell)_?init|cell_?0|init(ial)?_?(c|cell))"),
 }
+_EMBEDDING = re.compile(r"(?<![a-z])emb|embed", re.IGNORECASE)
+_ENCODER = re.compile(r"(^|\.)(emb|embed|embeddings?|enc|encoder|inp|input)\.weight$")
 _WAY_OUT = "a state dict does not record forward(); in Python, pass the module or its layers"
 
 
@@ -66,7 +73,7 @@ def read_state_dict(arrays: NamedArrays, nonlinearity: str | None) -> list[Model
         return head(state[top : top + layers[-1].units])
 
     def model(units: str | None) -> Model:
-        letters = f"is looked up in {embedding.name!r}" if embedding else "is one-hot"
+        letters = f"is its row of {embedding.name!r}" if embedding else "is one-hot"
         stack = listed([layer.hh.weight.name for layer in layers], 8, repr)
         forward = (
             f"The state dict does not record forward(). It is taken to be this: each letter "
@@ -94,7 +101,7 @@ def _linear(arrays: NamedArrays, weight: str, bias: str, *shape: int | None) -> 
 
 def _layers(arrays: NamedArrays) -> list[_Layer]:
     """Several layers must be numbered, as in `rnn.weight_hh_l1` or `cells.1.weight_hh`."""
-    for mark, what in (("_reverse", "a second direction"), ("weight_hr_l0", "a projection")):
+    for mark, what in _UNSUPPORTED.items():
         if found := [name for name in arrays if name.endswith(mark)]:
             raise InputError(f"array {found[0]!r} belongs to {what}, which cannot be judged")
     names = [name for name in arrays if _RECURRENT.fullmatch(name)]
@@ -127,13 +134,13 @@ def _ends(arrays: NamedArrays, layers: list[_Layer]) -> tuple[Array | None, cell
         """By its name, or by a shape that no Linear layer could have here."""
         if bias(name) in arrays or shapes[name][1:] != (width,) or shapes[head][1:] != (units,):
             return False
-        return "emb" in name.lower() or width not in (shapes[name][0], shapes[head][0])
+        return bool(_EMBEDDING.search(name)) or width not in (shapes[name][0], shapes[head][0])
 
     head, *others = shapes
     embedding = None
     if others:
         roles = [pair for pair in [(head, others[0]), (others[0], head)] if is_embedding(*pair)]
-        roles = [pair for pair in roles if "emb" in pair[0].lower()] or roles
+        roles = [pair for pair in roles if _EMBEDDING.search(pair[0])] or roles
         if len(others) > 1 or len(roles) != 1:
             raise InputError(
                 f"{listed(shapes, 6, repr)} are not plainly one embedding and one Linear head. "
@@ -141,6 +148,8 @@ def _ends(arrays: NamedArrays, layers: list[_Layer]) -> tuple[Array | None, cell
             )
         table, head = roles[0]
         embedding = Array(table, arrays.weights(table, None, width))
+    if _ENCODER.search(head):
+        raise InputError(f"by its name, {head!r} comes first, so there is no head: {_WAY_OUT}")
     return embedding, _linear(arrays, head, bias(head), None, units)
 
 

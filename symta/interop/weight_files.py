@@ -17,13 +17,13 @@ import numpy as np
 
 from symta.errors import InputError, LimitError, MissingExtraError, SymtaError
 from symta.files import StrPath, read_bytes
-from symta.interop.named_arrays import refuse_oversized
+from symta.interop.named_arrays import refuse_oversized, type_of
 from symta.limits import MAX_WEIGHT_FILE_BYTES
 from symta.text import listed
 
 DESCRIPTION = "_extra_state"  # The key under which PyTorch keeps what is not a tensor.
 _MODEL = re.compile(rf"weight_hh|^{DESCRIPTION}$")
-_WEIGHT = re.compile(r"weight|bias|emb|init|hidden|^[hc]_?[0x]$", re.IGNORECASE)
+_WEIGHT = re.compile(r"weight|bias|emb|init|hidden|shadow|^[hc]_?[0x]$", re.IGNORECASE)
 
 
 def extra(name: str, installed_by: str | None = None) -> Any:
@@ -71,15 +71,23 @@ def flattened(entries: Mapping[str, Any]) -> dict[str, Any]:
         if not isinstance(description, dict) or description.keys() & arrays.keys():
             raise InputError(f"{DESCRIPTION!r} is not the description of a symta network")
         return arrays | description
+    held = [(key, *entry) for key, table in tables.items() for entry in table.items()]
     found = {
-        key + name: value
-        for key, table in tables.items()
-        for name, value in table.items()
-        if not isinstance(value, Mapping)
-        and (key in models or (hasattr(value, "shape") and _WEIGHT.search(name)))
+        key + name: x
+        for key, name, x in held
+        if not isinstance(x, Mapping) and (key in models or (_is_array(x) and _WEIGHT.search(name)))
     }
-    is_whole = all(name.startswith(models[0]) for name in found)
-    return {name.removeprefix(models[0] * is_whole): value for name, value in found.items()}
+    if all(name.startswith(models[0]) for name in found):
+        return {name.removeprefix(models[0]): x for name, x in found.items()}
+    # Of a model that is saved in parts, any array of floats could be one.
+    return found | {
+        key + name: x for key, name, x in held if _is_array(x) and "float" in type_of(x)
+    }
+
+
+def _is_array(value: Any) -> bool:
+    """Or a list of them, as an average of the weights may be kept."""
+    return bool(getattr(value[0] if isinstance(value, list) and value else value, "ndim", 0))
 
 
 def _tables(entries: Mapping[Any, Any], key: str) -> Iterator[tuple[str, dict[str, Any]]]:

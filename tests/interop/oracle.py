@@ -7,7 +7,7 @@ from symta.networks.evaluate import Evaluator
 from symta.structures.dag import Dag
 
 LAST_B = symta.load("regex:(a|b)*b")
-LENGTHS = (1, 2, 3, 4, 7, 17, 40)
+LENGTHS = (1, 2, 3, 4, 7, 17, 300)
 
 
 def logits_of(network, letters):

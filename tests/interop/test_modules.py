@@ -3,7 +3,9 @@
 import itertools
 import os
 import random
+from fractions import Fraction
 from functools import partial
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -18,6 +20,7 @@ nn, F = torch.nn, torch.nn.functional
 pack, unpack = nn.utils.rnn.pack_padded_sequence, nn.utils.rnn.pad_packed_sequence
 
 H = 3
+OWN = ModuleType("own")  # A Python module of the user's.
 read = partial(adopt, automaton=LAST_B, symbols=["a", "b"])
 
 
@@ -103,6 +106,13 @@ def leaky(m, x):
     return m.fc(h)
 
 
+def stacked_by_hand(m, x):
+    h, outputs = m.zeros(x.size(0), H), []
+    for t in range(x.size(1)):
+        outputs.append(h := torch.tanh(x[:, t] @ m.ih.weight.T + h @ m.W))
+    return m.fc(torch.stack(outputs, dim=1)[:, -1])
+
+
 def gated_by_hand(m, x):
     h = torch.tanh(m.h0[0])
     for step in x.split(1, dim=1):
@@ -158,6 +168,14 @@ def residual(m, x):
     return m.fc(high).permute(0, 2, 1)
 
 
+def chunked(m, x):
+    h = None
+    for step in x.chunk(x.size(1), dim=1):
+        print(step.shape)
+        h = m.cell(step.squeeze(1), h)
+    return F.linear(input=h, weight=m.fc.weight).view_as(m.zeros(2))
+
+
 # Each forward(), with the shape in which it takes a word: ids or one-hot, and T among the axes.
 READ = {
     "last output": ("hot 1T", lambda m, x: m.fc(m.gru(x)[0][:, -1, :])),
@@ -191,9 +209,12 @@ READ = {
     "loop after loop": ("ids T1", loop_after_loop),
     "preallocated": ("hot 1T", preallocated),
     "leaky": ("hot 1T", leaky),
+    "stacked by hand": ("hot 1T", stacked_by_hand),
     "gated by hand": ("hot 1T", gated_by_hand),
     "output from the letter": ("hot T1", output_from_the_letter),
     "layer by steps": ("hot 1T", layer_by_steps),
+    "chunked": ("hot 1T", chunked),
+    "first of the batch": ("hot 1T", lambda m, x: m.fc(m.gru(x)[0][0][-1])),
     "column vectors": ("ids T", column_vectors),
 }
 
@@ -250,6 +271,11 @@ def listed(m, x, lengths):
     return m.fc(torch.stack([out[k, n - 1] for k, n in enumerate(lengths)]))
 
 
+def by_rows(m, x, lengths):
+    out = m.gru(m.emb(x))[0]
+    return m.fc(torch.stack([out[k, lengths[k] - 1] for k in range(len(x))]))
+
+
 def masked(m, x, lengths):
     h = g = m.zeros(len(x), H)
     for t in range(lengths.max().item()):
@@ -259,7 +285,9 @@ def masked(m, x, lengths):
     return m.fc(g)
 
 
-@pytest.mark.parametrize("body", [packed, gathered, sorted_by_length, indexed, listed, masked])
+@pytest.mark.parametrize(
+    "body", [packed, gathered, sorted_by_length, indexed, listed, by_rows, masked]
+)
 def test_the_last_step_may_be_found_by_lengths(body):
     model = WithLengths(body)
     assert_computes(read(model), lambda w: model(given("ids 1T", w), torch.tensor([len(w)])))
@@ -276,9 +304,19 @@ def test_a_padding_index_is_no_letter():
         read(model, symbols=["a", "b", "<pad>"])
 
 
+def test_a_padding_index_shifts_no_number_that_was_given():
+    model = Parts(lambda m, x: last(m, m.emb(x)))
+    model.emb = nn.Embedding(4, 2, padding_idx=0).double()
+    network = read(model, symbols={"<pad>": 0, "a": 1, "b": 2})
+    assert network.provenance.symbols[1:3] == ("a", "b")
+    with pytest.raises(InputError, match="3 names for the model's 4 inputs"):
+        read(model, symbols=["PAD", "a", "b"])
+
+
 def looping(before="", inside="", after="h", steps="x.unbind(1)"):
     """A forward() with a cell in a loop, compiled from text, so it has no source file."""
-    space = {"torch": torch, "itertools": itertools, "H": H, "count": 0}
+    space = {"torch": torch, "itertools": itertools, "H": H, "count": 0, "own": OWN}
+    space["Fraction"] = Fraction
     exec(
         f"def body(m, x):\n h = m.zeros(len(x), H); {before or 'pass'}\n for s in {steps}:\n"
         f"  h = m.cell(x[:, s] if s.dim() == 0 else s, h)\n  {inside or 'pass'}\n"
@@ -322,7 +360,76 @@ def last(m, x):
     return m.fc(m.gru(x)[1][-1])
 
 
+def falling_back(m, x):
+    out = m.gru(x)[0]
+    try:
+        return m.fc(out.select(1, 20))
+    except IndexError:
+        return m.fc(out[:, -1])
+
+
+def backwards_if_possible(m, x):
+    try:
+        return reversed(range(x.size(1))) and -last(m, x)
+    except TypeError:
+        return last(m, x)
+
+
+def repeating(m, x):
+    h, copies = m.gru(x)[1][0], []
+    for _ in range(x.size(1)):
+        copies.append(h)
+    return m.fc(m.upper(torch.stack(copies, 1))[1])
+
+
+def comparing_calls(m, x):
+    is_same, m.length = x.size(1) == getattr(m, "length", x.size(1)), x.size(1)
+    return last(m, x) * (1 if is_same else -1)
+
+
+def for_the_caller(m, x):
+    def fill(states, h=None):
+        for step in x.unbind(1):
+            states.append(h := m.cell(step, h))
+        return h
+
+    h = fill(states := [])
+    return m.fc(states[0] if states else h)
+
+
+def by_rank(m, x):
+    z = m.one(m.gru(x)[0])
+    return z[:, -1] * (1 if z.squeeze().dim() else -1)
+
+
+def stale_view(m, x):
+    view = (bias := m.zeros(1, H)).expand(x.size(1), H)
+    bias += 1
+    return m.fc(m.gru(x)[0][0] + view)
+
+
+def gambling(m, x, dice=random.Random(0)):  # noqa: B008
+    return last(m, x) * (1 if dice.random() < 0.999 else -1)
+
+
 REFUSED = [
+    ("fails with IndexError", falling_back),
+    ("`for` statement", backwards_if_possible),
+    ("through arange", lambda m, x: last(m, x[:, torch.arange(x.size(1) - 1, -1, -1)])),
+    ("after taking a view", stale_view),
+    ("repeats at each step", repeating),
+    ("from one call to the next", comparing_calls),
+    ("changes 'states'", for_the_caller),
+    ("after a squeeze", by_rank),
+    ("changes 'body.defaults", gambling),
+    ("random generator", lambda m, x: last(m, x) * (1 if torch.ones(1).cauchy_() < 1e9 else -1)),
+    ("into text", lambda m, x: last(m, x) * {"17": -1}.get(str(x.size(1)), 1)),
+    ("type of the length", lambda m, x: last(m, x[:, :9] if isinstance(x.size(1), int) else x)),
+    ("calls torch.ops", lambda m, x: torch.ops.aten.tanh(last(m, x))),
+    ("to uint8", lambda m, x: last(m, (x.to(torch.uint8) - 1).double())),
+    ("in place", looping("hs = []", "hs.append(h)", "(h.relu_(), hs[-1])[1]")),
+    ("changes 'own.n'", looping("own.n = 0", "own.n += 1; h = h if own.n < 16 else -h")),
+    ("changes 'n'", looping("n = Fraction()", "n += 1; h = h if n < 16 else -h")),
     ("cuts or reorders", lambda m, x: last(m, x[:, :16])),
     ("cuts or reorders", lambda m, x: last(m, x[:, -1000:])),
     ("cuts or reorders", lambda m, x: last(m, m.emb(x[:16]).view(1, -1, 2))),
@@ -406,6 +513,38 @@ def test_any_other_forward_is_refused_by_name(message, body):
         read(Parts(body))
 
 
+def test_a_length_is_not_changed_under_another_name():
+    def body(m, x, lengths):
+        lengths[0].sub_(1)
+        return m.fc(m.gru(x)[0][0, lengths - 1])
+
+    with pytest.raises(InputError, match="in place"):
+        read(WithLengths(body))
+
+
+def test_memory_that_was_never_filled_is_no_weight():
+    with pytest.raises(InputError, match="never filled"):
+        read(Parts(lambda m, x: m.fc(m.gru(x, m.W.new(1, 1, H))[1])))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_torchscript_cannot_hide_a_branch_on_the_length():
+    cut = torch.jit.CompilationUnit("def f(x):\n return x[:, :16] if x.size(1) > 16 else x\n").f
+    with pytest.raises(InputError, match="TorchScript"):
+        read(Parts(lambda m, x: last(m, cut(x))))
+
+
+def test_a_wrappers_hooks_are_part_of_the_model():
+    model = nn.DataParallel(Parts(last))
+    model.register_forward_hook(lambda layer, x, z: -z)
+    assert_computes(read(model), lambda word: model(given("hot 1T", word)))
+
+
+def test_what_is_computed_in_a_coarser_type_sets_the_arithmetic():
+    model = Parts(lambda m, x: last(m, x.half().tanh().double()))
+    assert read(model).provenance.dtype == "float16"
+
+
 def test_a_loop_needs_no_source_file():
     model = Parts(looping("hs = []", "hs.append(h)", "torch.stack(hs, 1)[:, -1]"))
     assert_computes(read(model), lambda word: model(given("hot 1T", word)))
@@ -457,6 +596,12 @@ def test_layers_can_be_handed_over():
         network = read(form)
         assert_computes(network, logits)
         assert "these layers in this order" in network.provenance.assumed[0]
+    m.relu.h0 = m.h0
+    with pytest.raises(InputError, match=r"no forward\(\) that orders"):
+        read(m.relu)
+    m.lstm.register_forward_hook(lambda layer, x, result: result[1][0])
+    with pytest.raises(InputError, match="several rows of logits"):
+        read((m.lstm, m.fc))
     with pytest.raises(InputError, match="end in a head"):
         read(nn.RNN(2, 2))
     with pytest.raises(InputError, match=r"no forward\(\) that orders"):

@@ -26,7 +26,9 @@ def is_length(value: Any) -> bool:
     return isinstance(value, Symbolic) and value.kind == "length" and not value.entries.any()
 
 
-def size(trace: Trace, x: Symbolic, dim: int | None = None) -> Any:
+def size(trace: Trace, x: Tensor, dim: int | None = None) -> Any:
+    if not isinstance(x, Symbolic):
+        return x.size()
     if x.ragged:
         raise Unreadable("asks for a shape after a squeeze() that may have changed it")
     sizes: list[Any] = [*x.entries.shape]
@@ -85,7 +87,11 @@ def counted(trace: Trace, name: str, x: Symbolic, others: list[Any] | None, at_m
     match x.kind, name, others:
         case "length" | "step", "add" | "sub", [int(k)]:
             return x.like(x.entries + (k if name == "add" else -k))
-        case ("length" | "step", "mul", [1]) | ("length", "tolist" | "numpy" | "as_tensor", [*_]):
+        case ("length" | "step", "mul", [1]) | (
+            "length",
+            "tolist" | "numpy" | "as_tensor" | "tensor",
+            [*_],
+        ):
             return x.like()
         case "length", "item" | "max", []:
             return x.like(x.entries.reshape(()))
@@ -98,8 +104,7 @@ def counted(trace: Trace, name: str, x: Symbolic, others: list[Any] | None, at_m
         case "length", _, [int(k)] if name in COMPARISONS:
             compare, least = getattr(operator, name), x.entries.item() + 1
             if len({compare(n, k) for n in (least, max(k, least), max(k, least) + 1)}) > 1:
-                # Going on shows whether the model can be called in this way at all.
-                trace.doubt = trace.located(DependsOnLength("branches on the length"))
+                x.doubt("branches on the {}")
             return torch.tensor(compare(least + 1, k))
         case ("step", "lt", [y]) | ("length", "gt", [y]) if _is_within(x, y):
             shape = np.broadcast_shapes(x.entries.shape, y.entries.shape)
@@ -113,5 +118,6 @@ def counted(trace: Trace, name: str, x: Symbolic, others: list[Any] | None, at_m
         case "mask", "sum", [int(k)] if x.axis(k) == x.time:
             return trace.new(x.entries.sum(axis=k), "length")
     what = "number of the step" if x.kind == "step" else x.kind
-    fault = DependsOnLength if x.kind in ("length", "step") and name not in _FACTORIES else Misfit
+    is_count = x.kind in ("length", "step")
+    fault = Unreadable if name in _FACTORIES else DependsOnLength if is_count else Misfit
     raise fault(f"depends on the {what}, through {name}()")

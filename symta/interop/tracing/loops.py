@@ -28,8 +28,15 @@ from symta.interop.tracing.expressions import (
 )
 from symta.interop.tracing.indexing import moved
 from symta.interop.tracing.lengths import is_length
-from symta.interop.tracing.python_state import Path, first_change, reachable, summaries
-from symta.interop.tracing.symbolic import EACH, LAST, DependsOnLength, Symbolic, Trace, Unreadable
+from symta.interop.tracing.python_state import Path, first_change, named_by, reachable, summaries
+from symta.interop.tracing.symbolic import (
+    EACH,
+    LAST,
+    DependsOnLength,
+    Symbolic,
+    Trace,
+    Unreadable,
+)
 from symta.networks.graph import Vector
 
 
@@ -44,10 +51,15 @@ class Steps:
         while frame.f_code.co_name == "__iter__":
             frame = frame.f_back
         if not _is_for_statement(frame):
-            self.trace.refuse(Unreadable("goes through the letters without a `for` statement"))
+            self._misused()
         if self.trace.step is not None:
             self.trace.refuse(Unreadable("has one loop over the letters inside another"))
         return _passes(self.trace, frame, self.item)
+
+    def _misused(self, *_: Any) -> Any:
+        self.trace.refuse(Unreadable("goes through the letters without a `for` statement"))
+
+    __len__ = __getitem__ = __reversed__ = _misused
 
 
 def _is_for_statement(frame: FrameType) -> bool:
@@ -72,8 +84,11 @@ class Collected(list[Any]):
     def append(self, value: Any) -> None:
         if self.trace.step is None or self.each is not None:
             return self._used(list.append, value)
-        self.added.append(self.trace.operands(value)[0].like())
-        return super().append(self.added[-1].like())
+        (x,) = self.trace.operands(value)
+        if x.when in (EACH, LAST):
+            self.trace.refuse(DependsOnLength("repeats at each step what it got from the word"))
+        self.added.append(x.like())
+        return super().append(x.like())
 
     def __iadd__(self, values: Any) -> "Collected":  # type: ignore[misc]
         for value in values:
@@ -143,15 +158,17 @@ def _passes(trace: Trace, frame: FrameType, item: Callable[[Symbolic], Any]) -> 
     yield item(trace.new(0, "step", when=trace.step))
 
     first, trace.step = _Pass(trace, frame), object()
-    variables = {}
+    variables, counts = {}, [len(x.added) for x in (*lists, *trace.buffers.values())]
     for x in {id(x): x for x in first.computed.values()}.values():
         own = variables[id(x)] = [Variable(x.width) for _ in x.rows()]
         x.entries, x.when = x.with_rows([v.before for v in own]).entries, trace.step
+        trace.looped.update(x.entries.ravel().tolist())
     yield item(trace.new(0, "step", when=trace.step))
 
     second, lists = _Pass(trace, frame), [x for x in (*lists, *trace.buffers.values()) if x.added]
     change = first_change(first.summary, second.summary)
-    if change or any(len(steps.added) != 2 or list.__len__(steps) != 2 for steps in lists):
+    is_even = all(len(steps.added) == list.__len__(steps) == 2 for steps in lists)
+    if change or not is_even or [n for n in counts if n] != [1] * len(lists):
         what = repr(change) if change else "a list"
         trace.refuse(Unreadable(f"has a loop over the letters that changes {what} as it goes"))
     pairs = [(steps.added[1].rows(), steps.added[0].rows()) for steps in lists]
@@ -173,6 +190,7 @@ def _passes(trace: Trace, frame: FrameType, item: Callable[[Symbolic], Any]) -> 
     for x in trace.operands(*results, *(steps.added[1] for steps in lists)):
         x.entries = x.with_rows([substituted(row, after) for row in x.rows()]).entries
         x.when = LAST
+        trace.looped.update(x.entries.ravel().tolist())
     for steps in lists:
         steps.each = steps.added[1].like(when=EACH)
     for x, steps in trace.buffers.items():
@@ -181,13 +199,13 @@ def _passes(trace: Trace, frame: FrameType, item: Callable[[Symbolic], Any]) -> 
 
 
 def _within_reach(frame: FrameType) -> dict[Path, Any]:
-    shared = {k: frame.f_globals[k] for k in frame.f_code.co_names if k in frame.f_globals}
-    return reachable(shared | dict(frame.f_locals))
+    return reachable(named_by(frame.f_code, frame.f_globals) | dict(frame.f_locals))
 
 
 def _collecting(trace: Trace, frame: FrameType) -> list[Collected]:
     """Put a `Collected` in the place of each empty list that only one local variable holds."""
     holders, variables = Counter(map(id, _within_reach(frame).values())), frame.f_locals
+    holders.update(id(variables.get(k)) for k in inspect.getargs(frame.f_code).args)  # Callers.
     empty = [k for k, x in variables.items() if type(x) is list and not x and holders[id(x)] == 1]
     variables.update({name: Collected(trace) for name in empty})
     if sys.version_info < (3, 13):  # Until then, f_locals was a copy.
@@ -218,8 +236,9 @@ def _is_instance(
 
 
 def _range(*bounds: Any) -> Any:
-    *start, stop = bounds
-    is_whole = is_length(stop) and start in ([], [0])
+    given: Any = bounds if len(bounds) > 1 else (0, *bounds)
+    start, stop, *step = given
+    is_whole = is_length(stop) and [start, *step] in ([0], [0, 1])
     return Steps(stop.owner, lambda t: t) if is_whole else range(*bounds)
 
 
@@ -234,4 +253,12 @@ def _enumerate(values: Any, start: int = 0) -> Any:
     return enumerate(values, start)
 
 
-BUILTINS = {"range": _range, "len": _len, "enumerate": _enumerate}  # Those that insist on an int.
+def _isinstance(value: Any, kind: Any) -> bool:
+    if isinstance(value, Symbolic) and not value.entries.ndim:
+        value.doubt("tests the type of the {}")
+    return isinstance(value, kind)
+
+
+# Those that could tell a symbolic length from an int.
+BUILTINS = {"range": _range, "len": _len, "enumerate": _enumerate, "isinstance": _isinstance}
+BUILTINS["print"] = lambda *_, **__: None

@@ -1,6 +1,7 @@
 """Find how a module, a function or a list of layers takes a word, and read what it computes."""
 
 import inspect
+import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import product
@@ -22,17 +23,21 @@ from symta.structures.symbol import Symbol, is_word_alphabet
 
 nn = torch.nn
 _RECURRENT = (nn.RNN, nn.GRU, nn.LSTM, nn.RNNCell, nn.GRUCell, nn.LSTMCell)
+_WRAPPERS = ("DataParallel", "DistributedDataParallel", "OptimizedModule")
+_STOCK = re.compile("(weight|bias)_[ih]h")
 _SHAPES = ((1, "length"), ("length", 1), ("length",))
 _WAY_OUT = "To judge its layers alone, pass them in order: weights=(embedding, rnn, head)"
 
 
 def read_module(source: Any, symbols: tuple[Symbol, ...], inputs: int) -> Model:
     """`inputs` is the expected width of a one-hot letter."""
-    while isinstance(source, nn.DataParallel) or type(source).__name__ == "OptimizedModule":
+    while type(source).__name__ in _WRAPPERS and not _is_altered(source):
         source = next(source.children())
     is_listed = isinstance(source, tuple | list)
     if is_listed and not all(map(callable, source)):
         raise InputError("a model in parts is a list of layers, or a pair (cell, head)")
+    if isinstance(source, torch.jit.ScriptModule):
+        raise InputError("a TorchScript module cannot be read; pass the Python module")
     if is_listed and len(source) == 2 and not any(isinstance(x, _RECURRENT) for x in source):
         name = "cell(symbol, *children) or head(state)"
         return reading(
@@ -51,36 +56,37 @@ def read_module(source: Any, symbols: tuple[Symbol, ...], inputs: int) -> Model:
     return _word_model(source, partial(_in_order, layers), _SHAPES[2:], inputs, said)
 
 
+def _is_altered(module: Any) -> bool:
+    """Whether a call does more than run forward()."""
+    own_call = any("__call__" in vars(kind) for kind in type(module).__mro__ if is_users(kind))
+    return bool(own_call or module._forward_hooks or module._forward_pre_hooks)
+
+
 def _layers_of(module: Any) -> list[Any] | None:
     """Of a module that only holds layers, or that is a stock one with a head attached."""
     holders = [kind.forward for kind in (nn.Module, nn.Sequential, *_RECURRENT)]
     if getattr(getattr(module, "forward", None), "__func__", None) not in holders:
         return None
     parts, is_layer = [*module.children()], isinstance(module, _RECURRENT)
-    hooked = module._forward_hooks or module._forward_pre_hooks
-    if (hooked and not is_layer) or type(module).__call__ is not nn.Module.__call__:
+    if _is_altered(module) and not is_layer:
         return None
     if isinstance(module, nn.Sequential | nn.ModuleList):
-        return None if any(is_users(type(part)) for part in parts) else [*module]
+        return [*module] if any(type(part) in _RECURRENT for part in parts) else None
     parts += [module] * is_layer
     roles = [
         [x for x in parts if isinstance(x, role)] for role in (nn.Embedding, _RECURRENT, nn.Linear)
     ]
-    layers, own = (
-        [role[0] for role in roles if role],
-        [*module.parameters(False), *module.buffers(False)],
-    )
-    if len(layers) < len(parts) or (own and not is_layer):
+    layers = [role[0] for role in roles if role]
+    own = (name for name, x in (*module._parameters.items(), *module._buffers.items()))
+    if len(layers) < len(parts) or not all(map(_STOCK.match, own)):
         raise InputError(f"the module has no forward() that orders its parts. {_WAY_OUT}")
     return layers
 
 
 def _in_order(layers: Sequence[Any], x: Tensor) -> Tensor:
     for layer in layers:
-        if isinstance(layer, nn.RNNCellBase):
-            x = _over_time(layer, x)
-        else:
-            x = layer(x)[0] if isinstance(layer, nn.RNNBase) else layer(x)
+        x = _over_time(layer, x) if isinstance(layer, nn.RNNCellBase) else layer(x)
+        x = x[0] if isinstance(layer, nn.RNNBase) and isinstance(x, tuple) else x
     return x
 
 
@@ -101,31 +107,36 @@ def _word_model(
     def read(width: int, shape: tuple[Any, ...], lengths: str | None, trace: Trace) -> Model:
         x = trace.new(np.zeros([1] * len(shape)), "letters", shape.index("length"), EACH)
         x = one_hot(trace, x, width).like(dtype=trace.dtype) if width else x
+        trace.batched = len(shape) > 1
         with Reading(trace):
             result = call(x, **({lengths: trace.new([0], "length")} if lengths else {}))
         letters = "one-hot letters" if width else "input numbers"
         sizes = str((*shape, width) if width else shape).replace("'", "")
         called = (
-            f"{name} is given one word without padding, as {letters} in the shape {sizes}, "
-            f"{f'its length as {lengths!r}, ' if lengths else ''}and no other argument."
+            f"{name} is run without gradients on one unpadded word, as {letters} in the shape "
+            f"{sizes}, {f'its length as {lengths!r}, ' if lengths else ''}and nothing else."
         )
         return word_model(trace, result, said or called)
 
     recurrent = (x for x in reachable({"": source}).values() if isinstance(x, _RECURRENT))
     widths = dict.fromkeys([0, inputs, *[x.input_size for x in recurrent][:1]])
-    models, faults = [], []
+    models, faults = {}, {}
     for way in product(widths, shapes, _lengths(name, getattr(call, "forward", call))):
         try:
-            models.append((way[0], reading(source, name, partial(read, *way))))
+            models[way] = reading(source, name, partial(read, *way))
         except Unreadable as fault:
-            faults.append(fault)
-    gravest = max(faults, key=lambda fault: fault.gravity, default=None)
-    if gravest and (not models or gravest.is_final):
+            faults[way] = fault
+    width, shape, _ = first = next(iter(models), (None, (), None))
+    gravest = max(faults.values(), key=lambda fault: fault.gravity, default=None)
+    # Without a batch, what the model meant for the axis of time would act on another one.
+    is_evaded = len(shape) == 1 and any(
+        fault.gravity[1] and way[0] == width and len(way[1]) > 1 for way, fault in faults.items()
+    )
+    if gravest and (not models or gravest.is_final or is_evaded):
         raise InputError(gravest.cause + ("" if said else f". {_WAY_OUT}"))
-    width, model = models[0]
-    if any(outline(other) != outline(model) for k, other in models if k == width):
+    if any(outline(models[way]) != outline(models[first]) for way in models if way[0] == width):
         raise InputError(f"{name} computes different things for different shapes. {_WAY_OUT}")
-    return model
+    return models[first]
 
 
 def _lengths(name: str, forward: Any) -> list[str | None]:

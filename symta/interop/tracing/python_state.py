@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from io import IOBase
-from types import FunctionType, MethodType, ModuleType
+from numbers import Number
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from symta.arithmetic.tensors import Tensor, torch
 from symta.interop.tracing.symbolic import Symbolic
 
 _LIBRARIES = {"torch", "numpy", "symta", *sys.stdlib_module_names} - {"__main__"}
-_PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic)
+_PLAIN = (Number, str, bytes, bytearray, set, type(None), np.generic)
+_GENERATORS = (random.Random, np.random.RandomState, np.random.Generator)
 _DEEPEST, _LONGEST = 24, 4096
 
 Path = tuple[object, ...]
@@ -46,23 +48,37 @@ def _parts(value: Any) -> Mapping[Any, Any]:
         return value if isinstance(value, dict) else dict(enumerate(value))
     if isinstance(value, MethodType):
         return {"self": value.__self__, "method": value.__func__}
+    if isinstance(value, staticmethod | classmethod | property):
+        return {"function": value.fget if isinstance(value, property) else value.__func__}
     if isinstance(value, partial):
         return {"function": value.func, "arguments": value.args, **value.keywords}
     if isinstance(value, FunctionType) and not is_users(value):
         return vars(value)  # A decorator's __wrapped__.
     if isinstance(value, FunctionType):
-        code, parts = value.__code__, {"defaults": value.__defaults__, **vars(value)}
+        code, parts = value.__code__, {"defaults": (value.__defaults__, value.__kwdefaults__)}
         for name, cell in zip(code.co_freevars, value.__closure__ or (), strict=True):
             with suppress(ValueError):  # Not assigned yet.
                 parts[name] = cell.cell_contents
-        return parts | {k: value.__globals__[k] for k in code.co_names if k in value.__globals__}
+        return parts | vars(value) | named_by(code, value.__globals__)
     if isinstance(value, type):
         return {k: v for c in value.__mro__[::-1] if is_users(c) for k, v in vars(c).items()}
     if isinstance(value, Tensor | ModuleType):
         return {}
     if isinstance(value, torch.nn.Module) or is_users(type(value)):
-        return {**getattr(value, "__dict__", {}), "class": type(value)}
+        slots = {k: getattr(value, k, None) for k in getattr(type(value), "__slots__", ())}
+        return {**getattr(value, "__dict__", slots), "class": type(value)}
     return vars(value) if type(value).__name__.endswith("Namespace") else {}
+
+
+def named_by(code: CodeType, space: Mapping[str, Any]) -> dict[str, Any]:
+    """The globals that some code names, also as attributes of the user's own Python modules."""
+    found = {name: space[name] for name in code.co_names if name in space}
+    for name, module in [*found.items()]:
+        if isinstance(module, ModuleType) and is_users(module):
+            found |= {f"{name}.{k}": x for k, x in vars(module).items() if k in code.co_names}
+    for inner in code.co_consts:
+        found |= named_by(inner, space) if isinstance(inner, CodeType) else {}
+    return found
 
 
 def _is_container(value: Any) -> bool:
@@ -71,10 +87,10 @@ def _is_container(value: Any) -> bool:
     return is_list or isinstance(value, tuple | dict | deque)
 
 
-def is_users(definition: type | FunctionType) -> bool:
+def is_users(definition: Any) -> bool:
     """Of installed packages, only what defines a forward() counts."""
-    is_class = isinstance(definition, type)
-    module = definition.__module__ if is_class else definition.__globals__.get("__name__")  # type: ignore[union-attr]
+    space = getattr(definition, "__globals__", vars(definition))
+    module = definition.__module__ if isinstance(definition, type) else space.get("__name__")
     is_installed = "site-packages" in str(getattr(sys.modules.get(str(module)), "__file__", ""))
     is_own = not is_installed or "forward" in (definition.__name__, *vars(definition))
     return is_own and str(module).partition(".")[0] not in _LIBRARIES
@@ -82,7 +98,11 @@ def is_users(definition: type | FunctionType) -> bool:
 
 def summaries(values: Mapping[Path, Any]) -> dict[Path, object]:
     """Equal where code cannot tell two states apart, but for symbolic tensors' entries."""
-    generators = random.getstate(), pickle.dumps(np.random.get_state())
+    generators = (
+        random.getstate(),
+        pickle.dumps(np.random.get_state()),
+        _summary(torch.get_rng_state()),
+    )
     return {("the random generator",): generators} | {p: _summary(v) for p, v in values.items()}
 
 
@@ -95,7 +115,9 @@ def _summary(value: Any) -> object:
         return value.shape, hash(value.tobytes())
     if isinstance(value, Iterator) and not isinstance(value, IOBase):
         return object()  # It may have advanced.
-    if _is_container(value) or isinstance(value, set):
+    if isinstance(value, _GENERATORS):
+        return object() if isinstance(value, random.SystemRandom) else pickle.dumps(value)
+    if _is_container(value):
         return type(value), len(value)
     return repr(value) if isinstance(value, _PLAIN) else type(value)
 

@@ -1,7 +1,8 @@
 """One reading of a model: run it twice under the rules, and leave it as it was."""
 
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from operator import is_
 from types import FunctionType
 from typing import Any
@@ -17,12 +18,16 @@ from symta.interop.tracing.symbolic import Misfit, Trace, Unreadable, place_of
 def reading(source: Any, name: str, read: Callable[[Trace], Model]) -> Model:
     """The second run shows a model that remembers its calls."""
     values = reachable({"": source})
+    if any(isinstance(x, torch.jit.ScriptModule | torch.ScriptFunction) for x in values.values()):
+        raise InputError(f"{name} uses TorchScript, which cannot be read; pass the Python module")
     stored = {p: x for p, x in values.items() if type(x) in (Tensor, torch.nn.Parameter)}
     paths = sorted(stored, key=lambda path: "_parameters" not in path)
     names = {place_of(stored[p]): spelled(p) for p in paths[::-1] if not stored[p].is_sparse}
     sample = next((stored[p] for p in paths if stored[p].is_floating_point()), torch.zeros(()))
     models, states = [], []
-    with _prepared([*values.values()]):
+    is_compiled = "torch._dynamo" in sys.modules  # It is slow to import.
+    eager = torch.compiler.set_stance("force_eager") if is_compiled else nullcontext()
+    with eager, torch.no_grad(), _prepared([*values.values()]):
         for _ in range(2):
             trace = Trace(names, sample.dtype, sample.device)
             try:
@@ -30,6 +35,8 @@ def reading(source: Any, name: str, read: Callable[[Trace], Model]) -> Model:
                 states.append(summaries(reachable({"": source})))
                 if change := first_change(states[0], states[-1]):
                     raise Unreadable(f"changes {change!r} at each call")
+                if not all(torch.equal(*pair) for pair in trace.viewed):
+                    raise Unreadable("changes a constant in place after taking a view of it")
                 if outline(models[0]) != outline(models[-1]):
                     raise Unreadable("computes something else at each call")
                 fault = trace.refusal or trace.doubt
@@ -55,7 +62,8 @@ def _prepared(values: list[Any]) -> Iterator[None]:
     """Lends the user's functions our builtins, as torch.fx does, and restores their containers."""
     spaces = [f.__globals__ for f in values if isinstance(f, FunctionType) and is_users(f)]
     lent = [(space, name) for space in spaces for name in BUILTINS if name not in space]
-    held: list[Any] = [vars(x) if isinstance(x, torch.nn.Module) else x for x in values]
+    owners = (x for x in values if isinstance(x, torch.nn.Module) or is_users(type(x)))
+    held = [*values, *(getattr(x, "__dict__", None) for x in owners)]
     dicts = [(x, x.copy()) for x in held if type(x) is dict]
     lists = [(x, x.copy()) for x in held if type(x) is list]
     try:

@@ -35,9 +35,14 @@ class Unreadable(InputError):
     gravity: tuple[bool, bool, int]  # Of the refusals of the several ways, the greatest is shown.
 
     def of(self, model: str, trace: "Trace") -> "Unreadable":
-        """A call that has got as far as a recurrence is one that the model is meant for."""
+        """A batch that has got as far as a recurrence is one that the model is meant for.
+
+        A word without a batch gets through any stock layer, so that shows nothing.
+        """
         named, fits = Unreadable(f"{model} {self.cause}"), not isinstance(self, Misfit)
-        named.is_final = self.is_final or (fits and bool(trace.variables or trace.step))
+        named.is_final = self.is_final or (
+            fits and bool(trace.step or (trace.variables and trace.batched))
+        )
         named.gravity = named.is_final, fits, len(trace.vectors)
         return named
 
@@ -69,15 +74,20 @@ class Symbolic(Tensor):
         raise Unreadable(f"runs {func} outside Python, where it cannot be read")
 
     def __repr__(self) -> str:  # type: ignore[override]
+        self.doubt("turns the {} into text")
         return f"<symbolic {self.kind}>"
 
     def __format__(self, _: str) -> str:
         return repr(self)
 
     def __hash__(self) -> int:
-        if self.kind in ("length", "step"):
-            self.owner.refuse(DependsOnLength(f"looks the {self.kind} up in a set or a table"))
+        self.doubt("looks the {} up in a set or a table")
         return id(self)
+
+    def doubt(self, use: str) -> None:
+        """A use that needs the number. Going on shows whether the model takes this call at all."""
+        if self.kind in ("length", "step") and not self.owner.doubt:
+            self.owner.doubt = self.owner.located(DependsOnLength(use.format(self.kind)))
 
     def __iter__(self) -> Iterator[Tensor]:
         return iter(self.unbind(0))
@@ -96,7 +106,9 @@ class Symbolic(Tensor):
     def with_rows(self, rows: Sequence[Vector], **changes: Any) -> "Symbolic":
         entries = np.array([self.owner.entries(row) for row in rows])
         shape = (*self.entries.shape[:-1], -1) if self.entries.ndim else ()
-        return self.like(entries.reshape(shape), **changes)
+        result = self.like(entries.reshape(shape), **changes)
+        self.owner.types.add(type_of(result))
+        return result
 
     def is_constant_in(self, *values: int) -> bool:
         """Whether, for any letter, each entry is a stored number and one of these."""
@@ -126,11 +138,14 @@ class Trace:
     arrays: dict[object, Array] = field(default_factory=dict)
     variables: list[Variable] = field(default_factory=list)
     overwritten: set[int] = field(default_factory=set)  # Entries, by operations in place.
-    types: set[str] = field(default_factory=set)
+    looped: set[int] = field(default_factory=set)  # Renumbered by a loop, so any may share memory.
+    viewed: list[tuple[Tensor, Tensor]] = field(default_factory=list)  # Constants, with copies.
+    types: set[str] = field(default_factory=set)  # Of the weights, and of all that is computed.
     alphabets: set[int] = field(default_factory=set)  # The sizes of the tables of letters.
     masked: set[int] = field(default_factory=set)  # Inputs that must stand for no letter.
     folded: set[str] = field(default_factory=set)  # Functions that PyTorch computed on constants.
     padding: int | None = None
+    batched: bool = False  # Whether the word is passed as a batch of one.
     step: object = None  # Of the loop over time that is running.
     buffers: dict[Symbolic, Any] = field(default_factory=dict)  # Filled by it, step by step.
     refusal: Unreadable | None = None  # Kept, since the model may catch it.
@@ -144,7 +159,7 @@ class Trace:
         """With the line of the user's code that is running."""
         for frame, line in walk_stack(inspect.currentframe()):
             package = str(frame.f_globals.get("__name__")).partition(".")[0]
-            if frame.f_code.co_name == "read_module":
+            if frame.f_code.co_name == "reading":
                 break
             if package not in ("torch", "symta"):
                 place = f"{Path(frame.f_code.co_filename).name}, line {line}"
@@ -181,7 +196,8 @@ class Trace:
         """An exact copy, under its name if it is stored. Further axes are merged into the rows."""
         if isinstance(tensor, Symbolic):
             raise Unreadable("uses a matrix that it has computed, as attention does")
-        name = self.names.get(place_of(tensor))
+        if not (name := self.names.get(place_of(tensor))) and tensor.isnan().any():
+            raise Unreadable("uses a tensor that was never filled, or that holds NaN")
         numbers = tensor.to(torch.int64) if tensor.dtype == torch.bool else tensor
         key = name or "constant"
         values = np.atleast_1d(NamedArrays({key: numbers}).weights(key, *tensor.shape))
@@ -196,8 +212,7 @@ class Trace:
         """As symbolic tensors that may be combined: of one kind, and about the same step."""
         parts = [x if isinstance(x, Symbolic) else self._constant(x) for x in values]
         for x in parts:
-            if x.owner is not self:
-                raise DependsOnLength("carries a state over from one call to the next")
+            self.require_own(x)
             if not x.is_intact:
                 raise Unreadable("uses a tensor that an operation in place may have changed")
             if x.when not in (None, EACH, LAST, self.step):
@@ -208,6 +223,10 @@ class Trace:
         if len({x.when for x in parts} - {None}) > 1:
             raise Unreadable("combines values from different steps")
         return parts
+
+    def require_own(self, x: Symbolic) -> None:
+        if x.owner is not self:
+            raise DependsOnLength("carries a state over from one call to the next")
 
     def _constant(self, tensor: Tensor) -> Symbolic:
         array = self.array(tensor)
