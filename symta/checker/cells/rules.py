@@ -167,14 +167,9 @@ def _multiply(a: Form, b: Form, run: Run) -> Form:
 
 def _blend(z: Form, a: Form, b: Form, run: Run) -> Form:
     """a + z d, where d = b - a. Only z's own distance from its centre meets both radii."""
+    gap, stay, far = b.centre - a.centre, 1 - z.centre, np.full(1, np.inf)
     apart = combined((None, b.blocks), (-np.ones(1), a.blocks))
-    d = Form.of(
-        b.centre - a.centre, apart, a.radius + b.radius, b.low - a.high, b.high - a.low, True
-    )
-    shift, rest = crossed(z, d)
-    gap, stay = b.centre - a.centre, 1 - z.centre
-    # With no blocks, d was given a new centre: the product is still taken about `gap`.
-    rest = rest + z.reach * abs(gap - d.centre)
+    shift, rest = crossed(z, Form.of(gap, apart, a.radius + b.radius, -far, far, True))
     blocks = combined((stay, a.blocks), (z.centre, b.blocks), (gap, z.blocks))
     radius = abs(stay) * a.radius + abs(z.centre) * b.radius + abs(gap) * z.radius + rest
     ends = [(x, y) for x in (a.low, a.high) for y in (b.low, b.high)]
