@@ -36,7 +36,7 @@ def family(seed):
     for _ in range(SEQUENCES - graph):
         _proofs(record, rng, counts)
     for _ in range(STEPS * graph):
-        _refutation(record, rng, counts)
+        refutation(record, rng, counts)
     return counts
 
 
@@ -150,7 +150,7 @@ def _moved(value, size, rng):
     return value
 
 
-def _refutation(record, rng, counts):
+def refutation(record, rng, counts):
     """A random DAG, with the logits shifted until it is barely right or barely wrong."""
     automaton, network, nodes = record["automaton"], record["network"], []
     leaves = [symbol for symbol in automaton["symbols"] if not symbol[1]]

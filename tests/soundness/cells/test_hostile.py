@@ -1,76 +1,27 @@
 """Certificates that no search would write: none crashes the checker or exhausts the machine."""
 
-import json
 import random
 
 import numpy as np
 import pytest
 
-from symta.checker.cells.images import Cells, Regions
-from symta.checker.reading import read
-from symta.checker.schema import Conditions
-from symta.checker.setting import Setting
 from symta.checker.statement import claimed
 from tests.checker.oracle import checked
 from tests.checker.tampering import altered
 from tests.soundness.adversary import Broken
 from tests.soundness.cells.attack import attack
 from tests.soundness.cells.campaign import SAMPLES, sample
+from tests.soundness.cells.handmade import (
+    CHILD,
+    NO_REGIONS,
+    above_a_point,
+    certificate,
+    constant,
+    operation,
+    refuted,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-
-CHILD = {"operation": "child", "inputs": [], "position": 0}
-NO_REGIONS = {name: [] for name in ("scales", "states", "low", "high", "centres", "sizes")}
-
-
-def operation(name, *inputs, **fields):
-    return {"operation": name, "inputs": inputs, **fields}
-
-
-def constant(array):
-    return operation("constant", array=array)
-
-
-def certificate(ranks=(0, 1), width=1, cell=None, head=None, weights=None, **proof):
-    """One state with one output, a network that is constant by default, and levels to height 0."""
-    rules = [{"children": [0] * rank, "targets": [0], "outputs": [0]} for rank in ranks]
-    claim = {"arithmetic": "real", "eps": 0.4, "weight_radius": 0, "activation_radius": 0}
-    levels = {"height": 0, "invariant": {"kind": "levels", "scales": [], "targets": []}}
-    return {
-        "format": "symta-certificate",
-        "version": 2,
-        "verdict": "undecided",
-        "about": {},
-        "scope": "outputs",
-        "labelling": "states",
-        "gain": None,
-        "automaton": {
-            "name": "",
-            "kind": "moore",
-            "words": False,
-            "states": ["q"],
-            "symbols": [[f"f{k}", rank] for k, rank in enumerate(ranks)],
-            "outputs": ["y"],
-            "state_outputs": [0],
-            "sink": -1,
-            "rules": rules,
-        },
-        "network": {
-            "architecture": "graph",
-            "readout": "logistic",
-            "states": [str(k) for k in range(width)],
-            "weights": {"x": [0] * width, "z": [1]} | (weights or {}),
-            "cells": [cell or [constant("x")]] * len(ranks),
-            "head": head or [constant("z")],
-        },
-        "proofs": [{"claims": [claim], "margin": 0.5} | levels | proof],
-        "refutation": None,
-    }
-
-
-def refuted(record, nodes):
-    refutation = {"eps": 0.5, "gain": None, "nodes": nodes}
-    return record | {"verdict": "refuted", "proofs": [], "refutation": refutation}
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -139,14 +90,8 @@ def test_a_product_s_underflow_meets_the_default_weight():
         "biases": [[2, [0, 0]]],
         "weights": [listed | {"default": [0, float(d)]}],
     }
-    setting = Setting(read(json.dumps(record).encode()))
-    point, none = np.array([[x, 0]], float), np.zeros((1, 0))
-    regions = Regions(np.zeros(1, int), point, point, none, none[..., None])
-    cells = Cells(setting, [Conditions("float16")], none[0])
     assert (
-        2e-4
-        < (d * x) * x - d * (x * x)
-        <= cells.above(0, regions, np.zeros((1, 2), int)).high[0, 1]
+        2e-4 < (d * x) * x - d * (x * x) <= above_a_point(record, "float16", 0, [x, 0]).high[0, 1]
     )
 
 
@@ -205,7 +150,4 @@ def test_logits_that_were_kept_wide_may_tie_when_stored():
     record = certificate(width=2, cell=[CHILD], head=[CHILD])
     record["network"] |= {"readout": "argmax", "cells": [[constant("x")], [CHILD]]}
     record["automaton"]["outputs"] = ["y", "n"]
-    point, none = np.array([[1026.0, 1024.0]]), np.zeros((1, 0))
-    regions = Regions(np.zeros(1, int), point, point, none, none[..., None])
-    cells = Cells(Setting(read(json.dumps(record).encode())), [Conditions("bfloat16")], none[0])
-    assert cells.above(1, regions, np.zeros((1, 1), int)).margins[0] <= 0
+    assert above_a_point(record, "bfloat16", 1, [1026, 1024]).margins[0] <= 0

@@ -1,6 +1,5 @@
 """The rule for cells computes the very formulas of its proof, down to the smallest term."""
 
-import json
 from fractions import Fraction
 
 import numpy as np
@@ -9,14 +8,21 @@ import torch
 
 from symta.checker.arithmetics import ROUNDING
 from symta.checker.cells.forms import middle
+from symta.checker.cells.functions import FUNCTIONS
 from symta.checker.cells.images import Cells, Images, Regions, holds
 from symta.checker.cells.rules import Run
-from symta.checker.reading import read
 from symta.checker.schema import Conditions
-from symta.checker.setting import Setting
 from tests.checker.oracle import checked
 from tests.soundness.cells import draws, lemmas
 from tests.soundness.cells.campaign import sample
+from tests.soundness.cells.handmade import (
+    CHILD,
+    above_a_point,
+    certificate,
+    constant,
+    operation,
+    setting_of,
+)
 
 # No two errors are alike, and none is too small to show.
 COARSE = ROUNDING["bfloat16"]._replace(u=1e-3, u_a=3e-4, u_s=2e-3, delta=7e-3, eta=1e-6)
@@ -40,7 +46,7 @@ def test_an_image_and_its_margin_are_those_of_the_lemmas(seed, monkeypatch):
     record = draws.problem(rng, architecture, loops=True)
     output = int(rng.integers(len(record["automaton"]["outputs"])))
     record["automaton"] = draws.always(record["automaton"], output)
-    setting = Setting(read(json.dumps(record).encode()))
+    setting = setting_of(record)
     graph, (r_w, r_a) = setting.network.graph_over(setting.ranks), rng.choice([0, 1e-3, 4e-3], 2)
     scales = rng.uniform(0.5, 2, len(graph.states) * (seed % 5 > 0))
     cells = Cells(setting, [Conditions("bfloat16"), Conditions("real", r_w, r_a)], scales)
@@ -64,6 +70,40 @@ def test_an_image_and_its_margin_are_those_of_the_lemmas(seed, monkeypatch):
         assert_close(images.margins[1], margin if claimed else np.inf)
 
 
+def test_each_absorbed_radius_is_a_symbol_of_its_own():
+    """Two curved vectors of one length, whose radii would cancel if they shared a symbol."""
+    curves = [operation("activation", 0, function=name) for name in ("logistic", "arctan")]
+    weights = {"plus": [[1]], "minus": [[-1]], "linear": [[0.3]]}
+    both = operation("affine", 1, 2, 0, matrices=list(weights))
+    last = [operation("add", 3, 0), operation("affine", 4, matrices=["plus"])]
+    setting = setting_of(
+        certificate(cell=[CHILD, *curves, both, *last], weights=weights, ranks=[1])
+    )
+    one, graph = np.ones((1, 1)), setting.network
+    regions = Regions(np.zeros(1, int), -9 * one, 9 * one, one / 2, 4 * one[None])
+    images = Cells(setting, [Conditions()], one[0]).above(0, regions, np.zeros((1, 1), int))
+    child = lemmas.of_region(0, *(column[0] for column in regions[1:]), one[0])
+    x = lemmas.Lemma7(graph, ROUNDING["real"], len, 0, 0).run(graph.cells[0], [child], turning=True)
+    assert len(x.M) == 4
+    assert_close(images.about(one)[0], lemmas.shape_about(x, one[0], one[0]))
+
+
+@pytest.mark.parametrize(("arithmetic", "most"), [("float16", 65504 / 2), ("real", 2.0**100)])
+def test_no_entry_may_come_near_the_largest_number(arithmetic, most):
+    """A child's entry counts as its bulk, its size and its magnitude."""
+    record = certificate(ranks=[1], width=2)
+    assert above_a_point(record, arithmetic, 0, [0, 0.999 * most / 3]).margins[0] > 0
+    assert above_a_point(record, arithmetic, 0, [0, 1.001 * most / 3]).margins[0] == -np.inf
+
+
+@pytest.mark.parametrize(("terms", "bounded"), [(128, True), (129, False)])
+def test_rounding_errors_that_sum_past_a_half_bound_nothing(terms, bounded):
+    head = [constant("z"), operation("affine", *[0] * terms, matrices=[None] * terms)]
+    assert (
+        np.isfinite(above_a_point(certificate(head=head), "bfloat16", 0, [0]).margins[0]) == bounded
+    )
+
+
 def assert_close(found, expected):
     np.testing.assert_allclose(found, expected, rtol=1e-12, atol=2e-12)
 
@@ -75,6 +115,13 @@ def test_a_weight_counts_as_stored_only_if_it_is_a_normal_number_of_the_type(nam
     for w in 0, -1 - info.eps, 1 + info.eps / 2, 2**-30, info.tiny / 2, 2**-14 * (1 + info.eps):
         pair = np.array([1.0, w])
         assert run.holds(pair) == (held_by(dtype)(pair) and not 0 < w < info.tiny)
+
+
+@pytest.mark.parametrize("name", ["signed-tanh", "arctan"])
+def test_the_series_are_accurate_far_out_and_where_they_are_cut(name):
+    z = np.outer([1, -1], [*np.arange(0, 22, 1 / 16), *2.0 ** np.arange(5, 100)]).ravel()
+    true = np.tanh(z) if name == "signed-tanh" else 0.5 + np.arctan(z) / np.pi
+    assert abs(FUNCTIONS[name].value(z) - true).max() < 2**-35
 
 
 def test_a_middle_and_its_radius_cover_the_range_exactly():
@@ -99,6 +146,15 @@ def test_a_region_must_exceed_an_image_by_three_times_the_checker_s_error():
     tau = 2.0**-27 * (2 + 4)
     assert holds(*nested([1, 1], [1 + 3.01 * tau, 3]))
     assert not holds(*nested([1, 1], [1 + 2.99 * tau, 3]))
+
+
+@pytest.mark.parametrize(("low", "high"), [(-1, 1), (-1.01, 0), (0, 1.01)])
+def test_a_region_s_box_must_hold_both_ends(low, high):
+    (region, image), end = nested([1], [2]), np.ones((1, 1))
+    found = holds(
+        region._replace(low=-end, high=end), image._replace(low=low * end, high=high * end)
+    )
+    assert found == (low == -high)
 
 
 @pytest.mark.parametrize("wrong", [np.nan, np.inf, 1.01 * 2.0**-27 * 4, 0.99 * 2.0**-27 * 4])

@@ -1,0 +1,67 @@
+"""Refutations of graphs: the balls hold PyTorch's logits, and a doubt never counts as a fault."""
+
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from flint import arb
+
+from symta.checker.balls import FAR, _lower, root_of_graph
+from tests.checker.oracle import checked
+from tests.soundness.campaign import faults
+from tests.soundness.cells import draws
+from tests.soundness.cells.attack import miss
+from tests.soundness.cells.campaign import refutation
+from tests.soundness.cells.handmade import (
+    CHILD,
+    certificate,
+    constant,
+    operation,
+    refuted,
+    setting_of,
+)
+from tests.soundness.cells.runtime import FUNCTIONS
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_a_refutation_checks_exactly_where_pytorch_is_wrong(seed):
+    rng, counts = np.random.default_rng(seed), Counter()
+    record = draws.problem(rng, "graph", loops=True)
+    for _ in range(4):
+        refutation(record, rng, counts)
+    assert not faults(counts)
+
+
+@pytest.mark.parametrize("less", [None, 1])
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_the_ends_lie_close_around_the_logits(name, less):
+    head = [constant("z"), operation("activation", 0, function=name)]
+    record = certificate(head=head, weights={"z": [-0.7, 2.3, -3.5, 4]})
+    record["automaton"]["outputs"] = [*"abcd"]
+    low, high = root_of_graph(setting_of(record), [(0, [])], Fraction(1), 64, less)[:, 1:]
+    logits = miss(record, [["f0", []]])[1]
+    logits = logits - (0 if less is None else logits[less])
+    assert (low <= high).all()
+    assert abs(np.array([low, high], float) / 2**64 - logits).max() < 1e-15
+
+
+def test_an_end_is_cut_off_far_from_zero():
+    assert _lower(arb(2) ** 70, 8) == FAR << 8
+    assert _lower(-(arb(2) ** 70), 8) == _lower(arb("nan"), 8) == -FAR << 8
+
+
+@pytest.mark.parametrize("bias", [1, -1])
+@pytest.mark.parametrize("readout", ["logistic", "argmax"])
+def test_a_state_that_loses_every_bit_is_computed_again(readout, bias):
+    """x -> 4 x - 3 x keeps x, but widens its ball sevenfold. Each node is read twice."""
+    letter = [CHILD, CHILD | {"position": 1}, operation("affine", 0, 1, matrices=["four", "less"])]
+    weights = {"x": [1], "four": [[4]], "less": [[-3]], "V": [[bias], [-bias]]}
+    head = [CHILD, operation("affine", 0, matrices=["V"])]
+    record = certificate(ranks=[0, 2], cell=letter, head=head, weights=weights)
+    record["network"]["cells"][0] = [constant("x"), operation("activation", 0, function="logistic")]
+    record["network"]["readout"], record["automaton"]["outputs"] = readout, ["y", "n"]
+    nodes = [["f0", []], *(["f1", [k, k]] for k in range(40)), ["f1", [0, 40]]]
+    assert checked(refuted(record, nodes)).reason == (
+        "the network is right on the refutation's input" if bias > 0 else None
+    )
