@@ -78,7 +78,7 @@ class LearnedSearch:
         """A proof by given boxes, a row each, with the largest of a few radii that they allow."""
         count = len(states)
         boxes = Regions(states, low, high, np.zeros((count, 0)), np.zeros((count, 0, 0)))
-        for conditions in dict.fromkeys(tuple(self._with_radius(r)) for r in RADII[-2::-2]):
+        for conditions in dict.fromkeys(tuple(self._with_radius(r)) for r in RADII[2::-1]):
             if (cells := self._cells(conditions, boxes=True)) is None:
                 break
             if (found := _targets(cells, boxes)) and found[1] > self.least_margin + 2 * SPARE:
