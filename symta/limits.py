@@ -23,4 +23,5 @@ LEAST_EPS = 1e-280
 MAX_INPUT_BYTES = 256 * 2**20  # One input of `run`. A file of inputs may be any size.
 MAX_DRAWN_NODES = 2_000  # In the drawing of a trace.
 MAX_SAMPLE = 50_000_000  # The largest input's size, times the inputs or a word automaton's rules.
+MAX_COQ_STEPS = 100_000_000  # Units times rules and units, plus 100 for each number.
 MAX_COQ_SECONDS = 3_600  # One run of coqc.

@@ -58,7 +58,7 @@ def run(text: str) -> str:
 
 def standalone(text: str) -> str:
     """The same file with the checker's modules written out before it, so that it needs no other."""
-    parts = ['Set Warnings "-require-in-module".\n']
+    parts = ['Set Warnings "-require-in-module,-undeclared-scope".\n']
     for name, source in sources().items():
         parts.append(f"Module {name}.\n{source}End {name}.\n")
         if name == "Checker":

@@ -1,4 +1,4 @@
-"""A certificate as Coq data. theories/Statement.v says what the data mean.
+"""A certificate as Coq data. theories/Stored.v says what the data mean.
 
 Only numbers and fixed words are written: none of the certificate's names or other text.
 """
@@ -20,8 +20,9 @@ ACTIVATIONS = {
     "hard-sigmoid": "HardSigmoid",
 }
 CHUNK = 200  # Coq's parser recurses once for each item of a list.
-PREAMBLE = """From Coq Require Import Floats List NArith.
-From Symta Require Import Statement Checker.
+NETWORK, AUTOMATON = "(network_of certificate)", "(automaton_of certificate)"
+PREAMBLE = """From Coq Require Import Floats List NArith Reals.
+From Symta Require Import Checker.
 Import ListNotations.
 Open Scope N_scope.
 """
@@ -47,21 +48,31 @@ def covers(record: schema.Certificate, proof: schema.Proof, claim: schema.Claim)
 
 
 def theorems(record: schema.Certificate) -> str:
-    """A file with one theorem for each claim that Coq covers."""
+    """A file with one theorem for each claim that Coq covers, and one for the counterexample."""
     file, numbers = File(record), count(1)
     for proof in record.proofs:
         for claim in (claim for claim in proof.claims if covers(record, proof, claim)):
             invariant = file.define("invariant", file.invariant(proof.invariant))
             sizes = eps, r_w, r_a = claim.eps, claim.weight_radius, claim.activation_radius
-            file.lines.append(
-                f"\n(* eps = {eps}; radii {r_w} for the weights and {r_a} for the noise. *)\n"
-                f"Theorem claim_{next(numbers)} :\n"
-                "  simulates (network_of certificate) (automaton_of certificate)\n"
-                f"    {' '.join(f'(real {exact(size)})' for size in sizes)}.\n"
-                f"Proof.\n  apply (check_sound certificate {invariant} {exact(proof.margin)}).\n"
-                "  vm_cast_no_check (eq_refl true).\nQed."
+            file.theorem(
+                f"claim_{next(numbers)}",
+                f"eps = {eps}; radii {r_w} for the weights and {r_a} for the noise",
+                f"simulates {NETWORK} {AUTOMATON}\n    {' '.join(map(real, sizes))}",
+                f"(check_sound certificate {invariant} {exact(proof.margin)})",
             )
+    if (refutation := record.refutation) is not None:
+        network, lemma = NETWORK, "refutation_sound"
+        if refutation.gain and record.gain:
+            network = f"(scaled ({real(refutation.gain)} / {real(record.gain)}) {NETWORK})"
+            lemma = "bracket_sound"
+        tree = f"(root (trees_of {file.nodes(refutation.nodes)}))"
+        statement = f"fails_on {network} {AUTOMATON}\n    {real(refutation.eps)} {tree}"
+        file.theorem("counterexample", f"eps = {refutation.eps}", statement, lemma)
     return file.text
+
+
+def real(number: float) -> str:
+    return f"(real {exact(number)})"
 
 
 def exact(number: float) -> str:
@@ -96,6 +107,12 @@ class File:
     def text(self) -> str:
         return "\n".join(self.lines) + "\n"
 
+    def theorem(self, name: str, remark: str, statement: str, lemma: str) -> None:
+        self.lines.append(
+            f"\n(* {remark}. *)\nTheorem {name} :\n  {statement}.\n"
+            f"Proof.\n  apply {lemma}.\n  vm_cast_no_check (eq_refl true).\nQed."
+        )
+
     def define(self, kind: str, term: str) -> str:
         if (kind, term) not in self.names:
             name = self.names[kind, term] = f"{kind[0]}{len(self.names)}"
@@ -117,6 +134,14 @@ class File:
 
     def sparse(self, entries: Iterable[tuple[Iterable[int], float]]) -> str:
         return self.table("float", ((key, exact(value)) for key, value in entries if value))
+
+    def nodes(self, nodes: schema.Nodes) -> str:
+        number = {symbol: f for f, symbol in enumerate(self.record.automaton.symbols)}
+        items = [
+            f"({number[name, len(children)]}, [{'; '.join(str(k - 1 - c) for c in children)}])"
+            for k, (name, children) in enumerate(nodes)
+        ]
+        return self.listed("N * list N", items[::-1])
 
     def invariant(self, found: Any) -> str:
         """Only a hint: whatever is written here, the theorem is about `certificate` alone."""

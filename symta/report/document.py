@@ -10,6 +10,7 @@ from symta.certificates.display.equations import FUNCTIONS
 from symta.certificates.display.inputs import show
 from symta.certificates.model import Certificate
 from symta.checker import statement
+from symta.coq.proving import prospect
 from symta.networks.weights import by_argmax
 from symta.report import numbers
 from symta.report.comparison import compare
@@ -79,6 +80,7 @@ def _contents(certificate: Certificate, file_hash: str) -> dict[str, Any]:
         "equations": network.equations,
         "statements": statement.claimed(record),
         "trusted": statement.trusted(record),
+        "coq": prospect(record),
         "runtime": statement.runtime_assumptions(record),
         "proof": proof,
         "invariant": proof and proof.invariant.__struct_config__.tag,

@@ -16,7 +16,7 @@ def record_of(certificate):
 def in_modules(texts, imports=""):
     bodies = (text.removeprefix(writing.PREAMBLE) for text in texts)
     modules = (f"Module M{k}.\n{body}\nEnd M{k}.\n" for k, body in enumerate(bodies))
-    return library.run(imports + writing.PREAMBLE + "".join(modules))
+    return library.run(writing.PREAMBLE + imports + "Open Scope N_scope.\n" + "".join(modules))
 
 
 def verdicts(records):

@@ -119,6 +119,17 @@ def test_a_false_claim_is_refused_under_each_rule():
     assert refused_among(false | {name: real(name) for name in RULES}) == set(false)
 
 
+def test_counterexamples_are_confirmed_only_where_the_network_is_wrong():
+    machine, cases, truth = samples.automaton(2, density=0.6, ranks=(0, 1, 2)), {}, {}
+    weak = samples.high_order(machine, 3.0, biased=True), samples.first_order(machine, 5.0)
+    for (k, network), eps in itertools.product(enumerate(weak), (0.2, 0.5)):
+        model = Model(network)
+        for nodes, *root in model.inputs()[:5:2]:
+            cases[k, eps, len(nodes)] = record_of(samples.refuted(network, nodes, eps))
+            truth[k, eps, len(nodes)] = bool(model.miss(*root) > eps)
+    assert verdicts(cases) == truth and set(truth.values()) == {True, False}
+
+
 def test_a_biasless_network_needs_its_sink():
     """After an undefined node every product vanishes, and the units revive at 1/2."""
     network = samples.high_order(samples.automaton(2, density=0.6, ranks=(0, 1, 2)), 9.0)

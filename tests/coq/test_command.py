@@ -6,8 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 import symta
+from symta.certificates.storage import decode
 from symta.cli import main
 from symta.coq import library, writing
+from symta.report.document import report_tex
 from tests.checker.samples import sample
 from tests.coq.asking import record_of
 
@@ -43,12 +45,37 @@ def test_in_python():
     certificate = symta.certify("example:boolean", gain=6, bracket=True)
     result = symta.check(certificate, coq=True)
     assert result and result.coq and not symta.check(certificate).coq
-    assert len(result.coq_proved) == sum(claim.arithmetic == "real" for claim in result.claims)
-    assert "counterexample" in result.python_alone[-1]
+    *claims, bracket = result.coq_proved
+    assert len(claims) == sum(claim.arithmetic == "real" for claim in result.claims)
+    assert bracket.startswith("Rescaled to the gain")
+
+
+def test_coq_confirms_a_refutation(run):
+    result = run(sample("refuted"), "--coq", "--json")
+    fields = json.loads(result.stdout)
+    assert (result.exit_code, fields["valid"], fields["coq"]) == (1, True, True)
+    assert "counterexample" in fields["coq_proved"][0] and fields["python_alone"] == []
+
+
+def test_a_counterexample_that_coq_cannot_confirm_is_left_to_python(run, monkeypatch):
+    monkeypatch.setattr("symta.checker.verify._confirm", lambda _: None)
+    certificate = sample("bands")
+    certificate["refutation"]["gain"] = 4.9
+    fields = json.loads(run(certificate, "--coq", "--json").stdout)
+    assert fields["coq"] and "counterexample" not in str(fields["coq_proved"])
+    assert "counterexample" in fields["python_alone"][0]
+
+
+def test_the_report_says_what_coq_can_prove(parity):
+    tex = " ".join(report_tex(decode(json.dumps(parity).encode()), "0" * 64).split())
+    assert "can prove what is claimed over the reals." in tex and "-{}-coq" in tex
+    assert "alone vouches for what is claimed in floating point." in tex
+    tex = report_tex(decode(json.dumps(sample("dense boxes")).encode()), "0" * 64)
+    assert "Coq's checker does not cover" in tex and "-{}-coq" not in tex
 
 
 @pytest.mark.parametrize(
-    ("name", "status"), [("argmax", 0), ("partial bands", 0), ("refuted", 1), ("undecided", 3)]
+    ("name", "status"), [("argmax", 0), ("partial bands", 0), ("undecided", 3)]
 )
 def test_what_coq_does_not_cover_is_not_credited_to_it(run, tmp_path, name, status):
     result = run(sample(name), "--json", "--coq-file", tmp_path / "Proof.v")
@@ -94,6 +121,15 @@ def test_without_coq_the_error_says_how_to_get_it(run, parity, tmp_path, monkeyp
     result = run(parity, "--coq")
     assert result.exit_code == 2 and "apt install coq libcoq-interval" in result.stderr
     assert run(parity).exit_code == 0
+
+
+def test_the_limits(run, parity, monkeypatch):
+    library.compiled()
+    monkeypatch.setattr(library, "MAX_COQ_SECONDS", 1e-6)
+    assert "did not finish" in run(parity, "--coq").stderr
+    monkeypatch.setattr("symta.coq.proving.MAX_COQ_STEPS", 100)
+    result = run(parity, "--coq")
+    assert result.exit_code == 2 and "past the limit of 100" in result.stderr
 
 
 def test_runs_that_race_share_one_library(tmp_path, monkeypatch):

@@ -1,101 +1,115 @@
 """The definitions that a reader must trust mean what symta means, and nothing else is assumed."""
 
 import itertools
+import json
 import re
-from fractions import Fraction
 from pathlib import Path
 
-import numpy as np
 import pytest
 import sympy
 
 import symta
-from symta.arithmetic.activations import ACTIVATIONS
 from symta.automata.runs import Moves
+from symta.certificates.storage import decode
 from symta.coq import library, writing
 from symta.theory.symbols import H, M, eps, n_X
+from tests.checker import samples
 from tests.coq.asking import in_modules
 
-REALS = """From Coq Require Import Reals Lra Lia.
-From Interval Require Import Tactic.
+REALS = """From Coq Require Import Lra Lia.
 From Symta Require Import Conditions Paper.
-Ltac evaluate := cbv -[Rplus Rmult Ropp Rminus Rinv Rdiv Rabs Rle exp atan PI IZR powerRZ];
-  interval.
+Ltac equal := cbv -[Rplus Rmult Ropp Rminus Rinv Rdiv IZR pow]; lra.
 """
 ENCODINGS = {"biased": "Biased", "biasless": "Biasless", "first-order": "Split"}
 # A Mealy machine, in which f(p, q) and f(q, p) differ, and no rule applies to f(q, q).
 MACHINE = {"a": ("p", "x"), ("g", "p"): ("q", "y"), ("g", "q"): ("q", "x")}
 MACHINE |= {("f", "p", "q"): ("p", "y"), ("f", "q", "p"): ("q", "z")}
-TREES = ("a",)
+TREES = "a", "g(g(a))", "f(a,g(a))", "f(g(a),a)", "g(f(g(a),g(a)))", "f(f(a,g(a)),f(g(a),g(a)))"
+# Evaluation.v proves that `root_of` encloses what Statement.v defines.
+AGREES = """Definition agrees c nodes move (xs ys : list (float * float)) : bool :=
+  let v := Short.root_of bits c one nodes in
+  let within X bounds := forallb (fun '(i, (l, h)) => subset (X i) (span l h))
+    (combine (range (N.of_nat (length bounds))) bounds) in
+  Short.admitted v && same_move (Short.moved v) move
+  && within (Short.states v) xs && within (Short.put_out v tt) ys.
+"""
 
 
-def number(x):
-    return "({} / {})%R".format(*Fraction(x).as_integer_ratio())
+def weak(encoding, **options):
+    """The gain is so low that the activations depend on every weight."""
+    machine = symta.from_table(MACHINE, outputs="xyz")
+    return symta.certify(machine, encoding=encoding, gain=1.5, **options)
 
 
-def agreement(certificate, networks):
+def agreement(certificate, error=0.0):
     """Goals that hold if Coq and symta give each tree the same move and activations."""
-    automaton, goals = certificate.automaton, [writing.File(certificate.record).text]
-    numbers = {symbol.name: k for k, symbol in enumerate(automaton.symbols)}
+    file, goals = writing.File(certificate.record), []
+    moves = Moves(certificate.automaton, certificate.record.labelling)
     for term in TREES:
-        trace, trees = symta.trace(certificate, term, arithmetic="float"), []
-        for name, below in trace.dag.nodes():
-            children = "; ".join(trees[child] for child in below)
-            trees.append(f"(Node {numbers[name]} (fun _ => 0%R) [{children}])")
-        run = Moves(automaton, certificate.record.labelling).run(trace.dag)
-        state, label, output = (int(each[-1]) for each in run)
-        move = f"Some {writing.File._move(state, label, output)}" if state >= 0 else "None"
-        goals.append(f"Goal run (automaton_of certificate) {trees[-1]} = {move}. reflexivity. Qed.")
-        layers = {"state_units": trace.states.lo[-1], "output_units": trace.outputs.lo[-1]}
-        for net, (units, values) in itertools.product(networks, layers.items()):
-            for unit in 0, len(values) - 1:
-                ours = f"{units} {net} (weight {net}) {trees[-1]}%N {unit}%N"
-                gap = f"Rabs ({ours} - {number(values[unit])})"
-                goals.append(f"Goal ({gap} <= 1e-9)%R. evaluate. Qed.")
-    return "\n".join(goals)
+        trace = symta.trace(certificate, term, arithmetic="float")
+        state, label, output = (int(each[-1]) for each in moves.run(trace.dag))
+        move = f"(Some {file._move(state, label, output)})" if state >= 0 else "None"
+        bounds = [
+            listed(f"({writing.exact(x - 1e-9)}, {writing.exact(x + 1e-9)})" for x in row)
+            for row in (trace.states.lo[-1] + error, trace.outputs.lo[-1])
+        ]
+        found = f"{file.nodes(trace.dag.nodes())} {move} {bounds[0]} {bounds[1]}"
+        goals.append(f"Goal agrees certificate {found} = true. vm_compute. reflexivity. Qed.")
+    return file.text + AGREES + "\n".join(goals)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # The networks are not proved.
-@pytest.mark.parametrize(
-    ("encoding", "scaling", "activation"),
-    [
-        ("biased", "sima", "logistic"),
-        ("biasless", "exclusive", "logistic"),
-        ("biasless", "tuned", "tanh"),
-        ("first-order", "sima", "logistic"),
-    ],
-)
-def test_coq_and_symta_agree_on_trees(encoding, scaling, activation):
-    # The gain is so low that the activations tell every weight.
-    options = {"encoding": encoding, "scaling": scaling, "activation": activation, "gain": 1.5}
-    certificate = symta.certify(symta.from_table(MACHINE, outputs="xyz"), **options)
-    networks = ["(network_of certificate)"]
-    if scaling != "tuned":
-        rules = [
-            (k, r) for k, each in enumerate(certificate.automaton.rules) for r in each.children
-        ]
-        heads = "; ".join(str(k) for k, _ in rules)
-        bodies = "; ".join(f"[{'; '.join(map(str, row))}]" for _, row in rules)
-        sizes = "(automaton_of certificate) (width certificate) (outputs certificate)"
-        built = f"high_order_encoding {ENCODINGS[encoding]} {scaling.title()} {sizes}"
-        if encoding == "first-order":
-            built = f"first_order_encoding Sima {sizes} (item 0 [{heads}]) (item [] [{bodies}])"
-        networks.append(f"({built} 1.5%R)%N")
-    in_modules([agreement(certificate, networks)], REALS)
+def test_coq_and_symta_agree_on_trees():
+    cases = itertools.product(ENCODINGS, writing.ACTIVATIONS)
+    certificates = [weak(encoding, activation=activation) for encoding, activation in cases]
+    machine = json.loads(weak("biased").data)["automaton"]
+    noisy = [samples.high_order(machine, 1.0, noise=1.0, dense=dense) for dense in (True, False)]
+    noisy += [samples.first_order(machine, 1.0, noise=1.0, pooled=p) for p in (True, False)]
+    certificates += [decode(json.dumps(each).encode()) for each in noisy]
+    imports = "From Coq Require Import Bool.\nFrom Symta Require Import Tables Intervals.\n"
+    in_modules(map(agreement, certificates), imports)
+    with pytest.raises(library.CoqError, match="Unable to unify"):
+        in_modules([agreement(certificates[0], error=1e-8)], imports)
 
 
-def test_the_activations_are_symtas():
-    goals = []
-    for (name, term), z in itertools.product(writing.ACTIVATIONS.items(), (-4.0, -0.75, 2.5, 3.5)):
-        value = number(float(ACTIVATIONS[name].value(np.array(z))))
-        clip = "cbn; unfold Rmin; destruct Rle_dec; unfold Rmax; destruct Rle_dec; split_Rabs; lra"
-        tactic = clip if name == "hard-sigmoid" else "evaluate"
-        goals.append(
-            f"Goal (Rabs (sigmoid {term} {number(z)} - {value}) <= 1e-12)%R. {tactic}. Qed."
+def same_weights(encoding, scaling):
+    """A goal that holds if Conditions.v gives the encoding the weights that symta builds."""
+    record = weak(encoding, scaling=scaling).record
+    rules = [(f, row) for f, each in enumerate(record.automaton.rules) for row in each.children]
+    sizes = "(automaton_of certificate) (width certificate) (outputs certificate)"
+    built = f"high_order_encoding {ENCODINGS[encoding]} {scaling.title()} {sizes}"
+    n, outputs = len(record.network.states), len(record.automaton.outputs)
+    symbols = [(f, m) for f, (_, m) in enumerate(record.automaton.symbols)]
+    keys = [f"Bias State {m} {i}" for _, m in symbols for i in range(n)]
+    keys += [f"Bias Output 0 {y}" for y in range(outputs)]
+    if encoding == "first-order":
+        heads, bodies = listed(f for f, _ in rules), listed(listed(row) for _, row in rules)
+        built = (
+            f"first_order_encoding {scaling.title()} {sizes} (item 0 {heads}) (item [] {bodies})"
         )
-    in_modules(["\n".join(goals)], REALS)
-    with pytest.raises(library.CoqError, match="Numerical evaluation failed"):
-        in_modules([goals[0].replace("Logistic", "Tanh")], REALS)
+        pairs = list(itertools.product(range(n), repeat=2))
+        keys += [f"Child {m} {p} {i} {j}" for _, m in symbols for p in range(m) for i, j in pairs]
+        keys += [f"Label {f} {i}" for f, _ in symbols for i in range(n)]
+        keys += [f"Read {y} {j}" for y in range(outputs) for j in range(n)]
+    else:
+        keys += [
+            f"Product {layer} {f} {i} {listed(js)}"
+            for layer, count in (("State", n), ("Output", outputs))
+            for (f, m), i in itertools.product(symbols, range(count))
+            for js in itertools.product(range(n), repeat=m)
+        ]
+    return writing.File(record).text + (
+        f"Goal Forall (fun k => weight ({built} 1.5) k = weight (network_of certificate) k) "
+        f"{listed(keys)}.\nrepeat (apply Forall_cons; [equal|]). constructor. Qed."
+    )
+
+
+def listed(items):
+    return f"[{'; '.join(map(str, items))}]"
+
+
+def test_the_papers_encodings_are_the_ones_that_symta_builds():
+    in_modules([same_weights(e, s) for e in ENCODINGS for s in ("sima", "exclusive")], REALS)
 
 
 def in_coq(expr):
@@ -144,7 +158,10 @@ def test_the_conditions_are_those_of_sympy():
 
 
 def test_the_papers_hypotheses_can_be_met():
-    in_modules([Path(__file__).with_name("Parity.v").read_text("utf-8")], REALS)
+    in_modules(
+        [Path(__file__).with_name("Parity.v").read_text("utf-8")],
+        "From Interval Require Import Tactic.\n" + REALS,
+    )
 
 
 def test_only_the_documented_axioms_are_assumed():
@@ -153,7 +170,8 @@ def test_only_the_documented_axioms_are_assumed():
     printed = library.run(
         "From Symta Require Checker Paper.\n"
         "Definition all := (Checker.check_sound, Paper.high_order_simulates,"
-        " Paper.first_order_simulates, Paper.equation_43).\nPrint Assumptions all.\n"
+        " Paper.first_order_simulates, Paper.equation_43,"
+        " Refutation.refutation_sound, Refutation.bracket_sound).\nPrint Assumptions all.\n"
     )
     header, *names = re.findall(r"^\S+", printed, re.MULTILINE)
     assert header == "Axioms:"

@@ -32,7 +32,8 @@ Lemma sliced_true cuts test t : forall T, t ∈ T -> sliced cuts T test = true -
   exists Slice, t ∈ Slice /\ test Slice = true.
 Proof.
   induction cuts as [|cut cuts IH]; intros T H [[]%(not_empty _ _ H)|E]%either; eauto.
-  apply both in E as [Below Above]. pose proof (point_in cut) as C. destruct (Rle_dec t (real cut)) as [L|L].
+  apply both in E as [Below Above]. pose proof (point_in cut) as C.
+  destruct (Rle_dec t (real cut)) as [L|L].
   - pose proof (meet_in _ _ _ H (at_most_in _ _ _ C L)) as M.
     apply either in Below as [[]%(not_empty _ _ M)|]; eauto.
   - eapply IH, Above. apply meet_in; trivial. apply (at_least_in _ _ _ C). lra.
@@ -76,17 +77,21 @@ Section Children.
     intros js ?. destruct in_dec; [ring | easy].
   Qed.
 
-  Lemma term_by_term_in vs xs F z : Forall2 (sees a n) vs xs -> computes n xs F z -> z ∈ term_by_term F vs.
+  Lemma term_by_term_in vs xs F z : Forall2 (sees a n) vs xs -> computes n xs F z -> z
+    ∈ term_by_term F vs.
   Proof.
     intros H (b & w & d & B & D & ->). apply add_in; trivial.
     rewrite (by_total n xs (keys F) w d) by apply D.
-    replace (_ + _) with ((Σ js in keys F, w js * product xs js) + d * (total n xs - sum (keys F) (product xs))).
-    2:{ rewrite (sum_eq _ (fun js => (_ - _) * _) (fun js => w js * product xs js - d * product xs js)),
+    replace (_ + _)
+      with ((Σ js in keys F, w js * product xs js) + d * (total n xs - sum (keys F) (product xs))).
+    2:{ rewrite (sum_eq _ (fun js => (_ - _) * _) (fun js =>
+      w js * product xs js - d * product xs js)),
           sum_minus, sum_scale; intros; ring. }
     apply add_in; [|apply mul_in; [apply D|]].
     - apply (add_terms _ _ _ _ _ _ _ D). intros. apply mul_in; eauto using products_in.
     - destruct (corner_products _ _ H) as (los & his & [L L'] & [T T'] & Ends).
-      apply between_in with (total n los - sum (keys F) (product los)) (total n his - sum (keys F) (product his)).
+      apply between_in
+        with (total n los - sum (keys F) (product los)) (total n his - sum (keys F) (product his)).
       1,2: apply sub_in; trivial; apply (add_terms _ _ _ _ _ _ _ D); intros; now apply Ends.
       rewrite !(unlisted_products _ _ (length xs)); trivial; try apply D.
       split; apply sum_le; intros js J%Ends; destruct in_dec; lra.

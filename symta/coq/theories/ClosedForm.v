@@ -7,7 +7,8 @@ Section Bounds.
 
   Definition Defined := hull_if defined nothing (regions S) Total.
   Definition Undefined := hull_if (fun v => negb (defined v)) nothing (regions S) Total.
-  Definition Ratio := hull_if defined nothing (regions S) (fun v => one ⊕ Others v ⊘ X v (own (label v))).
+  Definition Ratio :=
+    hull_if defined nothing (regions S) (fun v => one ⊕ Others v ⊘ X v (own (label v))).
 
   Definition Leak (F : form) : bounds :=
     add_up (terms F) (fun '(js, (_, C)) => C ⊗ hull zero js (Caps S)).
@@ -26,17 +27,25 @@ Section Bounds.
   Let n := width c.
 
   Lemma defined_in r x : inside c S (Some r) x -> sum (range n) x ∈ Defined.
-  Proof. intros (v & V & L & H). apply (hull_if_in _ _ _ _ _ v V); [unfold defined; now rewrite L | apply H]. Qed.
+  Proof.
+    intros (v & V & L & H).
+    apply (hull_if_in _ _ _ _ _ v V); [unfold defined; now rewrite L | apply H].
+  Qed.
 
   Lemma undefined_in x : inside c S None x -> sum (range n) x ∈ Undefined.
-  Proof. intros (v & V & L & H). apply (hull_if_in _ _ _ _ _ v V); [unfold defined; now rewrite L | apply H]. Qed.
+  Proof.
+    intros (v & V & L & H).
+    apply (hull_if_in _ _ _ _ _ v V); [unfold defined; now rewrite L | apply H].
+  Qed.
 
   Lemma ratio_in r x : inside c S (Some r) x -> sum (range n) x / x (unit r) ∈ Ratio.
   Proof.
-    intros H. destruct (own_in _ _ _ _ _ OK _ _ H) as (U & _ & Positive). destruct H as (v & V & L & H).
+    intros H. destruct (own_in _ _ _ _ _ OK _ _ H) as (U & _ & Positive).
+    destruct H as (v & V & L & H).
     apply (hull_if_in _ _ _ _ _ v V); unfold defined; rewrite L; trivial.
     pose proof (others_in _ _ _ _ H) as Low. rewrite L in Low. pose proof (x_in _ _ _ _ H _ U).
-    rewrite (sum_without n _ _ U), Rdiv_plus_distr. unfold Rdiv at 1. rewrite Rinv_r by lra. enclose.
+    rewrite (sum_without n _ _ U), Rdiv_plus_distr. unfold Rdiv at 1.
+    rewrite Rinv_r by lra. enclose.
   Qed.
 
   Lemma children_in_cube rs xs : Forall2 (inside c S) rs xs -> Forall in_cube xs.
@@ -46,10 +55,12 @@ Section Bounds.
   Lemma stray_product rs xs js : Forall2 (inside c S) rs xs -> In js (tuples n (length xs)) ->
     map unit_of rs <> map Some js -> product xs js ∈ hull zero js (Caps S).
   Proof.
-    intros H T D. enough (exists j, In j js /\ product xs js ∈ Caps S j) as (j & ? & ?) by eauto using hull_in.
+    intros H T D.
+    enough (exists j, In j js /\ product xs js ∈ Caps S j) as (j & ? & ?) by eauto using hull_in.
     revert js T D. induction H as [|r x rs xs Hx H IH]; intros js T D; [now destruct T as [<-|[]]|].
     apply in_tuples_cons in T as (j & ks & -> & J & T). cbn [product].
-    pose proof (inside_cube _ _ _ _ Hx j). pose proof (product_in_cube xs ks (children_in_cube _ _ H)).
+    pose proof (inside_cube _ _ _ _ Hx j).
+    pose proof (product_in_cube xs ks (children_in_cube _ _ H)).
     pose proof (caps_in _ _ _ _ _ OK _ _ j Hx J) as Cap. unfold without in Cap. destruct is eqn:E.
     - destruct (IH ks T) as (k & K & P).
       + contradict D. simpl. rewrite D. destruct (unit_of r); [apply N.eqb_eq in E|]; now subst.
@@ -68,7 +79,8 @@ Section Bounds.
       destruct (IH qs E) as ([L T]%in_tuples & P & Tot & ratio & Rho & Eq).
       destruct (own_in _ _ _ _ _ OK _ _ Hx) as (U & O & Positive).
       pose proof (defined_in _ _ Hx). pose proof (ratio_in _ _ Hx).
-      cbn [length product total power]. split; [apply in_tuples; simpl; auto|]. do 2 (split; [enclose|]).
+      cbn [length product total power]. split; [apply in_tuples; simpl; auto|].
+      do 2 (split; [enclose|]).
       exists (sum (range n) x / x (unit r) * ratio). split; [enclose|]. rewrite Eq. field. lra.
   Qed.
 
@@ -80,7 +92,8 @@ Section Bounds.
     intros H E (b & w & d & B & D & ->) Covers.
     destruct (own_product _ _ H _ E) as (Q & P & T & ratio & Rho & Eq).
     pose proof (usual_in _ _ _ _ _ D) as Hd. destruct (range_in _ _ _ _ _ D) as [Zero V].
-    assert (Hw : w qs ∈ W) by (apply Covers; [apply D | intros K; now rewrite (unlisted _ _ _ _ _ D)]).
+    assert (Hw : w qs ∈ W)
+      by (apply Covers; [apply D | intros K; now rewrite (unlisted _ _ _ _ _ D)]).
     set (stray := fun js => if same_tuple js qs then 0 else product xs js).
     assert (Apart : forall u : list N -> R, Σ js in tuples n (length xs), u js * product xs js
       = u qs * product xs qs + Σ js in tuples n (length xs), u js * stray js).
@@ -94,14 +107,17 @@ Section Bounds.
         eapply product_in_cube, children_in_cube, H. }
       replace (_ + _) with (product xs qs * (w qs + (ratio - 1) * v)) by (rewrite Strays, Eq; ring).
       enclose.
-    - replace (_ + _) with (d * total n xs + (Σ js in keys F, (w js - d) * stray js) + (w qs - d) * product xs qs).
+    - replace (_ + _) with (d * total n xs + (Σ js in keys F,
+        (w js - d) * stray js) + (w qs - d) * product xs qs).
       + apply add_in; [apply add_in|]; [enclose| |enclose]. apply (add_terms _ _ _ _ _ _ _ D).
         intros js ? C J _ HC. apply mul_in; trivial. unfold stray.
         destruct (same_tuple_spec js qs) as [|Other]; [apply hull_start, zero_in|].
         apply (stray_product rs); trivial. rewrite E. contradict Other.
         apply (f_equal (map (or_else 0%N))) in Other. now rewrite !map_map, !map_id in Other.
-      + rewrite <- (sum_support (tuples n (length xs)) (keys F)); try apply D; try apply tuples_distinct.
-        * rewrite (sum_eq _ _ (fun js => w js * stray js - d * stray js)), sum_minus, sum_scale, Strays;
+      + rewrite <- (sum_support (tuples n (length xs)) (keys F)); try apply D;
+          try apply tuples_distinct.
+        * rewrite (sum_eq _ _ (fun js => w js * stray js - d * stray js)), sum_minus,
+            sum_scale, Strays;
             intros; ring.
         * intros js ? ?. rewrite (unlisted _ _ _ _ _ D); trivial. ring.
   Qed.
@@ -109,7 +125,8 @@ Section Bounds.
   Lemma undefined_total rs xs : Forall2 (inside c S) rs xs ->
     let Any := join Undefined Defined in
     total n xs ∈ power Any (length xs) /\
-    (In None rs -> exists a b, a ∈ Undefined /\ b ∈ power Any (pred (length xs)) /\ total n xs = a * b).
+    (In None rs -> exists a b, a ∈ Undefined /\ b ∈ power Any (pred (length xs)) /\
+      total n xs = a * b).
   Proof.
     induction 1 as [|r x rs xs Hx H [All IH]]; [split; [apply one_in | easy]|].
     assert (sum (range n) x ∈ join Undefined Defined)
@@ -121,13 +138,15 @@ Section Bounds.
   Qed.
 
   Theorem when_undefined_in rs xs F z :
-    Forall2 (inside c S) rs xs -> In None rs -> computes n xs F z -> z ∈ when_undefined (length xs) F.
+    Forall2 (inside c S) rs xs -> In None rs -> computes n xs F z -> z
+      ∈ when_undefined (length xs) F.
   Proof.
     intros H Missing (b & w & d & B & D & ->).
     destruct (proj2 (undefined_total _ _ H) Missing) as (t & u & T & U & Eq).
     pose proof (usual_in _ _ _ _ _ D) as Hd. destruct (range_in _ _ _ _ _ D) as [Zero V].
     apply add_in; trivial. apply meet_in.
-    - destruct (weighted_mean (tuples n (length xs)) w (product xs) (Range F)) as (v & Hv & ->); trivial.
+    - destruct (weighted_mean (tuples n (length xs)) w (product xs) (Range F))
+        as (v & Hv & ->); trivial.
       + intros js _. split; trivial. eapply product_in_cube, children_in_cube, H.
       + rewrite sum_products, Eq. enclose.
     - rewrite (by_total n xs (keys F) w d), Eq by apply D. apply add_in; [enclose|].

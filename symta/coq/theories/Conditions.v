@@ -31,7 +31,8 @@ Definition shift (e : encoding) (s : scaling) : R :=
 
 Definition indicator (b : bool) : R := if b then 1 else 0.
 
-Definition ranks_up_to (A : automaton) (M : nat) : Prop := forall f m, rank A f = Some m -> (m <= M)%nat.
+Definition ranks_up_to (A : automaton) (M : nat) : Prop :=
+  forall f m, rank A f = Some m -> (m <= M)%nat.
 
 Definition complete (A : automaton) (states : N) : Prop :=
   forall f m qs, rank A f = Some m -> In qs (tuples states m) ->
@@ -39,7 +40,8 @@ Definition complete (A : automaton) (states : N) : Prop :=
 
 (** * Eqs. 9-12 *)
 
-Definition high_order_encoding (e : encoding) (s : scaling) (A : automaton) (n outputs : N) (H : R) := {|
+Definition high_order_encoding (e : encoding) (s : scaling) (A : automaton) (n outputs :
+  N) (H : R) := {|
   architecture := HighOrder; g := sigmoid Logistic; n_X := n; n_Y := outputs;
   weight k := H * match k with
     | Bias _ _ _ => (match e with Biasless => 0 | _ => - 1 / 2 end) + shift e s
@@ -72,7 +74,8 @@ Definition first_order_encoding (s : scaling) (A : automaton) (n outputs : N) he
     | Bias _ m _ => - (INR m + 1 / 2) + shift Split s
     | Label f i => indicator (N.eqb (head i) f)
     | Child m p i j =>
-        indicator (Nat.eqb (length (body i)) m && is (option_map state (move j)) (nth p (body i) 0%N))
+        indicator (Nat.eqb (length (body i)) m && is (option_map state (move j))
+          (nth p (body i) 0%N))
     | Read i j => indicator (is (output_of (move j)) i)
     | _ => 0
     end |}.

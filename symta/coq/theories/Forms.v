@@ -11,7 +11,7 @@ Record form := {
   terms : list (list N * (bounds * bounds)) }.  (* Each key with its w and w - d. *)
 
 Definition form_of (n : N) (m : nat) Offset Weight Usual Range (listed : list (list N)) : form :=
-  let keys := distinct (filter (fun js => (length js =? m) &&& all js (fun j => (j <? n)%N)) listed) in
+  let keys := keys_of n m listed in
   {| Offset := Offset; Weight := Weight; Usual := Usual; Range := Range; keys := keys;
      terms := map (fun js => let W := Weight js in (js, (W, W ⊖ Usual))) keys |}.
 
@@ -35,14 +35,7 @@ Lemma form_of_describes n m O W D V listed w d :
   describes n m (form_of n m O W D V listed) w d.
 Proof.
   intros ? ? ? ? Unlisted.
-  assert (K : forall js, In js (keys (form_of n m O W D V listed)) <-> In js listed /\ In js (tuples n m)).
-  { intros js. cbn [form_of keys]. rewrite (proj2 (distinct_spec _)), filter_In, in_tuples.
-    assert (all js (fun j => (j <? n)%N) = true <-> Forall (fun j => (j < n)%N) js) as <-.
-    { induction js as [|j js IH]; simpl; [now split|]. rewrite Forall_cons_iff, <- IH.
-      destruct (N.ltb_spec j n); intuition (lia || easy). }
-    destruct (Nat.eqb_spec (length js) m); intuition easy. }
-  split; auto.
-  - apply distinct_spec.
+  destruct (keys_of_spec n m listed) as [? K]. split; auto; cbn [form_of keys].
   - now intros js ?%K.
   - intros js T. rewrite K. auto.
 Qed.
@@ -65,9 +58,11 @@ Lemma paired_computes n xs F G y z :
 Proof.
   intros (b & w & d & B & D & ->) (b' & w' & d' & B' & D' & ->).
   exists (b + b'), (fun js => w js + w' js), (d + d'). split; [now apply add_in|]. split.
-  - apply form_of_describes; intros; try apply anything_in; try (apply add_in; [apply D | apply D']).
+  - apply form_of_describes; intros; try apply anything_in;
+      try (apply add_in; [apply D | apply D']).
     f_equal; [apply D | apply D']; auto with datatypes.
-  - rewrite (sum_eq _ (fun js => (w js + w' js) * _) (fun js => w js * product xs js + w' js * product xs js)),
+  - rewrite (sum_eq _ (fun js => (w js + w' js) * _) (fun js =>
+      w js * product xs js + w' js * product xs js)),
       sum_plus; intros; ring.
 Qed.
 
@@ -90,7 +85,8 @@ Definition forms (c : stored) (S : setting) (s : symbol) (l : layer) : N -> form
     let D := point (usual row) in
     let V := hull (join zero D) (listed row) (fun entry => point (snd entry)) in
     form_of (width c) m
-      (point (or_else PrimFloat.zero (bias [N.of_nat m; i])) ⊕ give_or_take (abs V ⊗ ByWeight ⊕ ByRadius))
+      (point (or_else PrimFloat.zero (bias [N.of_nat m; i]))
+        ⊕ give_or_take (abs V ⊗ ByWeight ⊕ ByRadius))
       (fun js => point (or_else (usual row) (find js))) D V (map fst (listed row))).
 
 Lemma forms_compute c S eps rw ra w f rs xs xs' l i :
@@ -104,7 +100,8 @@ Proof.
   set (row := item _ _ i). set (V := hull _ _ _). set (m := length xs). set (n := width c).
   set (w0 := fun js => weight (network_of c) (Product l f i js)).
   set (b0 := weight (network_of c) (Bias l m i)).
-  assert (W0 : forall js, w0 js = real (or_else (usual row) (lookup (listed row) js))) by reflexivity.
+  assert (W0 : forall js, w0 js = real (or_else (usual row) (lookup (listed row) js)))
+    by reflexivity.
   assert (Zero : 0 ∈ V) by apply hull_start, join_left, zero_in.
   assert (InV : forall js, w0 js ∈ V).
   { intros js. rewrite W0. destruct lookup eqn:E; [|apply hull_start, join_right, point_in].
@@ -114,7 +111,8 @@ Proof.
   - apply add_in; [apply point_in|].
     destruct (largest xs (sum (range n)) (Totals S) 1) as (t & T & _ & Below); [apply OK|..].
     { intros x (r & _ & H)%(Forall2_right _ _ _ _ Inside). eapply OK, H. }
-    destruct (largest (tuples n m) (fun js => Rabs (w0 js)) (abs V) (Rabs 0)) as (W & HW & Least & Most);
+    destruct (largest (tuples n m) (fun js => Rabs (w0 js)) (abs V) (Rabs 0))
+      as (W & HW & Least & Most);
       [enclose..|].
     destruct (drift n ra t xs xs' Near) as [E1 E2].
     { intros x H. split; auto. apply (Forall2_right _ _ _ _ Inside) in H as (r & _ & H).
@@ -122,7 +120,8 @@ Proof.
     pose proof (spread_in _ _ _ _ _ OK). pose proof (radius_in _ _ _ _ _ OK). pose proof growth_in.
     apply give_or_take_in with (W * growth t (size n * ra) m + rw * (1 + (t + size n * ra) ^ m));
       [enclose|].
-    pose proof (sum_disturbed (tuples n m) w0 (fun js => w (Product l f i js)) (product xs) (product xs')
+    pose proof (sum_disturbed (tuples n m) w0 (fun js =>
+      w (Product l f i js)) (product xs) (product xs')
       W rw (fun js H => conj (Most js H) (Moved _))) as Sum.
     pose proof (Moved (Bias l m i)) as Bias. rewrite Rabs_R0 in Least.
     apply (Rmult_le_compat_l W _ _ Least) in E1.

@@ -16,7 +16,8 @@ Section Induction.
       inside r x /\ forall x', near radius x x' ->
         one_hot eps (n_Y net) (fun i => g net (output_input net w f xs' x' i)) (output_of r).
 
-  Lemma noise_near t : admissible A radius t -> near radius (state_units net w t) (handed_on net w t).
+  Lemma noise_near t : admissible A radius t ->
+    near radius (state_units net w t) (handed_on net w t).
   Proof. intros [f noise ts _ H _] j. simpl. now replace (_ - _) with (noise j) by ring. Qed.
 
   Theorem on_every_tree : preserved -> forall t, admissible A radius t ->

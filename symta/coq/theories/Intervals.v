@@ -31,7 +31,8 @@ Definition zero : bounds := I.zero.
 Definition one := integer 1.
 
 Definition point (a : PrimFloat.float) : bounds := if F.real a then I.bnd a a else zero.
-Definition span (a b : PrimFloat.float) : bounds := if F.real a &&& F.real b then I.bnd a b else nothing.
+Definition span (a b : PrimFloat.float) : bounds :=
+  if F.real a &&& F.real b then I.bnd a b else nothing.
 Definition from (a : PrimFloat.float) : bounds := if F.real a then I.bnd a nan else nothing.
 Definition negative (X : bounds) : bool := match I.sign_strict X with Xlt => true | _ => false end.
 
@@ -62,7 +63,8 @@ Section Operations.
   Lemma div_in : x / y ∈ X ⊘ Y.
   Proof.
     pose proof (I.div_correct bits _ _ _ _ Hx Hy) as H. unfold encloses, div.
-    cbn [Xdiv Xbind2] in H. unfold Xdiv' in H. destruct is_zero; trivial. now destruct I.convert in *.
+    cbn [Xdiv Xbind2] in H. unfold Xdiv' in H. destruct is_zero; trivial.
+    now destruct I.convert in *.
   Qed.
 
   Lemma negative_true : negative X = true -> x < 0.
@@ -154,12 +156,15 @@ Lemma hull_start {A} x S (l : list A) F : x ∈ S -> x ∈ hull S l F.
 Proof. revert S. induction l; simpl; auto using join_left. Qed.
 
 Lemma hull_in {A} x S (l : list A) F a : In a l -> x ∈ F a -> x ∈ hull S l F.
-Proof. revert S. induction l; [easy|]. intros S [->|] ?; simpl; auto using hull_start, join_right. Qed.
+Proof.
+  revert S. induction l; [easy|]. intros S [->|] ?; simpl; auto using hull_start, join_right.
+Qed.
 
 Lemma largest {A} (l : list A) f X least : least ∈ X -> (forall a, In a l -> f a ∈ X) ->
   exists t, t ∈ X /\ least <= t /\ forall a, In a l -> f a <= t.
 Proof.
-  intros L. induction l as [|a l IH]; intros H; [exists least; repeat split; trivial; (lra || easy)|].
+  intros L. induction l as [|a l IH]; intros H;
+    [exists least; repeat split; trivial; (lra || easy)|].
   destruct IH as (t & T & Least & M); [auto with datatypes|]. exists (Rmax (f a) t). repeat split.
   - apply Rmax_case; auto with datatypes.
   - eapply Rle_trans, Rmax_r; trivial.
@@ -176,7 +181,8 @@ Proof.
   set (u := (w a * P a + v * sum l P) / (P a + sum l P)).
   assert (U : w a * P a + v * sum l P = u * (P a + sum l P)) by (unfold u; field; lra).
   exists u. split; trivial. clearbody u.
-  destruct (Rle_dec v (w a)); [apply (convex V v (w a)) | apply (convex V (w a) v)]; trivial; split; nra.
+  destruct (Rle_dec v (w a)); [apply (convex V v (w a)) | apply (convex V (w a) v)];
+    trivial; split; nra.
 Qed.
 
 Definition give_or_take (S : bounds) : bounds := join (neg S) S.
@@ -221,7 +227,8 @@ Proof.
   - set (Y := _ ⊘ _). set (y := z / 6 + 1 / 2).
     assert (Hy : y ∈ Y) by (replace y with ((z + 3) / 6) by (unfold y; lra); unfold Y; enclose).
     apply meet_in.
-    + apply at_most_in with (Rmax 0 y); [apply Rmax_case; auto using join_left, join_right, zero_in|].
+    + apply at_most_in with (Rmax 0 y);
+        [apply Rmax_case; auto using join_left, join_right, zero_in|].
       apply Rle_max_compat_l, Rmin_r.
     + apply at_least_in with (Rmin 1 y); [|apply Rmax_r].
       apply Rmin_case; auto using join_left, join_right, one_in.

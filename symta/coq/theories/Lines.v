@@ -11,14 +11,16 @@ Definition line_of (S : setting) (t : table PrimFloat.float) (pool : N -> N) : l
   let find := index t in
   let Slope j := point (or_else PrimFloat.zero (find [pool j])) in
   {| Slack := give_or_take
-       (abs (hull zero t (fun entry => point (snd entry))) ⊗ Spread S ⊕ WeightRadius S ⊗ (Totals S ⊕ Spread S));
+       (abs (hull zero t (fun entry => point (snd entry))) ⊗ Spread S
+         ⊕ WeightRadius S ⊗ (Totals S ⊕ Spread S));
      Slope := Slope;
      support := map (fun j => (j, Slope j))
        (if t then [] else filter (fun j => if find [pool j] then true else false) (units S)) |}.
 
 (* z is what the line makes of the undisturbed child x. *)
 Definition reads (n : N) (L : line) (x : vector) (z : R) : Prop :=
-  exists d w weighted, d ∈ Slack L /\ (forall j, w j ∈ Slope L j) /\ (forall j, weighted j = false -> w j = 0) /\
+  exists d w weighted, d ∈ Slack L /\ (forall j, w j ∈ Slope L j) /\
+    (forall j, weighted j = false -> w j = 0) /\
     support L = map (fun j => (j, Slope L j)) (filter weighted (range n)) /\
     z = d + Σ j in range n, w j * x j.
 
@@ -33,32 +35,39 @@ Proof.
     (fun j => if index t [pool j] then true else false).
   cbn [line_of Slack Slope support]. split; [|split; [|split; [|split; [|ring]]]].
   - set (V := hull _ _ _). assert (Zero : 0 ∈ V) by apply hull_start, zero_in.
-    destruct (largest (range n) (fun j => Rabs (w0 j)) (abs V) (Rabs 0)) as (W & HW & Least & Most); [enclose|..].
+    destruct (largest (range n) (fun j => Rabs (w0 j)) (abs V) (Rabs 0)) as (W & HW & Least & Most);
+      [enclose|..].
     { intros j _. apply abs_in. unfold w0. destruct lookup eqn:E; trivial.
       apply (hull_in _ _ _ _ _ (lookup_some _ _ _ E)), point_in. }
     destruct (near_sums n ra _ x x' Near (inside_cube _ _ _ _ Inside) (Rle_refl _)) as [E1 E2].
     pose proof (spread_in _ _ _ _ _ OK). pose proof (radius_in _ _ _ _ _ OK).
     pose proof (totals_in _ _ _ _ _ OK _ _ Inside).
-    apply give_or_take_in with (W * (size n * ra) + rw * (sum (range n) x + size n * ra)); [enclose|].
-    eapply Rle_trans; [apply (sum_disturbed _ _ _ _ _ W rw); intros j J; split; [auto | apply Moved]|]. rewrite Rabs_R0 in Least.
-    apply Rplus_le_compat; apply Rmult_le_compat_l; trivial. apply (Rle_trans _ _ _ (Rabs_pos _) (Moved 0%N)).
+    apply give_or_take_in with (W * (size n * ra) + rw * (sum (range n) x + size n * ra));
+      [enclose|].
+    eapply Rle_trans; [apply (sum_disturbed _ _ _ _ _ W rw); intros j J; split;
+      [auto | apply Moved]|]. rewrite Rabs_R0 in Least.
+    apply Rplus_le_compat; apply Rmult_le_compat_l; trivial.
+    apply (Rle_trans _ _ _ (Rabs_pos _) (Moved 0%N)).
   - intros j. rewrite index_eq. apply point_in.
   - intros j. unfold w0. rewrite index_eq. now destruct lookup.
   - rewrite (units_eq _ _ _ _ _ OK). fold n. destruct t; trivial. f_equal.
     induction (range n); cbn [filter]; now rewrite ?index_eq.
 Qed.
 
-Definition dot (L : line) (V : N -> bounds) : bounds := Slack L ⊕ add_up (support L) (fun '(j, W) => W ⊗ V j).
+Definition dot (L : line) (V : N -> bounds) : bounds :=
+  Slack L ⊕ add_up (support L) (fun '(j, W) => W ⊗ V j).
 
 Lemma support_in n L w weighted (x : vector) V :
   (forall j, w j ∈ Slope L j) -> (forall j, weighted j = false -> w j = 0) ->
   support L = map (fun j => (j, Slope L j)) (filter weighted (range n)) ->
-  (forall j, (j < n)%N -> x j ∈ V j) -> Σ j in range n, w j * x j ∈ add_up (support L) (fun '(j, W) => W ⊗ V j).
+  (forall j, (j < n)%N -> x j ∈ V j) -> Σ j in range n, w j * x j
+    ∈ add_up (support L) (fun '(j, W) => W ⊗ V j).
 Proof.
   intros W Zero -> H. rewrite add_up_map.
   replace (sum _ _) with (Σ j in filter weighted (range n), w j * x j).
   - apply add_up_in. intros j [J%in_range _]%filter_In. enclose.
-  - rewrite sum_filter. apply sum_eq. intros j _. destruct (weighted j) eqn:E; trivial. rewrite Zero; trivial. ring.
+  - rewrite sum_filter. apply sum_eq. intros j _. destruct (weighted j) eqn:E; trivial.
+    rewrite Zero; trivial. ring.
 Qed.
 
 Lemma dot_in n L x z V : reads n L x z -> (forall j, (j < n)%N -> x j ∈ V j) -> z ∈ dot L V.
@@ -76,7 +85,8 @@ Definition among (S : setting) (L : line) (start : bounds) (p : region -> bool) 
   dot L (Caps S) ⊕ hull_if p start (regions S) (Signal S L).
 
 Lemma signal_and_noise c S eps rw ra L v x z :
-  sound c S eps rw ra -> In v (regions S) -> sees (squash c) (width c) v x -> reads (width c) L x z ->
+  sound c S eps rw ra -> In v (regions S) -> sees (squash c) (width c) v x ->
+    reads (width c) L x z ->
   z ∈ whatever S L /\ forall start p, p v = true -> z ∈ among S L start p.
 Proof.
   intros OK V H (d & w & weighted & D & W & Zero & Support & ->).
@@ -92,7 +102,8 @@ Proof.
     split; [|split; [now apply mul_in|]].
     + rewrite (sum_without _ _ _ U), Rplus_comm. f_equal. apply sum_eq. intros j _.
       unfold without. simpl. destruct N.eqb; ring.
-    + destruct (weighted (unit r)) eqn:E; [|rewrite Zero, Rmult_0_l by trivial; apply hull_start, zero_in].
+    + destruct (weighted (unit r)) eqn:E;
+        [|rewrite Zero, Rmult_0_l by trivial; apply hull_start, zero_in].
       apply hull_in with (unit r, Slope L (unit r)); [|now apply mul_in].
       rewrite Support. apply (in_map (fun j => (j, Slope L j))), filter_In. now rewrite in_range.
   - exists 0. rewrite Rplus_0_r. auto using hull_start, zero_in.

@@ -9,50 +9,66 @@ Lemma high_order_unit e s n M eps H rs xs (lit : list N -> bool) :
   let off := match e with Biasless => - 1 | _ => 0 end in
   let bias := (match e with Biasless => 0 | _ => - 1 / 2 end) + shift e s in
   e <> Split -> (0 < n)%N -> condition e s (size n) M eps H ->
-  Forall2 (child n eps) rs xs -> (length xs <= M)%nat -> (e = Biasless \/ s = Sharp -> states_of rs <> None) ->
-  Rabs (sigmoid Logistic (H * (bias + Σ js in tuples n (length xs), (if lit js then 1 else off) * product xs js))
+  Forall2 (child n eps) rs xs -> (length xs <= M)%nat ->
+    (e = Biasless \/ s = Sharp -> states_of rs <> None) ->
+  Rabs (sigmoid Logistic (H * (bias + Σ js in tuples n (length xs),
+    (if lit js then 1 else off) * product xs js))
         - indicator (or_else false (option_map lit (states_of rs)))) <= eps.
 Proof.
-  intros off bias High Inhabited Condition Children Rank Defined. set (W := fun js => if lit js then 1 else off).
+  intros off bias High Inhabited Condition Children Rank Defined.
+  set (W := fun js => if lit js then 1 else off).
   assert (Eps : 0 < eps < 1 / 2) by (destruct e, s; split; apply Condition).
-  assert (Bounded : forall js, - 1 <= off /\ off <= W js <= 1) by (intros js; unfold W, off; destruct lit, e; lra).
+  assert (Bounded : forall js, - 1 <= off /\ off <= W js <= 1)
+    by (intros js; unfold W, off; destruct lit, e; lra).
   pose proof (sum_error n eps Eps Inhabited rs xs M W Children Rank) as Coarse.
-  lapply Coarse; [clear Coarse; intros Coarse%Rabs_between | intros js; specialize (Bounded js); lra].
-  change (Σ js in tuples n (length xs), _ * _) with (Σ js in tuples n (length xs), W js * product xs js).
+  lapply Coarse;
+    [clear Coarse; intros Coarse%Rabs_between | intros js; specialize (Bounded js); lra].
+  change (Σ js in tuples n (length xs), _ * _)
+    with (Σ js in tuples n (length xs), W js * product xs js).
   destruct (states_of rs) as [qs|] eqn:E; cbn [or_else option_map] in *.
   - destruct (own_tuple n eps rs xs qs Children E) as [Own Q].
     destruct (sharp_products n eps Eps Inhabited qs xs Own M Rank) as (P & Strays & Ratio).
     assert (Cubes : Forall in_cube xs) by (clear - Own; induction Own as [|? ? ? ? [? _]]; auto).
-    pose proof (sharp_sum n qs xs W off Cubes Q (fun js => proj2 (Bounded js))) as Fine. cbv zeta in Fine.
+    pose proof (sharp_sum n qs xs W off Cubes Q (fun js => proj2 (Bounded js))) as Fine.
+    cbv zeta in Fine.
     set (S := sum _ _) in *. unfold W, off, bias in *. pose proof (power_range eps Eps M).
     destruct e, s; try easy; destruct Condition as (_ & _ & Positive & Gain);
       apply (enough_gain _ _ _ _ _ _ Eps) with (3 := Gain); trivial; try lra;
       destruct (lit qs); simpl; try lra.
     1,2: apply Rmin_case_strong; lra.
-    all: enough (2 * (1 - eps) ^ M - (1 + (size n - 2) * eps) ^ M <= 2 * product xs qs - total n xs) by lra;
+    all: enough (2 * (1 - eps) ^ M - (1 + (size n - 2) * eps) ^ M <= 2 * product xs qs - total n xs)
+      by lra;
       apply Rmult_le_reg_l with ((1 - eps) ^ M); [lra|]; clear - P Ratio Positive; nra.
-  - destruct e, s; try easy; try (exfalso; now apply Defined; auto); destruct Condition as (_ & _ & Positive & Gain);
+  - destruct e, s; try easy; try (exfalso; now apply Defined; auto);
+      destruct Condition as (_ & _ & Positive & Gain);
       apply (enough_gain _ _ _ _ _ _ Eps) with (3 := Gain); unfold bias; simpl; lra.
 Qed.
 
 Theorem high_order_simulates : high_order_result.
 Proof.
   intros e s A n outputs M eps H High Inhabited Ranks Units Complete Condition.
-  apply by_nodes with (fine := fun r => (forall move, r = Some move -> unit move = state move /\ (state move < n)%N)
-    /\ (e = Biasless \/ s = Sharp -> defined_below n r)); [reflexivity | destruct e, s; apply Condition|].
+  apply by_nodes with (fine :=
+    fun r => (forall move, r = Some move -> unit move = state move /\ (state move < n)%N)
+    /\ (e = Biasless \/ s = Sharp -> defined_below n r));
+      [reflexivity | destruct e, s; apply Condition|].
   intros f rs xs Rank Fit.
-  assert (Whole : e = Biasless \/ s = Sharp -> states_of rs <> None /\ defined_below n (step (delta A f) rs)).
-  { intros Needs. apply complete_step; auto. intros r (x & [_ ?] & _)%(Forall2_left _ _ _ _ Fit). auto. }
+  assert (Whole : e = Biasless \/ s = Sharp -> states_of rs <> None /\
+    defined_below n (step (delta A f) rs)).
+  { intros Needs. apply complete_step; auto.
+    intros r (x & [_ ?] & _)%(Forall2_left _ _ _ _ Fit). auto. }
   assert (Children : Forall2 (child n eps) rs xs).
   { revert Fit. apply Forall2_weaken. intros [r|] x ([Fine _] & ? & Hot); [|now split].
-    destruct (Fine r eq_refl) as [E ?]. simpl in Hot. rewrite E in Hot. split; [|split]; trivial. now intros q [= <-]. }
+    destruct (Fine r eq_refl) as [E ?]. simpl in Hot. rewrite E in Hot. split; [|split]; trivial.
+    now intros q [= <-]. }
   assert (Unit : forall l i, Rabs (sigmoid Logistic
-    (high_order (high_order_encoding e s A n outputs H) (weight (high_order_encoding e s A n outputs H)) l f xs i)
+    (high_order (high_order_encoding e s A n outputs H)
+      (weight (high_order_encoding e s A n outputs H)) l f xs i)
     - indicator (is ((if l then unit_of else output_of) (step (delta A f) rs)) i)) <= eps).
   { intros l i. unfold high_order. cbn [weight n_X high_order_encoding].
     erewrite sum_eq by (intros; apply Rmult_assoc). rewrite sum_scale, <- Rmult_plus_distr_l.
     set (lit := fun js => is ((if l then unit_of else output_of) (delta A f js)) i).
-    replace (is _ i) with (or_else false (option_map lit (states_of rs))) by (unfold step; now destruct states_of, l).
+    replace (is _ i) with (or_else false (option_map lit (states_of rs)))
+      by (unfold step; now destruct states_of, l).
     apply (high_order_unit e s n M eps H rs xs lit); trivial; [|apply Whole].
     rewrite <- (Forall2_same_length _ _ _ Fit). eauto. }
   split; [split; [|apply Whole]|split].
@@ -67,25 +83,31 @@ Lemma first_order_unit s n M eps H m (exact high : bool) (hit : nat -> bool) ter
   (0 < n)%N -> condition Split s (size n) M eps H -> (m <= Nat.max 1 M)%nat ->
   (forall p, (p < m)%nat -> indicator (hit p) - eps <= term p <= indicator (hit p) + lows * eps) ->
   high = exact && forallb hit (seq 0 m) ->
-  Rabs (sigmoid Logistic (H * (- (INR m + 1 / 2) + shift Split s + indicator exact + sum (seq 0 m) term))
+  Rabs (sigmoid Logistic
+    (H * (- (INR m + 1 / 2) + shift Split s + indicator exact + sum (seq 0 m) term))
         - indicator high) <= eps.
 Proof.
   intros lows Inhabited%size_one Condition Rank Terms ->.
   assert (Eps : 0 < eps < 1 / 2) by (destruct s; split; apply Condition).
   assert (K : 0 <= INR m <= Rmax 1 (INR M)).
-  { split; [apply pos_INR|]. apply Nat.max_le in Rank as [L%le_INR|L%le_INR]; eapply Rle_trans; eauto using Rmax_l, Rmax_r. }
+  { split; [apply pos_INR|].
+    apply Nat.max_le in Rank as [L%le_INR|L%le_INR]; eapply Rle_trans; eauto using Rmax_l, Rmax_r. }
   assert (Sum : let total := sum (seq 0 m) term in total <= INR m + INR m * (lows * eps) /\
-    if forallb hit (seq 0 m) then INR m - INR m * eps <= total else total <= INR m - 1 + INR m * (lows * eps)).
+    if forallb hit (seq 0 m) then INR m - INR m * eps <= total else total
+      <= INR m - 1 + INR m * (lows * eps)).
   { clear - Terms. induction m as [|m IH]; [simpl; lra|]. cbv zeta in *.
-    rewrite seq_S, forallb_app, sum_app, S_INR. specialize (IH ltac:(auto)). specialize (Terms m ltac:(auto)).
+    rewrite seq_S, forallb_app, sum_app, S_INR. specialize (IH ltac:(auto)).
+    specialize (Terms m ltac:(auto)).
     simpl. destruct forallb, (hit m); simpl in *; lra. }
   assert (INR m * eps <= Rmax 1 (INR M) * eps) by nra.
   assert (INR m * (lows * eps) <= Rmax 1 (INR M) * (lows * eps))
     by (apply Rmult_le_compat_r; unfold lows; destruct s; nra).
-  assert (Rmax 1 (INR M) * eps <= Rmax 1 (INR M) * eps * size n) by (assert (0 <= INR m * eps) by nra; nra).
+  assert (Rmax 1 (INR M) * eps <= Rmax 1 (INR M) * eps * size n)
+    by (assert (0 <= INR m * eps) by nra; nra).
   assert (0 <= INR m * eps) by nra. cbv zeta in Sum. unfold lows in *.
   destruct s; destruct Condition as (_ & _ & Positive & Gain);
-    apply (enough_gain _ _ _ _ _ _ Eps) with (3 := Gain); trivial; try lra; try apply Rmin_case_strong;
+    apply (enough_gain _ _ _ _ _ _ Eps) with (3 := Gain); trivial; try lra;
+      try apply Rmin_case_strong;
     destruct exact, forallb; simpl; lra.
 Qed.
 
@@ -95,7 +117,8 @@ Lemma all_match (rs : list (option move)) : forall qs, length qs = length rs ->
 Proof.
   intros qs L. rewrite forallb_forall, states_of_some. split.
   - revert qs L. induction rs as [|r rs IH]; intros [|q qs] L H; try discriminate; constructor.
-    + specialize (H O (or_introl eq_refl)). destruct r; [apply N.eqb_eq in H|]; simpl in *; congruence.
+    + specialize (H O (or_introl eq_refl)).
+      destruct r; [apply N.eqb_eq in H|]; simpl in *; congruence.
     + apply IH; [auto|]. intros p ?%in_seq. apply (H (S p)), in_seq. simpl. lia.
   - intros H p [_ P]%in_seq. rewrite (Forall2_at _ _ _ None 0%N p H P). apply N.eqb_refl.
 Qed.
@@ -124,15 +147,20 @@ Proof.
     intros (? & ? & ->)%Numbered; auto. now rewrite (states_of_length _ _ E). }
   split; [split|split].
   - intros u (? & F & E)%Rule. split; trivial. unfold move, r, step. now rewrite F, E.
-  - intros Needs. apply complete_step; auto. intros c (x & [_ ?] & _)%(Forall2_left _ _ _ _ Fit). auto.
-  - intros i I. destruct (Units i I) as [Arity Mine]. cbn [g state_input architecture first_order_encoding].
-    unfold first_order. cbn [weight n_X first_order_encoding]. rewrite <- (Forall2_same_length _ _ _ Fit).
+  - intros Needs. apply complete_step; auto.
+    intros c (x & [_ ?] & _)%(Forall2_left _ _ _ _ Fit). auto.
+  - intros i I. destruct (Units i I) as [Arity Mine].
+    cbn [g state_input architecture first_order_encoding].
+    unfold first_order. cbn [weight n_X first_order_encoding].
+    rewrite <- (Forall2_same_length _ _ _ Fit).
     erewrite sum_eq by (intros; erewrite sum_eq by (intros; apply Rmult_assoc); apply sum_scale).
     rewrite sum_scale, <- !Rmult_plus_distr_l.
-    set (b := fun p c => (length (body i) =? length rs) && is (option_map state c) (nth p (body i) 0%N)).
+    set (b := fun p c =>
+      (length (body i) =? length rs) && is (option_map state c) (nth p (body i) 0%N)).
     apply (first_order_unit s n M) with (hit := fun p => b p (nth p rs None)); trivial.
     + apply Ranks in Rank. lia.
-    + intros p P. apply (Term _ _ (b p)); [apply (Forall2_at _ _ _ _ _ _ Fit P) | apply andb_false_r].
+    + intros p P. apply (Term _ _ (b p));
+        [apply (Forall2_at _ _ _ _ _ _ Fit P) | apply andb_false_r].
     + destruct (N.eqb_spec (head i) f) as [F|F]; simpl.
       * assert (L : length (body i) = length rs) by congruence. unfold b. rewrite L, Nat.eqb_refl.
         apply eq_true_iff_eq. cbn [andb]. rewrite all_match by trivial. split.
@@ -142,7 +170,8 @@ Proof.
   - intros x X i _. cbn [g output_input architecture first_order_encoding].
     unfold read_out. cbn [weight n_X first_order_encoding].
     erewrite sum_eq by (intros; apply Rmult_assoc). rewrite sum_scale, <- Rmult_plus_distr_l.
-    set (t := sum _ _). replace (_ + t) with (- (INR 1 + 1 / 2) + shift Split s + indicator true + sum (seq 0 1) (fun _ => t))
+    set (t := sum _ _). replace (_ + t)
+      with (- (INR 1 + 1 / 2) + shift Split s + indicator true + sum (seq 0 1) (fun _ => t))
       by (simpl; ring).
     apply (first_order_unit s n M) with (hit := fun _ => is (output_of r) i); trivial; [lia| |].
     + intros _ _. now apply (Term r x (fun c => is (output_of c) i)).

@@ -4,11 +4,13 @@ From Coq Require Import Floats.
 From Symta Require Import Sums Tables Sigmoids Intervals.
 
 (* Bounds on one unit's input z, and what follows for its activation. *)
-Record edge := { low : float; high : float; Input : bounds; Low : bounds; High : bounds; Value : bounds }.
+Record edge := { low : float; high : float; Input : bounds; Low : bounds; High : bounds;
+  Value : bounds }.
 
 Definition edge_of (a : activation) (low high : float) : edge :=
   let Low := enclosure_of a (point low) in let High := enclosure_of a (point high) in
-  {| low := low; high := high; Input := span low high; Low := Low; High := High; Value := join Low High |}.
+  {| low := low; high := high; Input := span low high; Low := Low; High := High; Value :=
+    join Low High |}.
 
 Record region := {
   label : option move;
@@ -33,7 +35,8 @@ Record sees (a : activation) (n : N) (v : region) (x : vector) : Prop := {
   boxed : exists z, forall j, (j < n)%N -> z j ∈ Input (edges v j) /\ x j = sigmoid a (z j);
   corners : exists lo hi : vector,
     sum (range n) lo ∈ LowTotal v /\ sum (range n) hi ∈ HighTotal v /\
-    forall j, (j < n)%N -> lo j ∈ Low (edges v j) /\ hi j ∈ High (edges v j) /\ 0 <= lo j <= x j /\ x j <= hi j }.
+    forall j, (j < n)%N -> lo j ∈ Low (edges v j) /\ hi j ∈ High (edges v j) /\ 0 <= lo j <= x j /\
+      x j <= hi j }.
 
 Section Region.
   Variables (a : activation) (n partner : N).
@@ -84,9 +87,11 @@ Section Region.
     { intros j H%Box. unfold lo, hi, x. destruct (Edges j) as (l & h & E). rewrite E in *.
       apply span_ends in H as [L H]. cbn [edge_of low high Low High Value].
       pose proof (rises _ G _ _ L). pose proof (rises _ G _ _ H).
-      pose proof (enclosure_of_in a _ _ (point_in l)). pose proof (enclosure_of_in a _ _ (point_in h)).
+      pose proof (enclosure_of_in a _ _ (point_in l)).
+      pose proof (enclosure_of_in a _ _ (point_in h)).
       repeat split; eauto using between_in. apply G. }
-    assert (Xs : forall j, In j (range n) -> x j ∈ Value (e j)) by (intros j ?%in_range; now apply Ends).
+    assert (Xs : forall j, In j (range n) -> x j ∈ Value (e j))
+      by (intros j ?%in_range; now apply Ends).
     split; cbn [region_of label Others Total LowTotal HighTotal edges].
     - intros j. now apply sigmoid_range.
     - apply Ends.
@@ -96,7 +101,8 @@ Section Region.
       rewrite (sum_without n _ _ I), (sum_without n _ _ P), <- Rplus_assoc. apply add_in.
       + unfold without, is. rewrite D. apply meet_in; [apply add_in; now apply Ends|].
         apply share_in; [now apply Ends | now apply Paired].
-      + apply add_up_in. intros j ?. unfold without. destruct (is _ j); [|destruct (is _ j)]; enclose.
+      + apply add_up_in. intros j ?. unfold without.
+        destruct (is _ j); [|destruct (is _ j)]; enclose.
     - exists z. auto.
     - exists lo, hi. split; [|split]; [apply add_up_in; intros j ?%in_range..|]; now apply Ends.
   Qed.
@@ -115,13 +121,16 @@ Record setting := {
 
 Definition hull_if {A} (p : A -> bool) start (l : list A) F := hull start (filter p l) F.
 
-Lemma hull_if_in {A} x S (l : list A) p F a : In a l -> p a = true -> x ∈ F a -> x ∈ hull_if p S l F.
+Lemma hull_if_in {A} x S (l : list A) p F a : In a l -> p a = true -> x ∈ F a -> x
+  ∈ hull_if p S l F.
 Proof. intros ? ?. apply hull_in, filter_In. auto. Qed.
 
 Definition defined (v : region) : bool := if label v then true else false.
 
-Definition setting_of (c : stored) regions partner (margin weight_radius radius : float) : setting := {|
-  units := range (width c); output_list := range (outputs c); regions := regions; partner := partner;
+Definition setting_of (c : stored) regions partner (margin weight_radius radius : float) :
+  setting := {|
+  units := range (width c); output_list := range (outputs c); regions :=
+    regions; partner := partner;
   Margin := from margin;
   Spread := integer (Z.of_N (width c)) ⊗ point radius;
   WeightRadius := point weight_radius;
@@ -152,13 +161,15 @@ Record sound (c : stored) (S : setting) (eps weight_radius radius : R) : Prop :=
   units_eq : units S = range (width c);
   enters : forall v z, In v (regions S) -> holds (width c) (partner S) v z ->
     inside c S (label v) (fun j => sigmoid (squash c) (z j));
-  outputs_ok : forall r z Z, (forall i, (i < outputs c)%N -> z i ∈ Z i) -> outputs_right S r Z = true ->
+  outputs_ok : forall r z Z, (forall i, (i < outputs c)%N -> z i ∈ Z i) ->
+    outputs_right S r Z = true ->
     one_hot eps (outputs c) (fun i => sigmoid (squash c) (z i)) (output_of r);
   spread_in : size (width c) * radius ∈ Spread S;
   radius_in : weight_radius ∈ WeightRadius S;
   one_total : 1 ∈ Totals S;
   totals_in : forall r x, inside c S r x -> sum (range (width c)) x ∈ Totals S;
-  own_in : forall r x, inside c S (Some r) x -> (unit r < width c)%N /\ x (unit r) ∈ Own S /\ 0 < x (unit r);
+  own_in : forall r x, inside c S (Some r) x -> (unit r < width c)%N /\ x (unit r) ∈ Own S /\
+    0 < x (unit r);
   caps_zero : forall j, 0 ∈ Caps S j;
   caps_in : forall r x j, inside c S r x -> (j < width c)%N -> without (unit_of r) x j ∈ Caps S j }.
 
@@ -224,7 +235,8 @@ Qed.
 Lemma regions_of_children c S rs xs : Forall2 (inside c S) rs xs ->
   exists vs, incl vs (regions S) /\ map label vs = rs /\ Forall2 (sees (squash c) (width c)) vs xs.
 Proof.
-  induction 1 as [|r x rs xs (v & V & <- & H) _ (vs & Vs & <- & Hs)]; [exists [] | exists (v :: vs)];
+  induction 1 as [|r x rs xs (v & V & <- & H) _ (vs & Vs & <- & Hs)];
+    [exists [] | exists (v :: vs)];
     auto using incl_nil_l with datatypes.
 Qed.
 

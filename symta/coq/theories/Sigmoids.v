@@ -32,7 +32,8 @@ Qed.
 Lemma div_le a b c d : 0 < b -> 0 < d -> a * d <= c * b -> a / b <= c / d.
 Proof.
   intros B D H. apply Rmult_le_reg_r with (b * d); [nra|].
-  replace (a / b * _) with (a * d) by (field; lra). now replace (c / d * _) with (c * b) by (field; lra).
+  replace (a / b * _) with (a * d) by (field; lra).
+  now replace (c / d * _) with (c * b) by (field; lra).
 Qed.
 
 Lemma logistic_is_sigmoid : is_sigmoid (sigmoid Logistic).
@@ -45,7 +46,8 @@ Proof.
     assert (0 < exp (- v) <= exp (- u) /\ exp (- u) <= 1 /\ 0 < exp (- h) <= 1) as (B & A & K)
       by (rewrite <- exp_0; repeat split; try apply exp_pos; apply exp_rises; lra).
     revert A B K. generalize (exp (- u)) (exp (- v)) (exp (- h)). intros a b k A B K.
-    assert (E : forall x, 0 < x -> 1 / (1 + x * k) - 1 / (1 + x) = x * (1 - k) / ((1 + x) * (1 + x * k)))
+    assert (E : forall x, 0 < x ->
+      1 / (1 + x * k) - 1 / (1 + x) = x * (1 - k) / ((1 + x) * (1 + x * k)))
       by (intros; field; nra).
     rewrite !E by lra. apply div_le; try (apply Rmult_lt_0_compat; nra).
     assert (0 <= a * b <= 1) by nra.
@@ -111,7 +113,9 @@ Section Sigmoid.
   Variables (g : R -> R) (G : is_sigmoid g).
 
   Lemma sigmoid_range z : 0 <= g z <= 1.
-  Proof. pose proof (nonnegative g G (- z)). rewrite (symmetric g G) in *. split; [apply G | lra]. Qed.
+  Proof.
+    pose proof (nonnegative g G (- z)). rewrite (symmetric g G) in *. split; [apply G | lra].
+  Qed.
 
   (* A unit whose input is [margin] on its right side of 0 is within g(-margin) of its value. *)
   Lemma by_margin margin eps (high : bool) z :

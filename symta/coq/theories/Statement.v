@@ -1,9 +1,9 @@
-(* What is claimed. This is the only file that a reader has to trust: the others are proofs.
+(* What is claimed. A reader has to trust this file and Stored.v; the others are proofs.
 
    Equation numbers are those of R. C. Carrasco and M. L. Forcada, "Simple strategies to encode
    tree automata in sigmoid recursive neural networks" (2001). Everything is numbered from 0. *)
 
-From Coq Require Import Floats List NArith Reals.
+From Coq Require Import List NArith Reals.
 Import ListNotations.
 Open Scope R_scope.
 
@@ -62,6 +62,17 @@ Inductive parameter :=
 
 Record network := { architecture : order; g : R -> R; n_X : N; n_Y : N; weight : parameter -> R }.
 
+Inductive activation := Logistic | Tanh | Arctan | Softsign | HardSigmoid.
+
+Definition sigmoid (a : activation) (z : R) : R :=
+  match a with
+  | Logistic => 1 / (1 + exp (- z))
+  | Tanh => (1 + tanh z) / 2
+  | Arctan => 1 / 2 + atan z / PI
+  | Softsign => (1 + z / (1 + Rabs z)) / 2
+  | HardSigmoid => Rmax 0 (Rmin 1 (z / 6 + 1 / 2))
+  end.
+
 Section Evaluation.
   Variables (net : network) (w : parameter -> R).
 
@@ -98,8 +109,10 @@ Inductive admissible (A : automaton) (radius : R) : tree -> Prop :=
     (forall t, In t ts -> admissible A radius t) -> admissible A radius (Node f noise ts).
 
 Definition unit_of (r : option move) : option N := option_map unit r.
-Definition output_of (r : option move) : option N := match r with Some r => output r | _ => None end.
-Definition is (hot : option N) (i : N) : bool := match hot with Some j => N.eqb i j | _ => false end.
+Definition output_of (r : option move) : option N :=
+  match r with Some r => output r | _ => None end.
+Definition is (hot : option N) (i : N) : bool :=
+  match hot with Some j => N.eqb i j | _ => false end.
 
 Definition one_hot (eps : R) (n : N) (x : vector) (hot : option N) : Prop :=
   forall i, (i < n)%N -> Rabs (x i - if is hot i then 1 else 0) <= eps.
@@ -112,63 +125,12 @@ Definition simulates (net : network) (A : automaton) (eps weight_radius noise_ra
     one_hot eps (n_X net) (state_units net w t) (unit_of (run A t)) /\
     one_hot eps (n_Y net) (output_units net w t) (output_of (run A t)).
 
-(** * The automaton and the network that a certificate stores *)
+(* At the root of t some unit is off by more than eps, or by 1/2 or more. *)
+Definition fails_on (net : network) (A : automaton) (eps : R) (t : tree) : Prop :=
+  let misses n x hot := exists i, (i < n)%N /\
+    let miss := Rabs (x i - if is hot i then 1 else 0) in miss > eps \/ miss >= 1 / 2 in
+  admissible A 0 t /\ (misses (n_X net) (state_units net (weight net) t) (unit_of (run A t)) \/
+                       misses (n_Y net) (output_units net (weight net) t) (output_of (run A t))).
 
-Inductive activation := Logistic | Tanh | Arctan | Softsign | HardSigmoid.
-
-Definition sigmoid (a : activation) (z : R) : R :=
-  match a with
-  | Logistic => 1 / (1 + exp (- z))
-  | Tanh => (1 + tanh z) / 2
-  | Arctan => 1 / 2 + atan z / PI
-  | Softsign => (1 + z / (1 + Rabs z)) / 2
-  | HardSigmoid => Rmax 0 (Rmin 1 (z / 6 + 1 / 2))
-  end.
-
-Definition real (x : float) : R :=  (* The exact value of a binary64 number. *)
-  match Prim2SF x with
-  | S754_finite minus m e => IZR (if minus then Zneg m else Zpos m) * powerRZ 2 e
-  | _ => 0
-  end.
-
-Definition table (A : Type) := list (list N * A).
-
-Definition lookup {A} (t : table A) (key : list N) : option A :=
-  option_map snd (find (fun entry => if list_eq_dec N.eq_dec (fst entry) key then true else false) t).
-
-Definition or_else {A} (default : A) (x : option A) : A := match x with Some a => a | _ => default end.
-Definition item {A} (default : A) (l : list A) (i : N) : A := nth (N.to_nat i) l default.
-
-(* A high-order unit's weights: one for the products not listed, and those listed. *)
-Record row := Row { usual : float; listed : table float }.
-
-Record symbol := Symbol {
-  arity : nat; rules : table move;
-  state_rows : list row; output_rows : list row; label_weights : table float }.
-
-Record stored := Stored {
-  kind : order; squash : activation; width : N; outputs : N;
-  symbols : list symbol; sink : option move;  (* The move where no rule applies. *)
-  state_biases : table float; output_biases : table float;
-  pools : list N;  (* Every parent gives the units of one pool the same weight. *)
-  child_weights : table (table float); read_weights : table (table float) }.
-
-Definition symbol_of (c : stored) : N -> symbol := item (Symbol 0 [] [] [] []) (symbols c).
-
-Definition automaton_of (c : stored) : automaton := {|
-  rank f := option_map arity (nth_error (symbols c) (N.to_nat f));
-  delta f qs := match lookup (rules (symbol_of c f)) qs with None => sink c | r => r end |}.
-
-Definition network_of (c : stored) : network :=
-  let entry t key := or_else 0%float (lookup t key) in {|
-  architecture := kind c; g := sigmoid (squash c); n_X := width c; n_Y := outputs c;
-  weight k := real match k with
-    | Bias l m i => entry (if l then state_biases c else output_biases c) [N.of_nat m; i]
-    | Product l f i js =>
-        let row := item (Row 0 []) ((if l then state_rows else output_rows) (symbol_of c f)) i in
-        or_else (usual row) (lookup (listed row) js)
-    | Label f i => entry (label_weights (symbol_of c f)) [i]
-    | Child m p i j =>
-        entry (or_else [] (lookup (child_weights c) [N.of_nat m; N.of_nat p; i])) [item 0%N (pools c) j]
-    | Read i j => entry (or_else [] (lookup (read_weights c) [i])) [j]
-    end |}.
+Definition scaled (ratio : R) (net : network) : network :=
+  Build_network (architecture net) (g net) (n_X net) (n_Y net) (fun k => ratio * weight net k).

@@ -2,7 +2,7 @@
 
 From Coq Require Export Bool List NArith Reals Lia Lra Psatz.
 From Coq Require FinFun.
-From Symta Require Export Statement.
+From Symta Require Export Stored.
 Export ListNotations.
 
 Lemma in_range n j : In j (range n) <-> (j < n)%N.
@@ -21,7 +21,8 @@ Proof.
   - destruct js; intuition (discriminate || auto).
   - rewrite in_flat_map. split.
     + intros (j & Hj%in_range & (ks & <- & [<- H]%IH)%in_map_iff). auto.
-    + intros [L H]. destruct H as [|j ks Hj H]; [discriminate|]. exists j. rewrite in_range. split; trivial.
+    + intros [L H]. destruct H as [|j ks Hj H]; [discriminate|]. exists j. rewrite in_range.
+      split; trivial.
       apply in_map, IH. auto.
 Qed.
 
@@ -35,7 +36,8 @@ Proof.
   induction (range_distinct n) as [|j l Hj _ Hl]; simpl; [constructor|].
   revert Hl. generalize (tuples n m) at 1 3. intros rest Hl.
   induction IH as [|t ts Ht _ Hts]; simpl; trivial. constructor; trivial.
-  intros [(u & [= ->] & ?)%in_map_iff | (k & ? & (u & [= -> _] & _)%in_map_iff)%in_flat_map]%in_app_or;
+  intros [(u & [= ->] & ?)%in_map_iff |
+    (k & ? & (u & [= -> _] & _)%in_map_iff)%in_flat_map]%in_app_or;
     tauto.
 Qed.
 
@@ -83,7 +85,8 @@ Section Sum.
   Proof. induction l as [|a]; simpl; [|destruct (p a)]; simpl; lra. Qed.
 
   Lemma sum_support l k f :
-    NoDup l -> NoDup k -> incl k l -> (forall a, In a l -> ~ In a k -> f a = 0) -> sum l f = sum k f.
+    NoDup l -> NoDup k -> incl k l -> (forall a, In a l -> ~ In a k -> f a = 0) ->
+      sum l f = sum k f.
   Proof.
     intros Hl Hk. revert l Hl. induction Hk as [|a k Ha _ IH]; intros l Hl Hin H0; simpl.
     - apply sum_zero. auto.
@@ -246,6 +249,10 @@ Proof. induction 2; auto. Qed.
 Lemma Forall2_right {A B} (P : A -> B -> Prop) l k b :
   Forall2 P l k -> In b k -> exists a, In a l /\ P a b.
 Proof. induction 1 as [|? ? ? ? ? _ IH]; [easy|]. intros [<-|(? & ? & ?)%IH]; simpl; eauto. Qed.
+
+Lemma Forall2_nth {A B} (P : A -> B -> Prop) l k a b p : Forall2 P l k -> P a b ->
+  P (nth p l a) (nth p k b).
+Proof. intros H ?. revert p. induction H; intros [|p]; simpl; auto. Qed.
 
 Lemma Forall2_at {A B} (P : A -> B -> Prop) l k a b p :
   Forall2 P l k -> (p < length l)%nat -> P (nth p l a) (nth p k b).

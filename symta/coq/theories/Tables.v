@@ -41,7 +41,9 @@ Fixpoint every {A} (choices : list (list A)) (p : list A -> bool) : bool :=
 
 Lemma every_true {A} (choices : list (list A)) chosen :
   Forall2 (@In A) chosen choices -> forall p, every choices p = true -> p chosen = true.
-Proof. induction 1 as [|a l ? ? Ha _ IH]; intros p H; trivial. exact (IH _ (all_true _ _ H a Ha)). Qed.
+Proof.
+  induction 1 as [|a l ? ? Ha _ IH]; intros p H; trivial. exact (IH _ (all_true _ _ H a Ha)).
+Qed.
 
 Lemma every_repeat {A} (l chosen : list A) p :
   incl chosen l -> every (repeat l (length chosen)) p = true -> p chosen = true.
@@ -49,7 +51,8 @@ Proof.
   intros H. apply every_true. induction chosen; constructor; eauto with datatypes.
 Qed.
 
-Lemma every_tuple n m p js : In js (tuples n m) -> every (repeat (range n) m) p = true -> p js = true.
+Lemma every_tuple n m p js : In js (tuples n m) -> every (repeat (range n) m) p = true ->
+  p js = true.
 Proof.
   intros [<- H]%in_tuples. apply every_repeat. rewrite Forall_forall in H.
   intros j Hj. apply in_range. auto.
@@ -58,14 +61,16 @@ Qed.
 (** * Functions of a unit, tabulated *)
 
 Definition memo {A} (n : N) (f : N -> A) : N -> A :=
-  let known := fold_right (fun j => PositiveMap.add (N.succ_pos j) (f j)) (PositiveMap.empty A) (range n) in
+  let known := fold_right (fun j =>
+    PositiveMap.add (N.succ_pos j) (f j)) (PositiveMap.empty A) (range n) in
   fun j => match PositiveMap.find (N.succ_pos j) known with Some a => a | None => f j end.
 
 Lemma memo_eq {A} n (f : N -> A) j : memo n f j = f j.
 Proof.
   unfold memo. induction (range n) as [|i l IH]; simpl; [now rewrite PositiveMap.gempty|].
   destruct (N.eq_dec j i) as [->|D]; [now rewrite PositiveMap.gss|].
-  rewrite PositiveMap.gso; trivial. intros E%(f_equal Pos.pred_N). now rewrite !N.pos_pred_succ in E.
+  rewrite PositiveMap.gso; trivial. intros E%(f_equal Pos.pred_N).
+  now rewrite !N.pos_pred_succ in E.
 Qed.
 
 (** * Tables, hashed *)
@@ -76,7 +81,8 @@ Fixpoint hash (key : list N) : positive :=
 Fixpoint scan {A} (t : table A) (key : list N) : option A :=
   match t with [] => None | (k, a) :: t => if same_tuple k key then Some a else scan t key end.
 
-Definition bucket {A} (h : PositiveMap.t (table A)) key := or_else [] (PositiveMap.find (hash key) h).
+Definition bucket {A} (h : PositiveMap.t (table A)) key :=
+  or_else [] (PositiveMap.find (hash key) h).
 Definition fetch {A} (h : PositiveMap.t (table A)) key := scan (bucket h key) key.
 Definition store {A} (e : list N * A) h := PositiveMap.add (hash (fst e)) (e :: bucket h (fst e)) h.
 
@@ -113,10 +119,9 @@ Fixpoint unseen (keys : list (list N)) (seen : PositiveMap.t (table bool)) : lis
   | k :: keys => if fetch seen k then unseen keys seen else k :: unseen keys (store (k, true) seen)
   end.
 
-Definition distinct keys := unseen keys (PositiveMap.empty _).
-
 Lemma unseen_spec keys : forall seen,
-  NoDup (unseen keys seen) /\ forall k, In k (unseen keys seen) <-> In k keys /\ fetch seen k = None.
+  NoDup (unseen keys seen) /\ forall k, In k (unseen keys seen) <-> In k keys /\
+    fetch seen k = None.
 Proof.
   induction keys as [|a keys IH]; intros seen; simpl; [split; [constructor | tauto]|].
   destruct (fetch seen a) eqn:E.
@@ -126,10 +131,22 @@ Proof.
     + intros k. simpl. rewrite M, fetch_store. destruct (same_tuple_spec a k); intuition congruence.
 Qed.
 
-Lemma distinct_spec keys : NoDup (distinct keys) /\ forall k, In k (distinct keys) <-> In k keys.
+(* Those of the listed keys that are tuples of m units, each once. *)
+Definition keys_of (n : N) (m : nat) (listed : list (list N)) : list (list N) :=
+  unseen (filter (fun js => (length js =? m) &&& all js (fun j => (j <? n)%N)) listed)
+    (PositiveMap.empty _).
+
+Lemma keys_of_spec n m listed :
+  NoDup (keys_of n m listed) /\ forall js, In js (keys_of n m listed) <-> In js listed /\
+    In js (tuples n m).
 Proof.
-  destruct (unseen_spec keys (PositiveMap.empty _)) as [D M]. split; trivial. intros k.
-  unfold distinct. rewrite M. unfold fetch, bucket. rewrite PositiveMap.gempty. tauto.
+  split; [apply unseen_spec|]. intros js. unfold keys_of.
+  rewrite (proj2 (unseen_spec _ _)), filter_In, in_tuples. unfold fetch, bucket.
+  rewrite PositiveMap.gempty.
+  assert (all js (fun j => (j <? n)%N) = true <-> Forall (fun j => (j < n)%N) js) as <-.
+  { induction js as [|j js IH]; simpl; [now split|]. rewrite Forall_cons_iff, <- IH.
+    destruct (N.ltb_spec j n); intuition (lia || easy). }
+  destruct (Nat.eqb_spec (length js) m); intuition easy.
 Qed.
 
 (** * Moves *)
