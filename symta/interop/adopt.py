@@ -2,15 +2,13 @@
 
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from symta.automata.machine import Automaton
-from symta.errors import InputError
+from symta.errors import InputError, located
 from symta.formats.load import AutomatonLike, load
 from symta.interop.axes import aligned
 from symta.interop.dense import from_dense
@@ -22,6 +20,8 @@ from symta.interop.state_dicts import UNITS, is_recurrent, read_state_dict
 from symta.interop.weight_files import flattened, read_weights
 from symta.networks.weights import Network, Provenance
 from symta.structures.symbol import Symbol
+
+Alphabet = tuple[Symbol, ...]
 
 
 def adopt(
@@ -41,12 +41,8 @@ def adopt(
     `nonlinearity` is a plain RNN's. Each also stands in for a missing array of its name.
     """
     machine = load(automaton)
-    stated = _Stated(symbols, outputs, activation, readout, nonlinearity)
-    with _opened(weights) as source:
-        found = stated.read(source, machine.symbols, machine)
-        if isinstance(found, list):
-            return named_for(machine, found, stated.symbols, stated.outputs)
-        return aligned(found, machine)
+    stated = symbols, outputs, activation, readout, nonlinearity
+    return _read(weights, machine, machine.symbols, *stated)
 
 
 def read_network(
@@ -64,86 +60,71 @@ def read_network(
     `outputs` names them; more are numerals.
     """
     ranked = tuple(s for s in symbols or () if isinstance(s, Symbol))
-    stated = _Stated(None if ranked else symbols, outputs, activation, None, nonlinearity)
-    if isinstance(weights, tuple) and symbols is None:
-        raise InputError("symbols= must list the letters, or for trees each (name, rank)")
-    with _opened(weights) as source:
-        found = stated.read(source, ranked, None)
-        if isinstance(found, list):
-            found = named_alone(found, ranked, stated.symbols or [], stated.outputs)
-        return with_empty_word(found) if empty_word else found
+    stated = None if ranked else symbols, outputs, activation, None, nonlinearity
+    network = _read(weights, None, ranked, *stated)
+    return with_empty_word(network) if empty_word else network
 
 
-@contextmanager
-def _opened(weights: Any) -> Iterator[Any]:
-    """A file's contents, whose faults then name the file."""
-    if not isinstance(weights, str | os.PathLike):
-        yield weights
-        return
-    try:
-        yield read_weights(weights)
-    except InputError as error:
-        raise type(error)(error.cause, weights) from None
+def _read(source: Any, automaton: Automaton | None, alphabet: Alphabet, *stated: Any) -> Network:
+    """What the user states of the weights may not contradict what they record."""
+    if isinstance(source, str | os.PathLike):
+        with located(source):
+            return _read(read_weights(source), automaton, alphabet, *stated)
+    if isinstance(source, Network):
+        if any(value is not None for value in stated):
+            raise InputError("a network already names its symbols, outputs and activation")
+        return aligned(source, automaton) if automaton else source
+    source = source.judged_arrays() if hasattr(source, "judged_arrays") else source
+    arrays = NamedArrays(flattened(source) if isinstance(source, Mapping) else {})
+    symbols, outputs, activation, readout, nonlinearity = stated
+    symbols = arrays.state("symbols", by_number("symbols", symbols))
+    outputs = arrays.state("outputs", by_number("outputs", outputs))
+    units = ",".join(arrays.state("nonlinearity", nonlinearity and [nonlinearity]) or ())
+    if isinstance(source, Mapping) and ("graph" in arrays or not is_recurrent(arrays)):
+        arrays.state("activation", activation and [activation])
+        arrays.state("readout", readout and [readout])
+        return _read(_own(arrays, alphabet, automaton), automaton, alphabet)
+    over = alphabet or word_alphabet(symbols or [])
+    if hasattr(source, "as_model"):  # A network of `unfold`.
+        models, symbols = [source.as_model(over, symbols)], None
+    else:
+        models = _models(source, arrays, over, symbols or [], units or (activation and "tanh"))
+    own = "argmax" if models[0].logits > 1 else "logistic"
+    if activation not in (None, "tanh", "signed-tanh") or readout not in (None, own):
+        raise InputError("activation and readout are for eqs. 4-8, not for a PyTorch model")
+    if automaton:
+        return named_for(automaton, models, symbols, outputs)
+    return named_alone(models, over, symbols or [], outputs)
 
 
-@dataclass
-class _Stated:
-    """What the user says of the weights. That may not contradict what they record."""
+def _own(arrays: NamedArrays, alphabet: Alphabet, automaton: Automaton | None) -> Network:
+    """One of symta's own forms."""
+    if "nonlinearity" in arrays:
+        raise InputError("nonlinearity is for the state dict of a plain RNN")
+    is_packed = "entry_values" in arrays or "graph" in arrays
+    network = unpack(arrays) if is_packed else from_dense(arrays, alphabet, automaton)
+    if not network.states:
+        raise InputError("array 'states' is empty: a network needs a state unit")
+    provenance = Provenance((*arrays.assumed,), arrays.dtype, network.provenance.empty_word)
+    return replace(network, provenance=provenance)
 
-    symbols: Any
-    outputs: Any
-    activation: str | None
-    readout: str | None
-    nonlinearity: str | None
 
-    def read(
-        self, source: Any, alphabet: tuple[Symbol, ...], automaton: Automaton | None
-    ) -> Network | list[Model]:
-        """One of symta's own forms, or the readings of a PyTorch model."""
-        if isinstance(source, Network):
-            if any(value is not None for value in vars(self).values()):
-                raise InputError("a network already names its symbols, outputs and activation")
-            return source
-        source = source.judged_arrays() if hasattr(source, "judged_arrays") else source
-        arrays = NamedArrays(flattened(source) if isinstance(source, Mapping) else {})
-        self.symbols = arrays.state("symbols", by_number("symbols", self.symbols))
-        self.outputs = arrays.state("outputs", by_number("outputs", self.outputs))
-        said = arrays.state("nonlinearity", [self.nonlinearity] if self.nonlinearity else None)
-        self.nonlinearity = ",".join(said or ()) or None
-        if not isinstance(source, Mapping) or (is_recurrent(arrays) and "graph" not in arrays):
-            return self._models(source, arrays, alphabet or word_alphabet(self.symbols or []))
-        if self.nonlinearity is not None:
-            raise InputError("nonlinearity is for the state dict of a plain RNN")
-        for name, choice in ("activation", self.activation), ("readout", self.readout):
-            arrays.state(name, [choice] if choice else None)
-        is_packed = "entry_values" in arrays or "graph" in arrays
-        network = unpack(arrays) if is_packed else from_dense(arrays, alphabet, automaton)
-        if not network.states:
-            raise InputError("array 'states' is empty: a network needs a state unit")
-        provenance = Provenance((*arrays.assumed,), arrays.dtype, network.provenance.empty_word)
-        return replace(network, provenance=provenance)
+def _models(
+    source: Any, arrays: NamedArrays, alphabet: Alphabet, letters: list[str], units: str | None
+) -> list[Model]:
+    """The readings of a PyTorch model."""
+    if units not in (None, *UNITS):
+        raise InputError(f"unknown nonlinearity {units!r}; choose from {', '.join(UNITS)}")
+    if isinstance(source, Mapping):
+        return read_state_dict(arrays, units)
+    if "torch" not in sys.modules or not (callable(source) or isinstance(source, tuple | list)):
+        raise InputError(
+            "weights must be a path, a mapping of arrays, a network or a PyTorch model, "
+            f"not a {type(source).__name__}"
+        )
+    from symta.interop.tracing.modules import read_module  # PyTorch is optional.
 
-    def _models(
-        self, source: Any, arrays: NamedArrays, alphabet: tuple[Symbol, ...]
-    ) -> list[Model]:
-        if (units := self.nonlinearity or (self.activation and "tanh")) not in (None, *UNITS):
-            raise InputError(f"unknown nonlinearity {units!r}; choose from {', '.join(UNITS)}")
-        if isinstance(source, Mapping):
-            models = read_state_dict(arrays, units)
-        elif hasattr(source, "as_model"):  # A network of `unfold`.
-            models, self.symbols = [source.as_model(alphabet, self.symbols)], None
-        elif "torch" in sys.modules and (callable(source) or isinstance(source, tuple | list)):
-            from symta.interop.tracing.modules import read_module  # PyTorch is optional.
-
-            models = [read_module(source, alphabet, len(self.symbols or alphabet[1:]))]
-            if units and UNITS[units] not in models[0].numbered(1).activation.split(" and "):
-                raise InputError(f"nonlinearity is {units}, but the model has no such units")
-        else:
-            raise InputError(
-                "weights must be a path, a mapping of arrays, a network or a PyTorch model, "
-                f"not a {type(source).__name__}"
-            )
-        own = "argmax" if models[0].logits > 1 else "logistic"
-        if self.activation not in (None, "tanh", "signed-tanh") or self.readout not in (None, own):
-            raise InputError("activation and readout are for eqs. 4-8, not for a PyTorch model")
-        return models
+    model = read_module(source, alphabet, len(letters or alphabet[1:]))
+    if units and UNITS[units] not in model.numbered(1).activation.split(" and "):
+        raise InputError(f"nonlinearity is {units}, but the model has no such units")
+    return [model]

@@ -66,13 +66,8 @@ class Model:
             return concatenate([z[k : k + 1] for k in map(classes.index, outputs)])
 
         assumed = (*self.assumed, *self._naming(symbols, letters, classes))
-        provenance = Provenance(
-            assumed,
-            self.dtype,
-            not {NONEMPTY, NO_START, NO_LEAVES} & {*assumed},
-            (*letters,),
-            (*classes,),
-        )
+        empty_word = not {NONEMPTY, NO_START, NO_LEAVES} & {*assumed}
+        provenance = Provenance(assumed, self.dtype, empty_word, (*letters,), (*classes,))
         readout = ARGMAX if self.logits > 1 else "logistic"
         return network_of(symbols, outputs, self.width, cell, head, readout, provenance)
 
@@ -104,6 +99,5 @@ def with_empty_word(network: Network) -> Network:
     if NO_LEAVES in provenance.assumed:
         raise InputError("the network runs on unfoldings, so it has no empty word")
     assumed = tuple(EMPTY if text == NONEMPTY else text for text in provenance.assumed)
-    return structs.replace(
-        network, provenance=replace(provenance, assumed=assumed, empty_word=True)
-    )
+    provenance = replace(provenance, assumed=assumed, empty_word=True)
+    return structs.replace(network, provenance=provenance)

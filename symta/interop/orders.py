@@ -89,11 +89,11 @@ def named_for(
 
 
 def named_alone(
-    models: Sequence[Model], ranked: tuple[Symbol, ...], letters: Names, classes: Names | None
+    models: Sequence[Model], alphabet: tuple[Symbol, ...], letters: Names, classes: Names | None
 ) -> GraphNetwork:
-    """With no automaton, over `ranked` or else over the letters."""
-    model, alphabet = models[0], ranked or word_alphabet(letters)
-    if len(models) > 1:
+    """With no automaton."""
+    model, *others = models
+    if others:
         raise InputError(f"say {_UNRECORDED[-1]}")
     letters = [] if model.inputs is None else _one_for_each_input(model, letters, alphabet)
     usual = ACCEPTOR_OUTPUTS[::-1] if model.classes == 2 else map(str, range(model.classes))
@@ -204,9 +204,8 @@ class _Sample:
                 grown.append((rows, targets))
                 seen = (outputs >= 0) & (symbols[f] != START)
                 answers = self.network.head(rows).argmax(axis=1)[seen].tolist()
-                pairs |= {
-                    *zip(answers, (self.automaton.outputs[y] for y in outputs[seen]), strict=True)
-                }
+                wanted = (self.automaton.outputs[y] for y in outputs[seen])
+                pairs.update(zip(answers, wanted, strict=True))
                 if any(len({*side}) < len(pairs) for side in zip(*pairs, strict=True)):
                     return None
             vectors, states = map(np.concatenate, zip(*grown, strict=True))

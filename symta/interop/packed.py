@@ -29,6 +29,8 @@ from symta.networks.weights import (
 )
 from symta.structures.symbol import Symbol
 
+Axes = tuple[tuple[Symbol, ...], tuple[str, ...], tuple[str, ...]]  # Symbols, states, outputs.
+
 
 class _Wiring(Record, frozen=True):
     arrays: list[str]
@@ -90,14 +92,8 @@ def pack(network: Network) -> dict[str, np.ndarray]:
 def unpack(arrays: NamedArrays) -> Network:
     """The inverse of `describe` and `pack`. Nothing about the arrays is taken on trust."""
     axes = described_symbols(arrays), arrays.names("states"), arrays.names("outputs")
-    network: Network
-    if "graph" in arrays:
-        network = _graph(arrays, *axes)
-    elif "readout" in arrays:
-        activation = arrays.choice("activation", ACTIVATIONS)
-        network = _first_order(arrays, *axes, activation, arrays.choice("readout", READOUTS))
-    else:
-        network = _high_order(arrays, *axes, arrays.choice("activation", SIGMOIDS))
+    read = _graph if "graph" in arrays else _first_order if "readout" in arrays else _high_order
+    network = read(arrays, axes)
     arrays.finish("a sparse network")
     return network
 
@@ -107,12 +103,8 @@ def _entries(groups: Sequence[Any], fields: Iterable[str]) -> dict[str, np.ndarr
     return joined | {"entry_counts": np.array([len(w.values) for w in groups])}
 
 
-def _graph(
-    arrays: NamedArrays,
-    symbols: tuple[Symbol, ...],
-    states: tuple[str, ...],
-    outputs: tuple[str, ...],
-) -> GraphNetwork:
+def _graph(arrays: NamedArrays, axes: Axes) -> GraphNetwork:
+    symbols, states, outputs = axes
     try:
         wiring = msgspec.json.decode(arrays.text("graph"), type=_Wiring)
         keys = {name: name if name in arrays else parameter_name(name) for name in wiring.arrays}
@@ -125,19 +117,12 @@ def _graph(
     return network
 
 
-def _high_order(
-    arrays: NamedArrays,
-    symbols: tuple[Symbol, ...],
-    states: tuple[str, ...],
-    outputs: tuple[str, ...],
-    activation: str,
-) -> HighOrderNetwork:
+def _high_order(arrays: NamedArrays, axes: Axes) -> HighOrderNetwork:
+    (symbols, states, outputs), activation = axes, arrays.choice("activation", SIGMOIDS)
     width, ranks = len(states) + len(outputs), ranks_of(symbols)
     biases = tuple(zip(ranks, arrays.weights("biases", len(ranks), width), strict=True))
     defaults = arrays.weights("defaults", len(symbols), width)
-    listed, counts = (
-        _counts(arrays, f"{part}_counts", len(symbols)) for part in ("tuple", "entry")
-    )
+    listed, counts = _counts(arrays, "tuple", len(symbols)), _counts(arrays, "entry", len(symbols))
     lengths = listed * np.array([symbol.rank for symbol in symbols], dtype=np.int64)
     tuples = _cut(arrays.indices("tuples", int(lengths.sum()), len(states)), lengths)
     values = arrays.weights("entry_values", int(counts.sum()))
@@ -156,16 +141,10 @@ def _high_order(
     return HighOrderNetwork(activation, states, biases, weights, symbols, outputs)
 
 
-def _first_order(
-    arrays: NamedArrays,
-    symbols: tuple[Symbol, ...],
-    states: tuple[str, ...],
-    outputs: tuple[str, ...],
-    activation: str,
-    readout: str,
-) -> FirstOrderNetwork:
+def _first_order(arrays: NamedArrays, axes: Axes) -> FirstOrderNetwork:
+    symbols, states, outputs = axes
     n, ranks = len(states), ranks_of(symbols)
-    terms, counts = (_counts(arrays, f"{part}_counts", len(ranks)) for part in ("bias", "entry"))
+    terms, counts = _counts(arrays, "bias", len(ranks)), _counts(arrays, "entry", len(ranks))
     biases = _cut(arrays.weights("biases", int(terms.sum()), n), terms)
     pool_of = arrays.indices("pool_of", n, n)
     values = arrays.weights("entry_values", int(counts.sum()))
@@ -179,8 +158,8 @@ def _first_order(
     for w in sums:
         _refuse_repeats("entry_units", np.column_stack([w.positions, w.units, w.pools]))
     return FirstOrderNetwork(
-        activation,
-        readout,
+        arrays.choice("activation", ACTIVATIONS),
+        arrays.choice("readout", READOUTS),
         states,
         pool_of,
         arrays.weights("label_weights", len(symbols), n),
@@ -192,8 +171,8 @@ def _first_order(
     )
 
 
-def _counts(arrays: NamedArrays, name: str, length: int) -> Indices:
-    return arrays.indices(name, length, MAX_DENSE_WEIGHTS + 1)
+def _counts(arrays: NamedArrays, part: str, length: int) -> Indices:
+    return arrays.indices(f"{part}_counts", length, MAX_DENSE_WEIGHTS + 1)
 
 
 def _cut(array: np.ndarray, lengths: Indices) -> list[np.ndarray]:

@@ -13,6 +13,7 @@ from symta.networks.graph import Array, OneHot, Vector, concatenate, zeros
 from symta.text import listed
 
 UNITS = {"tanh": cells.TANH, "relu": "relu"}
+_STEPS = {"GRU": cells.gru, "LSTM": cells.lstm}
 _GATES = {1: "RNN", 3: "GRU", 4: "LSTM"}
 _UNSUPPORTED = {
     "_reverse": "a second direction",
@@ -60,11 +61,9 @@ def read_state_dict(arrays: NamedArrays, nonlinearity: str | None) -> list[Model
             return start
         x, rest, states = embedding.vector(number) if embedding else OneHot(number), *children, []
         for layer in layers:
-            step = {"GRU": cells.gru, "LSTM": cells.lstm}.get(layer.kind)
+            step = _STEPS.get(layer.kind) or partial(cells.rnn, function=function)
             size = layer.units * len(layer.parts)
-            states.append(
-                (step or partial(cells.rnn, function=function))(layer.ih, layer.hh, x, rest[:size])
-            )
+            states.append(step(layer.ih, layer.hh, x, rest[:size]))
             x, rest = states[-1][: layer.units], rest[size:]
         return concatenate(states)
 
@@ -86,9 +85,7 @@ def read_state_dict(arrays: NamedArrays, nonlinearity: str | None) -> list[Model
         count = len(head.weight.values)
         return Model(inputs, len(start), step, logits, count, arrays.dtype, assumed, None, units)
 
-    return [
-        model(units) for units in ([nonlinearity] if nonlinearity or "RNN" not in kinds else UNITS)
-    ]
+    return [model(nonlinearity)] if nonlinearity or "RNN" not in kinds else [*map(model, UNITS)]
 
 
 def _linear(arrays: NamedArrays, weight: str, bias: str, *shape: int | None) -> cells.Linear:

@@ -14,6 +14,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import read_array, read_array_header_1_0, read_array_header_2_0, read_magic
 
 from symta.errors import InputError, LimitError, MissingExtraError, SymtaError
 from symta.files import StrPath, read_bytes
@@ -142,12 +143,7 @@ def _npz(archive: zipfile.ZipFile) -> dict[str, np.ndarray]:
         if name in arrays:
             raise InputError(f"array {name!r} is stored twice")
         with _parsing(f"array {name!r} is damaged"), archive.open(member) as file:
-            first_version = np.lib.format.read_magic(file) == (1, 0)
-            header = (
-                np.lib.format.read_array_header_1_0
-                if first_version
-                else np.lib.format.read_array_header_2_0
-            )
+            header = read_array_header_1_0 if read_magic(file) == (1, 0) else read_array_header_2_0
             shape, _, dtype = header(file)
             if dtype.hasobject:
                 raise InputError(
@@ -159,7 +155,7 @@ def _npz(archive: zipfile.ZipFile) -> dict[str, np.ndarray]:
             if math.prod(shape) * dtype.itemsize != member.file_size - file.tell():
                 raise ValueError(f"its length does not fit the shape {shape}")
             file.seek(0)
-            arrays[name] = np.lib.format.read_array(file, allow_pickle=False)
+            arrays[name] = read_array(file, allow_pickle=False)
     return arrays
 
 

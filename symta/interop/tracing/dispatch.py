@@ -179,9 +179,8 @@ def _cast(trace: Trace, func: Any, x: Any, *args: Any, **keywords: Any) -> Any:
     if x.kind == "mask" and dtype.is_floating_point:
         return lengths.cast_mask(trace, x, dtype)
     if x.kind == "numbers":
-        widens = (
-            x.is_floating_point() and dtype.is_floating_point and dtype.itemsize > x.dtype.itemsize
-        )
+        widens = x.is_floating_point() and dtype.is_floating_point
+        widens &= dtype.itemsize > x.dtype.itemsize
         is_exact = widens or dtype == x.dtype or (dtype.is_signed and x.is_constant_in(0, 1))
     else:
         is_exact = dtype in (torch.int32, torch.int64, x.dtype)

@@ -174,9 +174,7 @@ def layers(kind: str, trace: Trace, x: Tensor, *args: Any) -> tuple[Symbolic, ..
     is_packed = not isinstance(args[2], bool)
     hx, weights, biased, count, p, training, both_ways, *first = args[is_packed:]
     if both_ways or len(weights) != count * (2 + 2 * biased):
-        raise Unreadable(
-            f"has a {'bidirectional layer' if both_ways else 'projection (proj_size)'}"
-        )
+        raise Unreadable("has a bidirectional layer" if both_ways else "has a proj_size")
     dropout(trace, x, p, training and count > 1)
     (x,), parts = trace.operands(x), trace.operands(*(hx if kind == "lstm" else [hx]))
     is_whole = x.time is not None
@@ -188,10 +186,8 @@ def layers(kind: str, trace: Trace, x: Tensor, *args: Any) -> tuple[Symbolic, ..
     when = LAST if is_whole else when_of(trace.operands(x, *parts))
     (output,), states, each = x.rows(), [], len(weights) // count
     for k, rows in enumerate(zip(*(h.rows() for h in parts), strict=True)):
-        step, state = (
-            partial(_step, trace, kind, weights[k * each : (k + 1) * each]),
-            concatenate(rows),
-        )
+        step = partial(_step, trace, kind, weights[k * each : (k + 1) * each])
+        state = concatenate(rows)
         if is_whole:
             trace.variables.append(variable := Variable(len(state)))
             variable.start, variable.update = state, step(output, variable.before)

@@ -122,11 +122,8 @@ for _name in {*vars(list)} - {*vars(Collected), "__new__", "__getattribute__", "
 def written(trace: Trace, x: Any, index: Any, value: Any) -> None:
     """`x[index] = value`, where that sets all of the current step. `x` waits for the loop's end."""
     (value,) = trace.operands(value if isinstance(value, Tensor) else torch.tensor(value))
-    fits = isinstance(x, Symbolic) and (x.dtype, x.entries.size) == (
-        value.dtype,
-        value.entries.size,
-    )
-    if fits and trace.step and x.time is not None:
+    fits = isinstance(x, Symbolic) and x.dtype == value.dtype and x.time is not None
+    if fits and trace.step and x.entries.size == value.entries.size:
         blank = x.like(trace.entries(placeholder(x.entries.size)).reshape(x.entries.shape))
         place = moved(trace, Symbolic.__getitem__, blank, index)
         if place.when is trace.step and np.array_equal(place.entries.flat, blank.entries.flat):

@@ -16,9 +16,8 @@ from symta.interop.tracing.dispatch import Reading
 from symta.interop.tracing.layers import one_hot
 from symta.interop.tracing.python_state import is_users, reachable
 from symta.interop.tracing.readings import outline, reading
-from symta.interop.tracing.recurrence import word_model
+from symta.interop.tracing.recurrence import tree_model, word_model
 from symta.interop.tracing.symbolic import EACH, Trace, Unreadable
-from symta.interop.tracing.trees import tree_model
 from symta.structures.symbol import Symbol, is_word_alphabet
 
 nn = torch.nn
@@ -33,18 +32,16 @@ def read_module(source: Any, symbols: tuple[Symbol, ...], inputs: int) -> Model:
     """`inputs` is the expected width of a one-hot letter."""
     while type(source).__name__ in _WRAPPERS and not _is_altered(source):
         source = next(source.children())
+    scripted = torch.jit.ScriptModule, torch.ScriptFunction
+    if any(isinstance(x, scripted) for x in reachable({"": source}).values()):
+        raise InputError("the model uses TorchScript, which cannot be read; pass its Python form")
     is_listed = isinstance(source, tuple | list)
     if is_listed and not all(map(callable, source)):
         raise InputError("a model in parts is a list of layers, or a pair (cell, head)")
-    if isinstance(source, torch.jit.ScriptModule):
-        raise InputError("a TorchScript module cannot be read; pass the Python module")
     if is_listed and len(source) == 2 and not any(isinstance(x, _RECURRENT) for x in source):
-        name = "cell(symbol, *children) or head(state)"
-        return reading(
-            dict(zip(("cell", "head"), source, strict=True)),
-            name,
-            partial(tree_model, source[0], source[1], symbols),
-        )
+        pair = {"cell": source[0], "head": source[1]}
+        read = partial(tree_model, symbols=symbols, **pair)
+        return reading(pair, "cell(symbol, *children) or head(state)", read)
     if not is_word_alphabet(symbols):
         raise InputError("give a model of trees as weights=(cell, head); see docs/models.md")
     if (layers := source if is_listed else _layers_of(source)) is None:
@@ -77,8 +74,7 @@ def _layers_of(module: Any) -> list[Any] | None:
         [x for x in parts if isinstance(x, role)] for role in (nn.Embedding, _RECURRENT, nn.Linear)
     ]
     layers = [role[0] for role in roles if role]
-    own = (name for name, x in (*module._parameters.items(), *module._buffers.items()))
-    if len(layers) < len(parts) or not all(map(_STOCK.match, own)):
+    if len(layers) < len(parts) or not all(map(_STOCK.match, module._parameters | module._buffers)):
         raise InputError(f"the module has no forward() that orders its parts. {_WAY_OUT}")
     return layers
 

@@ -28,10 +28,7 @@ Path = tuple[object, ...]
 def reachable(roots: Mapping[str, Any]) -> dict[Path, Any]:
     """Every value within reach, by its path. A value on several paths is entered once."""
     found: dict[Path, Any] = {}
-    entered, pending = (
-        set(),
-        deque[tuple[Path, Any]](((name,), value) for name, value in roots.items()),
-    )
+    entered, pending = set(), deque[tuple[Path, Any]](((k,), x) for k, x in roots.items())
     while pending:
         path, value = pending.popleft()
         found[path] = value

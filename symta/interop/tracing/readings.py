@@ -18,8 +18,6 @@ from symta.interop.tracing.symbolic import Misfit, Trace, Unreadable, place_of
 def reading(source: Any, name: str, read: Callable[[Trace], Model]) -> Model:
     """The second run shows a model that remembers its calls."""
     values = reachable({"": source})
-    if any(isinstance(x, torch.jit.ScriptModule | torch.ScriptFunction) for x in values.values()):
-        raise InputError(f"{name} uses TorchScript, which cannot be read; pass the Python module")
     stored = {p: x for p, x in values.items() if type(x) in (Tensor, torch.nn.Parameter)}
     paths = sorted(stored, key=lambda path: "_parameters" not in path)
     names = {place_of(stored[p]): spelled(p) for p in paths[::-1] if not stored[p].is_sparse}

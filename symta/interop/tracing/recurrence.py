@@ -1,27 +1,33 @@
-"""From the expression that a model returned, to its cell and its head."""
+"""From the expressions that a model of words or trees returned, to its cell and its head."""
 
-from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
+
+import numpy as np
 
 from symta.arithmetic.tensors import Tensor
 from symta.checker.operations import Affine, Slice
 from symta.errors import InputError
 from symta.interop.model import NO_START, NONEMPTY, Model
 from symta.interop.named_arrays import coarsest
+from symta.interop.tracing.dispatch import Reading
 from symta.interop.tracing.expressions import (
     Variable,
     below,
     function_of,
+    placeholder,
     reads_letter,
     substituted,
 )
 from symta.interop.tracing.layers import SOFTMAX
-from symta.interop.tracing.symbolic import Misfit, Trace, Unreadable
+from symta.interop.tracing.symbolic import LAST, Misfit, Symbolic, Trace, Unreadable
 from symta.networks.graph import Vector, concatenate, zeros
+from symta.structures.symbol import START, Symbol
+
+_TREES = "Each node's state is cell(symbol, *children), and head(state) gives its logits."
 
 
-def logits_of(trace: Trace, result: Any) -> tuple[Vector, list[str]]:
+def _logits_of(trace: Trace, result: Any) -> tuple[Vector, list[str]]:
     """The logits in what the model returned, and what that takes for granted."""
     assumed = []
     if isinstance(result, dict) and "logits" in result:
@@ -35,9 +41,7 @@ def logits_of(trace: Trace, result: Any) -> tuple[Vector, list[str]]:
         raise Unreadable(f"returns several rows of logits, in the shape {x.entries.shape}")
     if trace.folded:
         how = ", ".join(sorted(trace.folded))
-        assumed.append(
-            f"What the model derives from its weights by {how} is as it was rounded here."
-        )
+        assumed.append(f"What the model derives from its weights by {how} is as rounded here.")
     if x.time is not None:
         assumed.append("Of the outputs at every step, the last is the word's.")
     z = trace.vector(x.entries.ravel())
@@ -61,20 +65,21 @@ def _is_probability(trace: Trace, z: Vector) -> bool:
     return is_sigmoid or any(_is_probability(trace, part) for part in z.inputs)
 
 
-def refuse_softmax(*results: Vector) -> None:
+def _refuse_softmax(*results: Vector) -> None:
     if any(function_of(v) == SOFTMAX for v in below(*results)):
         raise Unreadable("computes with the result of a softmax, or returns a part of it")
 
 
-def parts_of(state: Vector, widths: Sequence[int]) -> list[Vector]:
-    return [state[end - n : end] for n, end in zip(widths, accumulate(widths), strict=True)]
+def _parts_of(state: Vector, unknowns: list[Vector]) -> dict[Vector, Vector]:
+    ends = accumulate(map(len, unknowns))
+    return {x: state[end - len(x) : end] for x, end in zip(unknowns, ends, strict=True)}
 
 
 def word_model(trace: Trace, result: Any, called: str) -> Model:
     """The state holds the variables that the logits need, and the logits if they need more."""
     if trace.step is not None:
         raise Unreadable("leaves a loop over the letters early")
-    z, more = logits_of(trace, result)
+    z, more = _logits_of(trace, result)
     needed, used = set(below(z)), list[Variable]()
     while found := [v for v in trace.variables if v not in used and {v.before, v.after} & needed]:
         used += found
@@ -82,29 +87,73 @@ def word_model(trace: Trace, result: Any, called: str) -> Model:
     if not used:
         raise Misfit("has no recurrent state that its result depends on")
     used.sort(key=trace.variables.index)
-    refuse_softmax(*needed, *(v.start for v in used))
+    _refuse_softmax(*needed, *(v.start for v in used))
     has_start = not any(reads_letter(x) or x in (v.before for v in used) for x in below(z))
     if not has_start:
         used.append(kept := Variable(len(z)))
         kept.start, kept.update, z = zeros(len(z)), z, kept.after
-    widths = [len(v.before) for v in used]
 
     def cell(letter: int | None, children: list[Vector]) -> Vector:
         if letter is None:
             return concatenate([v.start for v in used])
         if letter in trace.masked:
             raise InputError(f"the model takes input {letter} for padding, so it is no letter")
-        known = dict(zip((v.before for v in used), parts_of(children[0], widths), strict=True))
+        known = _parts_of(children[0], [v.before for v in used])
         for v in used:
             known[v.after] = substituted(v.update, known, letter)
         return concatenate([known[v.after] for v in used])
 
     def head(state: Vector) -> Vector:
-        return substituted(
-            z, dict(zip((v.after for v in used), parts_of(state, widths), strict=True))
-        )
+        return substituted(z, _parts_of(state, [v.after for v in used]))
 
     sentences = (called, *more, NONEMPTY if has_start else NO_START)
     inputs, dtype = min(trace.alphabets), coarsest(trace.types)
     padding = next((k for k in trace.masked if 0 <= k < inputs), trace.padding)
-    return Model(inputs, sum(widths), cell, head, len(z), dtype, sentences, padding)
+    return Model(
+        inputs, sum(len(v.before) for v in used), cell, head, len(z), dtype, sentences, padding
+    )
+
+
+def tree_model(trace: Trace, cell: Any, head: Any, symbols: tuple[Symbol, ...]) -> Model:
+    """A state is a tensor or a tuple of them, of the same shapes at every node."""
+
+    def run(function: Any, *args: Any) -> Any:
+        with Reading(trace):
+            return function(*args)
+
+    def tensors(state: Any, name: str) -> list[Symbolic]:
+        parts = state if isinstance(state, tuple | list) else [state]
+        if not parts or not all(isinstance(x, Tensor) for x in parts):
+            raise Unreadable(f"gives {name!r} a state that is no tensor or tuple of tensors")
+        return trace.operands(*parts)
+
+    def unknown(state: Vector) -> Any:
+        pairs = zip(layout, np.split(trace.entries(state), np.cumsum(sizes)[:-1]), strict=True)
+        parts = [x.like(entries.reshape(x.entries.shape), when=LAST) for x, entries in pairs]
+        is_single = isinstance(sample, Tensor)
+        return parts[0] if is_single else getattr(sample, "_make", type(sample))(parts)
+
+    if (leaf := next((name for name, rank in symbols if not rank), None)) is None:
+        raise Unreadable("has no leaf to start from")
+    layout = tensors(sample := run(cell, leaf), leaf)
+    sizes = [x.entries.size for x in layout]
+    root, *children = (placeholder(sum(sizes)) for _ in range(1 + max(m for _, m in symbols)))
+    results = {}
+    for name, rank in symbols:
+        parts = tensors(state := run(cell, name, *map(unknown, children[:rank])), name)
+        shapes = [[x.entries.shape for x in side] for side in (parts, layout)]
+        if shapes[0] != shapes[1] or isinstance(state, Tensor) != isinstance(sample, Tensor):
+            raise Unreadable(f"gives {name!r} a state of another shape than {leaf!r}")
+        results[name, rank] = concatenate([trace.vector(x.entries.ravel()) for x in parts])
+    z, more = _logits_of(trace, run(head, unknown(root)))
+    _refuse_softmax(z, *results.values())
+
+    def step(symbol: Symbol, states: list[Vector]) -> Vector:
+        return substituted(results[symbol], dict(zip(children, states, strict=False)))
+
+    def logits(state: Vector) -> Vector:
+        return substituted(z, {root: state})
+
+    assumed = (_TREES, *more, *[NONEMPTY] * (START in symbols))
+    dtype = coarsest(trace.types)
+    return Model(None, len(root), step, logits, len(z), dtype, assumed, symbols=symbols)
