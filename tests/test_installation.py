@@ -48,3 +48,9 @@ def test_an_installed_copy_certifies_an_example(origin, tmp_path):
         "proved"
     )
     assert r"\end{document}" in (tmp_path / "out" / "report.tex").read_text("utf-8")
+
+
+def test_the_source_distribution_holds_the_coq_library():
+    builder = pytest.importorskip("hatchling.builders.sdist").SdistBuilder(str(ROOT))
+    shipped = {Path(file.path) for file in builder.recurse_included_files()}
+    assert ROOT / "symta" / "coq" / "theories" / "Statement.v" in shipped

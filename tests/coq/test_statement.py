@@ -72,6 +72,14 @@ def test_coq_and_symta_agree_on_trees():
         in_modules([agreement(certificates[0], error=1e-8)], imports)
 
 
+def test_numbers_reach_coq_exactly():
+    goals = []
+    for x in 0.1, -1 / 3, 10.0, 0.0, 2.0**40, 0.5 - 2.0**-54, 1e-280, 5e-324:
+        top, bottom = x.as_integer_ratio()
+        goals.append(f"Goal ({writing.real(x)} = {top} / {bottom})%R. equal. Qed.")
+    in_modules(["\n".join(goals)], REALS)
+
+
 def same_weights(encoding, scaling):
     """A goal that holds if Conditions.v gives the encoding the weights that symta builds."""
     record = weak(encoding, scaling=scaling).record
