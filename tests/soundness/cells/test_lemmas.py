@@ -72,13 +72,10 @@ def test_an_image_and_its_margin_are_those_of_the_lemmas(seed, monkeypatch):
 
 def test_each_absorbed_radius_is_a_symbol_of_its_own():
     """Two curved vectors of one length, whose radii would cancel if they shared a symbol."""
-    curves = [operation("activation", 0, function=name) for name in ("logistic", "arctan")]
-    weights = {"plus": [[1]], "minus": [[-1]], "linear": [[0.3]]}
-    both = operation("affine", 1, 2, 0, matrices=list(weights))
-    last = [operation("add", 3, 0), operation("affine", 4, matrices=["plus"])]
-    setting = setting_of(
-        certificate(cell=[CHILD, *curves, both, *last], weights=weights, ranks=[1])
-    )
+    curves = [operation("activation", 0, function=name) for name in ("logistic", "arctan", "relu")]
+    both = operation("affine", 1, 2, 3, matrices=["plus", "minus", None])
+    cell = [CHILD, *curves, both, operation("add", 4, 0), operation("affine", 5, matrices=["plus"])]
+    setting = setting_of(certificate([1], cell=cell, weights={"plus": [[1]], "minus": [[-1]]}))
     one, graph = np.ones((1, 1)), setting.network
     regions = Regions(np.zeros(1, int), -9 * one, 9 * one, one / 2, 4 * one[None])
     images = Cells(setting, [Conditions()], one[0]).above(0, regions, np.zeros((1, 1), int))
