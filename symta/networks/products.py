@@ -51,7 +51,8 @@ def products(operation: Products, arithmetic: Arithmetic, *, merge: bool) -> "_L
     rank, count = len(operation.inputs), operation.states ** len(operation.inputs)
     few = count * rank**2 <= _DENSE_PRODUCTS
     if merge:
-        dense = few and isinstance(arithmetic, FloatArithmetic)
+        mostly_listed = 2 * len(operation.weights.values) > count * len(operation.biases)
+        dense = (few or mostly_listed) and isinstance(arithmetic, FloatArithmetic)
     else:
         dense = few or len(operation.weights.values) == count * len(operation.biases)
     if dense:
