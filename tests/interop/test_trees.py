@@ -88,6 +88,9 @@ def test_a_leaf_is_not_rounded_into_a_constant():
         ("calls exp", lambda m, name, *below: m.shared(name, *below).exp()),
         ("another shape", lambda m, name, *below: torch.cat(below) if below else m.shared(name)),
         ("branches on the data", lambda m, name, *x: x[0] if x and x[0][0] > 0 else m.shared(name)),
+        ("child's state in place", lambda m, name, *x: x[0].add_(x[-1]) if x else m.shared(name)),
+        ("one node to the next", lambda m, name, *x: setattr(m, "seen", name) or m.shared(name)),
+        ("one node to the next", lambda m, name, *x: vars(m).setdefault("h", m.shared(name))),
         ("fails with .*not", lambda m, name, *below: m.leaves[name]),
     ],
 )

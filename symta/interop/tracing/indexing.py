@@ -35,8 +35,6 @@ def moved(trace: Trace, move: Callable[..., Any], data: Any, *args: Any, **keywo
     """`data` is a tensor or a list of them. The other arguments may hold lengths and steps."""
     is_list, others = isinstance(data, list | tuple), [*leaves([args, keywords])]
     parts = trace.operands(*(data if is_list else [data]), kind=None)
-    if not is_list and not isinstance(data, Symbolic):
-        trace.viewed.append((data, data.clone()))
     if any(x.ragged for x in parts):
         raise Unreadable("goes on after a squeeze() that acts otherwise on a word of one letter")
     counters = [trace.operands(x, kind=None)[0] for x in others if isinstance(x, Symbolic)]

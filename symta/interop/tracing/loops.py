@@ -158,8 +158,7 @@ def _passes(trace: Trace, frame: FrameType, item: Callable[[Symbolic], Any]) -> 
     variables, counts = {}, [len(x.added) for x in (*lists, *trace.buffers.values())]
     for x in {id(x): x for x in first.computed.values()}.values():
         own = variables[id(x)] = [Variable(x.width) for _ in x.rows()]
-        x.entries, x.when = x.with_rows([v.before for v in own]).entries, trace.step
-        trace.looped.update(x.entries.ravel().tolist())
+        x.renumber([v.before for v in own], trace.step)
     yield item(trace.new(0, "step", when=trace.step))
 
     second, lists = _Pass(trace, frame), [x for x in (*lists, *trace.buffers.values()) if x.added]
@@ -185,9 +184,7 @@ def _passes(trace: Trace, frame: FrameType, item: Callable[[Symbolic], Any]) -> 
     after = {update: variable.after for variable, update in updates.items()}
     results = [*{id(x): x for x in second.computed.values()}.values()]
     for x in trace.operands(*results, *(steps.added[1] for steps in lists)):
-        x.entries = x.with_rows([substituted(row, after) for row in x.rows()]).entries
-        x.when = LAST
-        trace.looped.update(x.entries.ravel().tolist())
+        x.renumber([substituted(row, after) for row in x.rows()], LAST)
     for steps in lists:
         steps.each = steps.added[1].like(when=EACH)
     for x, steps in trace.buffers.items():

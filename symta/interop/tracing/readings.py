@@ -34,7 +34,7 @@ def reading(source: Any, name: str, read: Callable[[Trace], Model]) -> Model:
                 if change := first_change(states[0], states[-1]):
                     raise Unreadable(f"changes {change!r} at each call")
                 if not all(torch.equal(*pair) for pair in trace.viewed):
-                    raise Unreadable("changes a constant in place after taking a view of it")
+                    raise Unreadable("changes a constant in place after using it")
                 if outline(models[0]) != outline(models[-1]):
                     raise Unreadable("computes something else at each call")
                 fault = trace.refusal or trace.doubt

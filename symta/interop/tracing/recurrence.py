@@ -20,6 +20,7 @@ from symta.interop.tracing.expressions import (
     substituted,
 )
 from symta.interop.tracing.layers import SOFTMAX
+from symta.interop.tracing.python_state import first_change, reachable, spelled, summaries
 from symta.interop.tracing.symbolic import LAST, Misfit, Symbolic, Trace, Unreadable
 from symta.networks.graph import Vector, concatenate, zeros
 from symta.structures.symbol import START, Symbol
@@ -117,9 +118,20 @@ def word_model(trace: Trace, result: Any, called: str) -> Model:
 def tree_model(trace: Trace, cell: Any, head: Any, symbols: tuple[Symbol, ...]) -> Model:
     """A state is a tensor or a tuple of them, of the same shapes at every node."""
 
+    first, given = dict[Any, object](), set[int]()
+
     def run(function: Any, *args: Any) -> Any:
+        """Nodes come in any order, so no call may leave anything for another."""
         with Reading(trace):
-            return function(*args)
+            result = function(*args)
+        values = reachable({"cell": cell, "head": head})
+        first.update({} if first else summaries(values))
+        kept = (spelled(path) for path, x in values.items() if isinstance(x, Symbolic))
+        if change := next(kept, None) or first_change(first, summaries(values)):
+            raise Unreadable(f"keeps {change!r} from one node to the next")
+        if given & trace.overwritten:
+            raise Unreadable("overwrites a child's state in place; write `h = h + y` for `h += y`")
+        return result
 
     def tensors(state: Any, name: str) -> list[Symbolic]:
         parts = state if isinstance(state, tuple | list) else [state]
@@ -128,7 +140,8 @@ def tree_model(trace: Trace, cell: Any, head: Any, symbols: tuple[Symbol, ...]) 
         return trace.operands(*parts)
 
     def unknown(state: Vector) -> Any:
-        pairs = zip(layout, np.split(trace.entries(state), np.cumsum(sizes)[:-1]), strict=True)
+        given.update((numbers := trace.entries(state)).tolist())
+        pairs = zip(layout, np.split(numbers, np.cumsum(sizes)[:-1]), strict=True)
         parts = [x.like(entries.reshape(x.entries.shape), when=LAST) for x, entries in pairs]
         is_single = isinstance(sample, Tensor)
         return parts[0] if is_single else getattr(sample, "_make", type(sample))(parts)

@@ -96,6 +96,11 @@ class Symbolic(Tensor):
         same = {name: getattr(self, name) for name in ("kind", "time", "when", "ragged", "dtype")}
         return self.owner.new(self.entries if entries is None else entries, **same | changes)
 
+    def renumber(self, rows: Sequence[Vector], when: object) -> None:
+        """Its entries then no longer show with which tensors it shares memory."""
+        earlier, self.entries, self.when = self.entries, self.with_rows(rows).entries, when
+        self.owner.looped.update(earlier.ravel().tolist(), self.entries.ravel().tolist())
+
     def axis(self, dim: int) -> int:
         return range(self.entries.ndim)[dim]
 
@@ -230,6 +235,7 @@ class Trace:
 
     def _constant(self, tensor: Tensor) -> Symbolic:
         array = self.array(tensor)
+        self.viewed.append((tensor, tensor.clone()))
         rows = range(len(array.values)) if array.values.ndim == 2 else [None]
         entries = np.array([self.entries(array.vector(row)) for row in rows])
         return self.new(entries.reshape(tensor.shape), dtype=tensor.dtype)
