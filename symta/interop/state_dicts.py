@@ -113,6 +113,10 @@ def _layers(arrays: NamedArrays) -> list[_Layer]:
             raise InputError(f"array {name!r} has the shape {rows, n} of no RNN, GRU or LSTM")
         below = layers[-1].units if layers else None
         ih = _linear(arrays, f"{prefix}weight_ih{suffix}", f"{prefix}bias_ih{suffix}", rows, below)
+        depth = int(suffix[2:] or 0)
+        is_gap = depth and f"{prefix}weight_hh_l{depth - 1}" not in names
+        if is_gap or (ih.bias is None) != (hh.bias is None):
+            raise InputError(f"array {name!r} lacks the layer below it, or one of its two biases")
         layers.append(_Layer(_GATES[rows // n], ih, hh, n))
     return layers
 

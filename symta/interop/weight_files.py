@@ -24,7 +24,7 @@ from symta.text import listed
 
 DESCRIPTION = "_extra_state"  # The key under which PyTorch keeps what is not a tensor.
 _MODEL = re.compile(rf"weight_hh|^{DESCRIPTION}$")
-_WEIGHT = re.compile(r"weight|bias|emb|init|hidden|shadow|^[hc]_?[0x]$", re.IGNORECASE)
+_WEIGHT = re.compile(r"weight|bias|emb|init|hidden|shadow|start|^[hc]_?[0x]$", re.IGNORECASE)
 
 
 def extra(name: str, installed_by: str | None = None) -> Any:
