@@ -31,6 +31,13 @@ def find_rows(table: Indices, wanted: Indices) -> Indices:
     return np.where(known[found] == sought, found, -1)
 
 
+def distinct_rows(rows: Floats) -> tuple[Indices, Indices]:
+    """Where each distinct row first occurs, and which of them each row is."""
+    seen: dict[bytes, int] = {}
+    index = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows], dtype=np.int64)
+    return np.unique(index, return_index=True)[1], index
+
+
 def all_tuples(size: int, rank: int) -> Indices:
     """Every tuple of `rank` numbers below `size`, in lexicographic order."""
     places = size ** np.arange(rank - 1, -1, -1, dtype=np.int64)

@@ -11,7 +11,16 @@ from msgspec.structs import force_setattr
 from symta.checker import schema
 from symta.checker.architectures import FirstOrder, HighOrder
 from symta.checker.operations import ARGMAX, SIGMOIDS, Cell, Child, Graph, Products, Sparse
-from symta.checker.records import NULL, Floats, Indices, Malformed, Record, array_from, need
+from symta.checker.records import (
+    NULL,
+    Floats,
+    Indices,
+    Malformed,
+    Record,
+    array_from,
+    largest,
+    need,
+)
 
 MAX_RANK = 64
 MAX_WEIGHT = 2.0**40
@@ -29,8 +38,7 @@ def read(data: bytes) -> schema.Certificate:
     _automaton(automaton)
     _named(network.states, "network.states")
     _NETWORKS[type(network)](network, automaton)
-    largest = max((abs(array).max(initial=0) for array in network.arrays()), default=0)
-    need(largest <= MAX_WEIGHT, "network has a weight or bias past 2^40")
+    need(largest(network.arrays()) <= MAX_WEIGHT, "network has a weight or bias past 2^40")
     by_rule = certificate.labelling == "rules"
     labels = sum(len(r.targets) for r in automaton.rules) if by_rule else len(automaton.states)
     for proof in certificate.proofs:
@@ -70,9 +78,10 @@ def _sized(values: Sequence[object], length: int, field: str) -> None:
 
 
 def _shaped(array: Floats | Indices, shape: tuple[int, ...], field: str) -> None:
-    need(array.ndim == len(shape), f"{field} is not an array of {len(shape)} dimensions")
-    for found, wanted in zip(array.shape, shape, strict=True):
-        need(found == wanted, f"{field} has {found} entries, not {wanted}")
+    if array.shape != shape:
+        need(array.ndim == len(shape), f"{field} is not an array of {len(shape)} dimensions")
+        for found, wanted in zip(array.shape, shape, strict=True):
+            need(found == wanted, f"{field} has {found} entries, not {wanted}")
 
 
 def _matrix(record: Record, name: str, shape: tuple[int, int], field: str) -> None:
@@ -84,8 +93,8 @@ def _matrix(record: Record, name: str, shape: tuple[int, int], field: str) -> No
 
 def _indices(values: Any, length: int, start: int, stop: int, field: str) -> Indices:
     _shaped(values := np.asarray(values), (length,), field)
-    within = not length or (start <= values.min() and values.max() < stop)
-    need(within, f"{field} has a number outside {start} to {stop - 1}")
+    if length and not (start <= values[values.argmin()] and values[values.argmax()] < stop):
+        raise Malformed(f"{field} has a number outside {start} to {stop - 1}")
     return values
 
 
@@ -97,7 +106,7 @@ def _distinct(columns: Indices, field: str) -> None:
     """No two columns are equal. With no rows, that allows one column."""
     need(len(columns) or columns.shape[1] < 2, f"{field} has an entry twice")
     if columns.size:
-        ordered = columns[:, np.lexsort(columns[::-1])]
+        ordered = columns.take(np.lexsort(columns[::-1]), axis=1)
         need((ordered[:, 1:] != ordered[:, :-1]).any(axis=0).all(), f"{field} has an entry twice")
 
 
@@ -164,7 +173,7 @@ def _high_order(network: HighOrder, automaton: schema.Automaton) -> None:
             _shaped(w.values, (entries := w.values.size,), f"{field}.values")
             rows = _indices(w.rows, entries, 0, w.count, f"{field}.rows")
             readers = _indices(w.units, entries, 0, units, f"{field}.units")
-            _distinct(np.stack([rows, readers]), field)
+            _distinct(np.array([rows, readers]), field)
 
 
 def _first_order(network: FirstOrder, automaton: schema.Automaton) -> None:

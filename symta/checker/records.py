@@ -11,7 +11,7 @@ Indices = np.ndarray[Any, np.dtype[np.int64]]
 
 NULL = np.array(-1)  # What a null in an array's place reads as. No field has its shape.
 
-_Index = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
+_INDICES = list[Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]]
 
 
 class Malformed(ValueError):
@@ -35,6 +35,12 @@ class Packed(Record, frozen=True):
     data: bytes
 
 
+def largest(arrays: list[Floats]) -> float:
+    """The largest absolute value in any of them."""
+    joined = np.concatenate([[0.0], *arrays], axis=None)
+    return float(max(joined.max(), -joined.min()))
+
+
 def array_from(kind: object, value: Any) -> Floats | Indices:
     """Every number is finite, and binary64 holds it exactly."""
     array: Any
@@ -49,7 +55,7 @@ def array_from(kind: object, value: Any) -> Floats | Indices:
         need(np.isfinite(stored).all(), "a number is not finite")
         array = stored.astype(dtype).reshape(packed.shape)
     elif dtype.kind == "i":
-        array = np.array(msgspec.convert(value, list[_Index]), dtype)
+        array = np.array(msgspec.convert(value, _INDICES), dtype)
     elif isinstance(value, list) and value and isinstance(value[0], list):
         rows = msgspec.convert(value, list[list[float]])
         need(len(set(map(len, rows))) == 1, "the rows differ in their numbers of entries")

@@ -8,6 +8,7 @@ import numpy as np
 
 from symta.checker import schema
 from symta.checker.exact import Array
+from symta.checker.records import largest
 
 WORK_LIMIT = 2**37  # In steps, each about one multiplication of machine integers.
 LONG_STEP = 64  # The steps in one operation on long integers.
@@ -58,13 +59,9 @@ class Setting:
         if symbol not in self._tables:
             rules, rows = self.automaton.rules[symbol], _rows(self.automaton.rules[symbol].children)
             labels = range(*self.first_rule[symbol : symbol + 2]) if self.by_rule else rules.targets
-            results = np.array(
-                [
-                    np.append(labels, self.automaton.sink),
-                    np.append(rules.outputs, self.sink_output),
-                ],
-                int,
-            )
+            results = np.empty((2, len(labels) + 1), int)
+            results[:, :-1] = labels, rules.outputs
+            results[:, -1] = self.automaton.sink, self.sink_output
             self._tables[symbol] = {row: rule for rule, row in enumerate(rows)}, results
         rule_of, results = self._tables[symbol]
         return results[:, np.fromiter(map(rule_of.get, _rows(children), repeat(-1)), int)]
@@ -72,7 +69,7 @@ class Setting:
     @cached_property
     def largest_weight(self) -> float:
         """The largest absolute weight that is not a bias."""
-        return max((float(abs(w).max(initial=0)) for w in self.network.links()), default=0.0)
+        return largest(self.network.links())
 
     def unit(self, number: int) -> str:
         """The name of a state unit, or from n on of an output unit."""

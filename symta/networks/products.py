@@ -15,7 +15,7 @@ import numpy as np
 
 from symta.arithmetic.floats import FloatArithmetic
 from symta.arithmetic.protocol import Arithmetic, Enclosing, Value
-from symta.arrays import Floats, Indices, row_keys
+from symta.arrays import Floats, Indices, distinct_rows, row_keys
 from symta.checker.operations import Operation, Products
 from symta.networks.circuit import Circuit, equal_sets
 
@@ -122,8 +122,7 @@ class DenseLayer(_Layer):
     def __init__(self, op: DenseProducts, arithmetic: Arithmetic, *, merge: bool) -> None:
         spread = np.arange(len(op.biases))
         if merge and len(spread) > 8:  # Among fewer, spreading costs more than merging saves.
-            columns = np.vstack([op.matrix, op.biases, spread < op.states]).T.copy()
-            spread = _numbered(columns.view(f"V{columns[0].nbytes}").ravel())
+            spread = distinct_rows(np.vstack([op.matrix, op.biases, spread < op.states]).T)[1]
         super().__init__(op, arithmetic, spread, len(op.matrix) if merge else len(op.matrix) // 16)
         self._rank, self._one = op.rank, [] if op.inputs else [arithmetic.constant(np.ones((1, 1)))]
         self._matrix = arithmetic.constant(op.matrix.T[self._units])

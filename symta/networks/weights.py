@@ -16,6 +16,7 @@ from symta.checker import schema
 from symta.checker.architectures import FirstOrder, HighOrder
 from symta.checker.arithmetics import Arithmetic
 from symta.checker.operations import ARGMAX, Concatenate, Graph, Slice
+from symta.checker.records import largest
 from symta.structures.symbol import Symbol
 
 WeightMap = Callable[[Floats], Floats]
@@ -145,12 +146,12 @@ def bare(network: Network) -> schema.Network:
 
 def max_weight(network: Network) -> float:
     """The largest absolute weight or bias."""
-    return max((float(abs(a).max(initial=0.0)) for a in network.arrays()), default=0.0)
+    return largest(network.arrays())
 
 
 def largest_link(network: Network) -> float:
     """The largest absolute weight that is not a bias. In a built network it is the gain H."""
-    return max((float(abs(a).max(initial=0.0)) for a in network.links()), default=0.0)
+    return largest(network.links())
 
 
 def by_argmax(network: Network) -> bool:

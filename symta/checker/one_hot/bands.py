@@ -3,7 +3,9 @@
 Activations are nonnegative here, so rounding a weight down keeps a lower bound.
 """
 
+from collections.abc import Iterator
 from fractions import Fraction
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from symta.checker.exact import LONG, ONE, Array, above, activations, fixed, gat
 from symta.checker.one_hot.settings import FirstOrderSetting, HighOrderSetting
 from symta.checker.one_hot.slack import Slack
 from symta.checker.operations import ProductWeights
+from symta.checker.records import largest
 from symta.checker.setting import LONG_STEP, Rejected, Setting, require
 
 
@@ -42,24 +45,42 @@ def _known(
     return Slack(proof.claims, setting.n, 1 + s), Children(a, s, s0, (a, 1 + s), caps), goals
 
 
-def lemma_3(w: ProductWeights, children: Children, least: Array) -> tuple[Array, Array]:
-    """Signed bounds on z - b with defined children, and with an undefined one.
+def lemma_3(w: ProductWeights, children: Children, least: Array) -> Iterator[Array]:
+    """Signed bounds on z - b with defined children, and then with an undefined one.
 
     `least` is signed too: the least weight of the tuples of states in question.
     """
     (a, s, s0, (low, high), caps), m, units = children, w.tuples.shape[1], len(w.default)
-    d, own, v, leak = signed(w.default), fixed(least), [], []
-    cap_of_row = caps[w.tuples].max(axis=1, initial=0)
-    for sign, (values, default) in enumerate([(w.values, w.default), (-w.values, -w.default)]):
-        v.append(gathered(np.minimum, 0, units, w.units, values).clip(max=default))
-        below = values < default[w.units]
-        terms = (fixed(values[below]) - d[sign, w.units[below]]) * cap_of_row[w.rows[below]]
-        leak.append(gathered(np.add, 0, units, w.units[below], terms) >> LONG)
-    rho, T0 = (1 + s / a) ** m - 1, s0 * max(s0, high) ** max(m - 1, 0)
-    by_ratio = times(own + times(fixed(v), 0, rho), a**m, 1)
-    by_total = times(d, low**m, high**m) + times(own - d, a**m, 1) + leak
-    undefined = np.maximum(times(fixed(v), 0, T0), times(d, 0, T0) + leak)
-    return np.maximum(by_ratio, by_total), undefined
+    d, own, leak = signed(w.default), fixed(least), _leak(w, caps)
+    v = fixed(
+        [
+            gathered(np.minimum, 0, units, w.units, sign * w.values).clip(max=sign * w.default)
+            for sign in (1, -1)
+        ]
+    )
+    by_ratio = times(own + times(v, 0, (1 + s / a) ** m - 1), a**m, 1)
+    yield np.maximum(by_ratio, times(d, low**m, high**m) + times(own - d, a**m, 1) + leak)
+    T0 = s0 * max(s0, high) ** max(m - 1, 0)
+    yield np.maximum(times(v, 0, T0), times(d, 0, T0) + leak)
+
+
+def _leak(w: ProductWeights, caps: Array) -> Array:
+    """Lower bounds on Lemma 3's L and -L'. Terms with one unit and one cap are added up first.
+
+    That is done in machine integers, with so few bits that all the terms add up to under 2^62.
+    """
+    levels, level = np.unique(np.append(caps, 0), return_inverse=True)  # Level 0 is the cap 0.
+    keys = w.units * len(levels) + level[w.tuples].max(axis=1, initial=0)[w.rows]
+    keys, group = np.unique(keys, return_inverse=True)
+    bits = 62 - (2 * (ceil(largest([w.default, w.values])) + 1) * (len(group) + 1)).bit_length()
+    leak = np.zeros((2, len(w.default)), object)
+    for total, sign in zip(leak, (1, -1), strict=True):
+        excess = fixed(sign * w.values, bits, np.int64)
+        excess -= above(sign * w.default, bits, np.int64)[w.units]
+        sums = gathered(np.add, 0, len(keys), group, np.minimum(excess, 0))
+        units, places = np.divmod(keys[sums < 0], len(levels))
+        np.add.at(total, units, sums[sums < 0].astype(object) * levels[places])
+    return leak >> bits if bits > 0 else leak << -bits
 
 
 def least_weights(w: ProductWeights, sign: int, among: Array, count: Array | int) -> Array:
@@ -77,26 +98,35 @@ def least_weights(w: ProductWeights, sign: int, among: Array, count: Array | int
 def high_order_bands(setting: HighOrderSetting, proof: schema.Proof, bands: schema.Bands) -> None:
     slack, children, goals = _known(setting, proof, bands)
     n, units = setting.n, setting.n + setting.outputs
-    for symbol in setting.distinct_symbols:
-        w, m = setting.network.weights[symbol], setting.ranks[symbol]
-        rules = setting.automaton.rules[symbol]
-        lit = np.append(rules.targets, n + rules.outputs[rules.outputs >= 0])
-        highs = np.bincount(lit, minlength=units).astype(object)
-        if setting.automaton.sink >= 0:
-            highs[setting.automaton.sink] += setting.unruled[symbol]
-        if setting.sink_output >= 0:
-            highs[n + setting.sink_output] += setting.unruled[symbol]
+    for symbols in setting.batches():
+        w, m = setting.side_by_side(symbols), setting.ranks[symbols[0]]
+        highs = np.concatenate([_highs(setting, symbol) for symbol in symbols])
         counts = np.stack([highs, n**m - highs])  # The tuples at which a unit is high, and low.
-        label, output = setting.step(symbol, w.tuples)[:, w.rows]
-        is_high = np.where(w.units < n, w.units == label, w.units - n == output)
+        steps = [setting.step(symbol, setting.network.weights[symbol].tuples) for symbol in symbols]
+        (label, output), unit = np.hstack(steps).take(w.rows, axis=1), w.units % max(units, 1)
+        is_high = np.where(unit < n, unit == label, unit - n == output)
         least = [least_weights(w, 1, is_high, counts[0]), least_weights(w, -1, ~is_high, counts[1])]
-        defined, undefined = lemma_3(w, children, np.stack(least))
-        needed = goals - slack.high_order(setting, symbol)
-        where = setting.node(symbol, "in some states")
-        _hold(setting, (counts > 0) & (defined < needed), f"may leave its band at {where}")
+        bounds = lemma_3(w, children, np.stack(least))
+        needed = np.tile(goals, len(symbols)) - slack.high_order(setting, symbols[0], w)
+        fails = {"in some states": (counts > 0) & (next(bounds) < needed)}
         if m and setting.partial:
-            where = setting.node(symbol, "not all defined")
-            _hold(setting, _as_low(undefined[1] < needed[1]), f"may leave its band at {where}")
+            fails["not all defined"] = _as_low(next(bounds)[1] < needed[1])
+        for kind, failed in fails.items():
+            for k in np.nonzero(failed)[1][:1] // max(units, 1):
+                fault = f"may leave its band at {setting.node(symbols[k], kind)}"
+                _hold(setting, failed[:, k * units : (k + 1) * units], fault)
+
+
+def _highs(setting: HighOrderSetting, symbol: int) -> Array:
+    """For each unit, the number of tuples of states at which it should be high."""
+    n, rules = setting.n, setting.automaton.rules[symbol]
+    lit = np.concatenate([rules.targets, n + rules.outputs[rules.outputs >= 0]])
+    highs = np.bincount(lit, minlength=n + setting.outputs).astype(object)
+    if setting.automaton.sink >= 0:
+        highs[setting.automaton.sink] += setting.unruled[symbol]
+    if setting.sink_output >= 0:
+        highs[n + setting.sink_output] += setting.unruled[symbol]
+    return highs
 
 
 def first_order_bands(setting: FirstOrderSetting, proof: schema.Proof, bands: schema.Bands) -> None:

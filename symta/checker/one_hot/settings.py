@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import accumulate
 
 import msgspec
 import numpy as np
 
 from symta.checker.architectures import FirstOrder, HighOrder, SumWeights
 from symta.checker.exact import Array
+from symta.checker.operations import ProductWeights
 from symta.checker.setting import Setting
+
+BATCH = 2**15  # About how many weights are tested at once.
 
 
 class HighOrderSetting(Setting):
@@ -17,6 +21,31 @@ class HighOrderSetting(Setting):
     @cached_property
     def distinct_symbols(self) -> list[int]:
         return _distinct_symbols(self, self.network.weights)
+
+    def terms(self, symbol: int) -> int:
+        """The most products that the evaluation scheme adds up."""
+        w = self.network.weights[symbol]
+        return self.n ** self.ranks[symbol] if w.admits_dense_sum(self.n) else w.count
+
+    def batches(self) -> list[list[int]]:
+        """Each distinct symbol once, among others of the same rank and `terms`."""
+        alike: dict[tuple[int, int, int], list[int]] = {}
+        size = 0
+        for symbol in self.distinct_symbols:
+            size += len((w := self.network.weights[symbol]).values) + len(w.default)
+            key = self.ranks[symbol], self.terms(symbol), size // BATCH
+            alike.setdefault(key, []).append(symbol)
+        return list(alike.values())
+
+    def side_by_side(self, symbols: list[int]) -> ProductWeights:
+        """One layer with the units of each symbol in turn, which read that symbol's own tuples."""
+        ws = [self.network.weights[symbol] for symbol in symbols]
+        first_rows = accumulate((w.count for w in ws), initial=0)
+        parts = (
+            (w.default, w.tuples, w.rows + first, w.units + k * len(w.default), w.values)
+            for k, (w, first) in enumerate(zip(ws, first_rows, strict=False))
+        )
+        return ProductWeights.of(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class FirstOrderSetting(Setting):

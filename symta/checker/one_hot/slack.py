@@ -15,6 +15,7 @@ from symta.checker import schema
 from symta.checker.arithmetics import ROUNDING
 from symta.checker.exact import LONG, ONE, Array, above, gathered, signed
 from symta.checker.one_hot.settings import FirstOrderSetting, HighOrderSetting
+from symta.checker.operations import ProductWeights
 from symta.checker.setting import require
 
 
@@ -25,13 +26,18 @@ class Slack(NamedTuple):
     n: int
     t: Fraction  # At least 1.
 
-    def high_order(self, setting: HighOrderSetting, symbol: int) -> Array:
-        w, n = setting.network.weights[symbol], self.n
-        (listed, m), biases = w.tuples.shape, setting.network.biases[setting.ranks[symbol]]
-        terms = n**m if w.admits_dense_sum(n) else listed
+    def high_order(
+        self, setting: HighOrderSetting, symbol: int, batch: ProductWeights | None = None
+    ) -> Array:
+        """For the symbol's units, or for all those of its batch side by side."""
+        w, m = batch or setting.network.weights[symbol], setting.ranks[symbol]
         largest = gathered(np.maximum, 0, len(w.default), w.units, abs(w.values))
-        B, W, D = above([abs(biases), np.maximum(largest, abs(w.default)), abs(w.default)])
-        return signed(biases) - self._lemma_1(m, m, terms + m * n + 2, (1, 1), B, W, D)
+        biases = np.resize(setting.network.biases[m], len(w.default))
+        units = np.column_stack([biases, np.maximum(largest, abs(w.default)), w.default])
+        # Units with the same bias, largest weight and default, bit for bit, have the same offset.
+        _, first, same = np.unique(units.view("V24")[:, 0], return_index=True, return_inverse=True)
+        A, (B, W, D) = setting.terms(symbol) + m * self.n + 2, above(abs(units[first].T))
+        return (signed(units[first, 0]) - self._lemma_1(m, m, A, (1, 1), B, W, D))[:, same]
 
     def first_order(self, setting: FirstOrderSetting, m: int) -> Iterator[tuple[int, Array]]:
         """Each distinct symbol of rank m, with its offset. The label's weight counts as a bias."""

@@ -1,5 +1,7 @@
 """The one place where the bounds ask which of the paper's architectures a network has."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from symta.arrays import Floats, Indices
@@ -10,6 +12,8 @@ from symta.prover.one_hot.bounds.first_order import FirstOrderBounds
 from symta.prover.one_hot.bounds.high_order import HighOrderBounds
 
 Bounds = HighOrderBounds | FirstOrderBounds
+
+_ALIKE = WeakKeyDictionary[Problem, dict[int, list[int]]]()
 
 
 def has_bounds(problem: Problem) -> bool:
@@ -30,6 +34,8 @@ def product_weights(problem: Problem) -> tuple[ProductWeights, ...]:
 
 def alike_symbols(problem: Problem) -> dict[int, list[int]]:
     """Symbols with the same rules and weights share obligations; the first speaks for all."""
+    if problem in _ALIKE:
+        return _ALIKE[problem]
     network, classes = problem.network, dict[object, list[int]]()
     for k, rules in enumerate(problem.automaton.rules):
         arrays: list[Floats | Indices] = [rules.children, rules.targets, rules.outputs]
@@ -41,6 +47,6 @@ def alike_symbols(problem: Problem) -> dict[int, list[int]]:
         else:  # A graph's cells are not compared.
             arrays.append(np.array(k))
         own_labels = k if problem.labelling == "rules" and len(rules) else None
-        key = (own_labels, *((array.shape, array.tobytes()) for array in arrays))
+        key = own_labels, network.symbols[k].rank, *map(np.ndarray.tobytes, arrays)
         classes.setdefault(key, []).append(k)
-    return {members[0]: members for members in classes.values()}
+    return _ALIKE.setdefault(problem, {members[0]: members for members in classes.values()})

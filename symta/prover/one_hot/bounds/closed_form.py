@@ -1,18 +1,20 @@
 """Lemma 3: bounds on a high-order unit's input that hold for all tuples of children at once."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
-from symta.arrays import Flags, Floats, Indices
+from symta.arrays import Flags, Floats, Indices, find_rows
 from symta.automata.graphs import joined
 from symta.automata.machine import UNDEFINED, Automaton
-from symta.automata.numbering import first_rule_numbers, numbered_rules
-from symta.checker.operations import ProductWeights
 from symta.networks.weights import HighOrderNetwork
 from symta.prover.one_hot.bounds.slack import by_symbol
 
 Range = tuple[Floats, Floats]
+
+BATCH = 2**15  # Exceptions at once. More would leave the processor's cache.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,42 +36,21 @@ class ClosedForm:
     """
 
     def __init__(self, automaton: Automaton, network: HighOrderNetwork) -> None:
-        n, weights, rules = len(network.states), network.weights, numbered_rules(automaton)
-        units, ranks = n + len(network.outputs), [symbol.rank for symbol in network.symbols]
+        units, ranks = len(network.states) + len(network.outputs), [m for _, m in network.symbols]
         self.rank = np.array(ranks).reshape(-1, 1)
         self.bias = by_symbol([network.biases[m] for m in ranks], units)
-        self.default = d = by_symbol([w.default for w in weights], units)
-
-        # The exceptions of all the symbols, each with its cell and its tuple's rule (-1 for none).
-        symbol = np.repeat(np.arange(len(ranks)), [len(w.values) for w in weights])
-        unit = joined(w.units for w in weights)
-        cell, value = symbol * units + unit, np.concatenate([[], *(w.values for w in weights)])
-        row = joined(automaton.rule_for(k, w.tuples)[w.rows] for k, w in enumerate(weights))
-        rule = np.where(row < 0, -1, first_rule_numbers(automaton)[symbol] + row)
-        targets = np.append(rules.targets, automaton.sink)
-        outputs = np.append(rules.outputs, automaton.sink_output)
-        lit = np.array([targets, np.where(outputs == UNDEFINED, UNDEFINED, n + outputs)])
-        raises = (unit == lit[:, rule]).any(axis=0)
-
-        tuples = np.array([min(n**m, 2**62) for m in ranks], dtype=np.int64)[:, None]
-        without_rule = tuples - np.diff(first_rule_numbers(automaton))[:, None]
-        by_rules = (rules.symbols * units + lit[:, :-1])[lit[:, :-1] != UNDEFINED]
-        raising = np.bincount(by_rules, minlength=d.size).reshape(d.shape)
-        raising += without_rule * np.isin(np.arange(units), lit[:, -1])
-
-        def extremes(listed: Flags | slice, size: Indices | float) -> Range:
-            """Each unit's range of weights over a class of `size` tuples, some of them `listed`."""
-            some_unlisted = np.bincount(cell[listed], minlength=d.size).reshape(d.shape) < size
-            least, greatest = (np.where(some_unlisted, d, end) for end in (np.inf, -np.inf))
-            np.minimum.at(least.reshape(-1), cell[listed], value[listed])
-            np.maximum.at(greatest.reshape(-1), cell[listed], value[listed])
-            return least, greatest
-
-        self.rising, self.falling = extremes(raises, raising), extremes(~raises, tuples - raising)
-        self.unruled = extremes(rule < 0, without_rule)
-        least, greatest = extremes(slice(None), np.inf)
-        self.least, self.greatest = np.minimum(least, 0), np.maximum(greatest, 0)
-        self._leaks = [_Leaks(weights, m, units) for m in set(ranks) if m]
+        self.default = d = by_symbol([w.default for w in network.weights], units)
+        parts = np.cumsum([len(w.values) for w in network.weights]) // BATCH
+        batches = defaultdict[tuple[int, int], list[int]](list)
+        for symbol, key in enumerate(zip(ranks, parts.tolist(), strict=True)):
+            batches[key].append(symbol)
+        self._batches = [_Batch(automaton, network, own, d[own]) for own in batches.values()]
+        ranges = np.empty((3, 2, *d.shape))
+        for batch in self._batches:
+            ranges[:, :, batch.symbols] = batch.ranges
+        self.rising, self.falling, self.unruled = map(tuple, ranges)
+        self.least = np.minimum(ranges[:, 0].min(axis=0, initial=0), d)
+        self.greatest = np.maximum(ranges[:, 1].max(axis=0, initial=0), d)
 
     def bounds(self, children: Children, weights: Range) -> tuple[Range, Range | None]:
         """The range of z at gain 1, with children that are all defined, and with one that is not.
@@ -77,52 +58,86 @@ class ClosedForm:
         The first is infinite, inside out, for a unit whose range of `weights` is empty.
         """
         m, d = self.rank, self.default
-        down, up = np.zeros_like(d), np.zeros_like(d)
-        for leaks in self._leaks:
-            leaks.add(children.caps, down, up)
+        down, up = leaks = np.empty((2, *d.shape))
+        for batch in self._batches:
+            leaks[:, batch.symbols] = batch.leaks(children.caps)
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             product = children.high**m
             rest = (1 + np.divide(children.lows, children.high)) ** m - 1
-            by_total = _times(d, children.totals[0] ** m, children.totals[1] ** m)
+            ends = children.totals[0] ** m, children.totals[1] ** m
             lower = np.maximum(
-                _times(weights[0] + rest * self.least, product, 1)[0],
-                by_total[0] + _times(weights[0] - d, product, 1)[0] + down,
+                _below(weights[0] + rest * self.least, product),
+                np.minimum(d * ends[0], d * ends[1]) + _below(weights[0] - d, product) + down,
             )
             upper = np.minimum(
-                _times(weights[1] + rest * self.greatest, product, 1)[1],
-                by_total[1] + _times(weights[1] - d, product, 1)[1] + up,
+                _above(weights[1] + rest * self.greatest, product),
+                np.maximum(d * ends[0], d * ends[1]) + _above(weights[1] - d, product) + up,
             )
-            defined = (
-                np.where(weights[0] == np.inf, np.inf, self.bias + lower),
-                np.where(weights[1] == -np.inf, -np.inf, self.bias + upper),
-            )
+            lower[weights[0] == np.inf], upper[weights[1] == -np.inf] = np.inf, -np.inf
+            defined = self.bias + lower, self.bias + upper
             if children.undefined is None:
                 return defined, None
             total = children.undefined * max(children.undefined, children.totals[1]) ** (m - 1.0)
-            by_total = _times(d, 0, total)
-            lower = self.bias + np.maximum(total * self.least, by_total[0] + down)
-            upper = self.bias + np.minimum(total * self.greatest, by_total[1] + up)
+            lower = self.bias + np.maximum(total * self.least, np.minimum(d * total, 0) + down)
+            upper = self.bias + np.minimum(total * self.greatest, np.maximum(d * total, 0) + up)
         return defined, (np.where(m, lower, np.inf), np.where(m, upper, -np.inf))
 
 
-class _Leaks:
-    """The sums L and L' for the symbols of one rank."""
+class _Batch:
+    """The exceptions of a few symbols of one rank. A cell is a symbol and a unit."""
 
-    def __init__(self, weights: tuple[ProductWeights, ...], rank: int, units: int) -> None:
-        own = {k: w for k, w in enumerate(weights) if w.tuples.shape[1] == rank}
-        starts = np.cumsum([0, *(len(w.tuples) for w in own.values())])
-        self.columns = np.concatenate([w.tuples for w in own.values()]).T.copy()
-        rows = np.concatenate([w.rows + at for w, at in zip(own.values(), starts, strict=False)])
-        cells = np.concatenate([k * units + w.units for k, w in own.items()])
-        excess = np.concatenate([w.values - w.default[w.units] for w in own.values()])
-        self.parts = [(rows[side], cells[side], excess[side]) for side in (excess < 0, excess > 0)]
+    def __init__(
+        self, automaton: Automaton, network: HighOrderNetwork, symbols: list[int], d: Floats
+    ) -> None:
+        weights, rules = ([each[k] for k in symbols] for each in (network.weights, automaton.rules))
+        n, own = len(network.states), np.arange(len(symbols))
+        self.symbols, self._shape = np.array(symbols), d.shape
+        tuples = np.concatenate([w.tuples for w in weights])
+        listed, ruled = np.array([w.count for w in weights]), np.array([*map(len, rules)])
+        rule = find_rows(  # Of each listed tuple, or -1.
+            np.column_stack([own.repeat(ruled), np.concatenate([r.children for r in rules])]),
+            np.column_stack([own.repeat(listed), tuples]),
+        )
+        targets = np.append(joined(r.targets for r in rules), automaton.sink)
+        outputs = np.append(joined(r.outputs for r in rules), automaton.sink_output)
+        lit = np.array([targets, np.where(outputs == UNDEFINED, UNDEFINED, n + outputs)])
 
-    def add(self, caps: Floats, *sums: Floats) -> None:
-        largest = caps[self.columns].max(axis=0)
-        for total, (rows, cells, excess) in zip(sums, self.parts, strict=True):
-            total += np.bincount(cells, excess * largest[rows], total.size).reshape(total.shape)
+        entries = [len(w.values) for w in weights]
+        unit, value = joined(w.units for w in weights), np.concatenate([w.values for w in weights])
+        row = joined(w.rows for w in weights) + (listed.cumsum() - listed).repeat(entries)
+        cell = unit + (own * d.shape[1]).repeat(entries)
+        raises = (unit == lit[0, rule][row]) | (unit == lit[1, rule][row])
+
+        every = min(n ** tuples.shape[1], 2**62)
+        by_rules = (own.repeat(ruled) * d.shape[1] + lit[:, :-1])[lit[:, :-1] != UNDEFINED]
+        raising = np.bincount(by_rules, minlength=d.size).reshape(d.shape)
+        raising += (every - ruled[:, None]) * (np.arange(d.shape[1]) == lit[:, -1:]).any(axis=0)
+
+        def extremes(among: Flags, size: Indices) -> Range:
+            """Each cell's range of weights over a class of `size` tuples, some of them listed."""
+            cells, values = cell[among], value[among]
+            some_unlisted = np.bincount(cells, minlength=d.size).reshape(d.shape) < size
+            least, greatest = (np.where(some_unlisted, d, end) for end in (np.inf, -np.inf))
+            np.minimum.at(least.reshape(-1), cells, values)
+            np.maximum.at(greatest.reshape(-1), cells, values)
+            return least, greatest
+
+        unruled = extremes((rule < 0)[row], every - ruled[:, None])
+        self.ranges = extremes(raises, raising), extremes(~raises, every - raising), unruled
+        excess = value - d.take(cell)
+        self._columns, self._rows = tuples.T.copy(), row
+        self._excess, self._places = excess, cell + d.size * (excess > 0)
+
+    def leaks(self, caps: Floats) -> Floats:
+        """The sums L and L'."""
+        terms = self._excess * caps[self._columns].max(axis=0, initial=0).take(self._rows)
+        return np.bincount(self._places, terms, 2 * prod(self._shape)).reshape(2, *self._shape)
 
 
-def _times(factor: Floats, low: Floats | float, high: Floats | float) -> Range:
-    ends = factor * low, factor * high
-    return np.minimum(*ends), np.maximum(*ends)
+def _below(factor: Floats, least: Floats) -> Floats:
+    """The least of `factor` times a number from `least` to 1."""
+    return np.minimum(factor * least, factor)
+
+
+def _above(factor: Floats, least: Floats) -> Floats:
+    return np.maximum(factor * least, factor)

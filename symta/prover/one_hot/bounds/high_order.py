@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from symta.prover.one_hot.bounds.closed_form import ClosedForm
 from symta.prover.one_hot.bounds.products import ProductLayer
 from symta.prover.one_hot.bounds.regions import Ranges
 from symta.prover.one_hot.bounds.slack import Load, by_symbol
+
+_FORMS = WeakKeyDictionary[Problem, ClosedForm]()  # The search and the test share one.
 
 
 class HighOrderBounds:
@@ -45,9 +48,11 @@ class HighOrderBounds:
             default=abs(by_symbol([w.default for w in weights], units)),
         )
 
-    @cached_property
+    @property
     def closed_form(self) -> ClosedForm:
-        return ClosedForm(self.problem.automaton, self.network)
+        if self.problem not in _FORMS:
+            _FORMS[self.problem] = ClosedForm(self.problem.automaton, self.network)
+        return _FORMS[self.problem]
 
     def layer(self, symbol: int, children: Indices, paired: Indices, partner: int) -> ProductLayer:
         n = len(self.network.states)

@@ -4,11 +4,9 @@ A layer returns bounds of z - b at gain 1, indexed by (slice, side and column, t
 which (slice, tuple) can occur. Units with the same weights share a column.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from symta.arrays import Flags, Floats, Indices
+from symta.arrays import Flags, Floats, Indices, distinct_rows
 from symta.checker.operations import ProductWeights
 from symta.prover.one_hot.bounds.contraction import contraction, matrix_of
 from symta.prover.one_hot.bounds.regions import Ranges
@@ -25,7 +23,7 @@ class ProductLayer:
         """`paired` lists the units whose sum with the `partner` is wanted too."""
         table = np.tile(w.default[:, None], (1, len(w.tuples) + 1))  # The default comes last.
         table[w.units, w.rows] = w.values
-        own, self.columns = _distinct(table)
+        own, self.columns = distinct_rows(table)
         self.pair_columns = len(own) + np.arange(len(paired))
         table = np.concatenate([table[own], table[paired] + table[[partner] * len(paired)]])
         self.width, self._singles = len(table), len(own)
@@ -67,20 +65,13 @@ class ProductLayer:
         return np.maximum(signed, term_by_term, out=signed), ~(sliced[:, 0] > sliced[:, 1])
 
 
-def _distinct(rows: Iterable[Floats]) -> tuple[Indices, Indices]:
-    """Where each distinct row first occurs, and which of them each row is."""
-    seen: dict[bytes, int] = {}
-    index = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows], dtype=np.int64)
-    return np.unique(index, return_index=True)[1], index
-
-
 def _factored(rows: Floats) -> tuple[Floats, Indices, Floats]:
     """Write each row as scale * basis[index]. A built network needs few basis rows."""
     least, greatest = rows.min(axis=1, initial=0.0), rows.max(axis=1, initial=0.0)
     scale = np.where(greatest >= -least, greatest, least)
     used = np.flatnonzero(scale)
     normal = rows[used] / scale[used, None] + 0.0  # Adding 0 turns -0 into 0.
-    first, among_used = _distinct(normal)
+    first, among_used = distinct_rows(normal)
     index = np.zeros(len(rows), dtype=np.int64)
     index[used] = among_used
     return normal[first], index, scale

@@ -1,11 +1,12 @@
 """Lemma 1: how far a unit's computed input may lie from the exact one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
-from symta.arrays import Floats
+from symta.arrays import Floats, Indices, distinct_rows
 from symta.checker.arithmetics import ROUNDING
 from symta.checker.schema import Conditions
 
@@ -39,14 +40,21 @@ class Load:
 
         `total` bounds each child's activations, and `gain` multiplies every weight.
         """
-        t = max(total, 1.0)
-        sizes = gain * self.bias, gain * self.weight, gain * self.default
-        guard = GUARD + on_grid * GUARD_PER_INPUT * self.inputs * self.rank
+        t, (own, rows) = max(total, 1.0), self._distinct
+        sizes = gain * own.bias, gain * own.weight, gain * own.default
+        guard = GUARD + on_grid * GUARD_PER_INPUT * own.inputs * own.rank
         with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
             inexact = [each for each in conditions if each != Conditions()] or conditions
-            worst = np.max([self._slack(t, *sizes, each) for each in inexact], axis=0)
-            slack = worst * (1 + GUARD) + guard * (1 + sizes[0] + sizes[1] * t**self.degree)
-        return np.where(np.isnan(slack), np.inf, slack)
+            worst = np.max([own._slack(t, *sizes, each) for each in inexact], axis=0)
+            slack = worst * (1 + GUARD) + guard * (1 + sizes[0] + sizes[1] * t**own.degree)
+        return np.where(np.isnan(slack), np.inf, slack)[rows]
+
+    @cached_property
+    def _distinct(self) -> tuple["Load", Indices]:
+        """The table without repeated rows, and each symbol's row in it."""
+        columns = [getattr(self, field.name) for field in fields(self)[1:]]
+        first, rows = distinct_rows(np.hstack(columns))
+        return Load(self.inputs, *(column[first] for column in columns)), rows
 
     def _slack(
         self, t: float, bias: Floats, weight: Floats, default: Floats, conditions: Conditions

@@ -87,8 +87,12 @@ class Descent:
     def limit(self) -> float:
         return min(MAX_WEIGHT, ROUNDING[self.dtype].largest)
 
+    @cached_property
+    def _largest(self) -> float:
+        return max_weight(self.problem.network)
+
     def weight_at(self, gain: float) -> float:
-        return float(self.precision.nearest(np.array(gain * max_weight(self.problem.network))))
+        return float(self.precision.nearest(np.array(gain * self._largest)))
 
     def curve(self) -> tuple[tuple[float, float], ...]:
         """The gain and tolerance of each closure that no other beats in both."""

@@ -61,6 +61,8 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
 
 def plain_layout(problem: Problem, most_cells: float) -> Layout | None:
     """The sharpest layout with one region a label whose passes stay within `most_cells`."""
+    if BLOCK_CELLS * len(alike_symbols(problem)) > most_cells:
+        return None
     layouts = [Layout(_partner(problem)), Layout()]
     # In closed form, the checker multiplies out every pair of one symbol's rules, child by child.
     most_pairs = 45 * most_cells
