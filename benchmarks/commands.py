@@ -41,7 +41,12 @@ def startup() -> Iterator[Row]:
     yield slowdown(work.format("`symta --help`"), time_process([*SYMTA, "--help"], 7), numpy, 2)
     with scratch() as folder:
         symta.write_certificate(certified("boolean"), folder / "certificate.json")
-        yield slowdown(work.format("`symta check` (boolean)"), time_check(folder, 7), numpy, 3)
+        check = time_check(folder, 7)
+        yield slowdown(work.format("`symta check` (boolean)"), check, numpy, 3)
+        info = time_process([*SYMTA, "info", "example:boolean"], 7)
+        yield slowdown("`symta info` against `symta check` (boolean)", info, check, 1.5)
+        certify = time_certify("example:boolean", folder / "out", repeats=5)
+    yield slowdown("`symta certify --no-pdf` against `symta check` (boolean)", certify, check, 2.5)
 
 
 def both(work: str, command: list[object], call: Callable[[], object]) -> Iterator[Row]:

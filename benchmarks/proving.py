@@ -142,5 +142,23 @@ def judging() -> Iterator[Row]:
     yield took(f"{work}: `symta.certify`", used, 5)
 
 
+def noisy_export() -> Iterator[Row]:
+    """A0053's export at the paper's gain, with noise on each weight."""
+    source, rng = automaton_of("A0053"), np.random.default_rng(0)
+    with scratch() as folder:
+        weights = folder / "weights.npz"
+        symta.export_network(symta.certify(source, scaling="exclusive"), weights)
+        arrays = dict(np.load(weights))
+        floats = [array for array in arrays.values() if array.dtype.kind == "f"]
+        for array in floats:
+            array += rng.normal(0, 0.05, array.shape)
+        np.savez(weights, **arrays)
+        used = time_certify(source, folder, "--weights", weights, repeats=2)
+        size = (folder / "certificate.json").stat().st_size / 1e6
+    count = sum(array.size for array in floats)
+    yield took(f"A0053 with noise on {count:,} weights: `symta certify --weights`", used, 5)
+    yield Row("… its certificate", size, "MB", None, 24)
+
+
 if __name__ == "__main__":
-    main(__doc__, obligations, timbuk, files, judging)
+    main(__doc__, obligations, timbuk, files, judging, noisy_export)

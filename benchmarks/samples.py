@@ -49,6 +49,26 @@ def tree_automaton(states: int, rules: int, seed: int = 0) -> Automaton:
     return symta.from_table(table, accepting=rng.sample(range(states), states // 2))
 
 
+def protocol(states: int, letters: int, outputs: int) -> Automaton:
+    """A Mealy machine in which two moves of five stay where they are."""
+    rng = random.Random(0)
+    moves = {
+        (q, f"a{k}"): (rng.randrange(states) if rng.random() < 0.6 else q, rng.randrange(outputs))
+        for q in range(states)
+        for k in range(letters)
+    }
+    return symta.from_word_table(0, moves)
+
+
+def wide_automaton(rules: int, symbols: int, states: int = 30, rank: int = 11) -> Automaton:
+    """A leaf for each state, and random rules of one high rank."""
+    rng, table = random.Random(0), {f"a{q}": q for q in range(states)}
+    while len(table) < states + rules:
+        name, children = f"f{rng.randrange(symbols)}", rng.choices(range(states), k=rank)
+        table[name, *children] = rng.randrange(states)
+    return symta.from_table(table, accepting=range(0, states, 2))
+
+
 @cache
 def noisy(states: int = 30) -> tuple[Automaton, dict[str, np.ndarray]]:
     """A complete automaton of rank 2, and dense weights for it, each moved by its own noise."""

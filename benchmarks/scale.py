@@ -1,12 +1,14 @@
-"""The largest stated sizes, and growth from a tenth of each. Every figure is a whole process's."""
+"""The largest stated sizes, growth from a tenth of each, large alphabets and high ranks."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import combinations
 
-from harness import Row, Timing, figure, guarded, main, sized, took
+from harness import Row, Timing, figure, guarded, main, sized, slowdown, time_call, took
 from samples import (
     certified,
     comb,
+    protocol,
     random_terms,
     scratch,
     time_certify,
@@ -14,6 +16,7 @@ from samples import (
     time_run,
     titled,
     tree_automaton,
+    wide_automaton,
     word_automaton,
 )
 
@@ -70,6 +73,37 @@ def automata() -> Iterator[Row]:
         yield from guarded(work, proved, *case)
 
 
+def alphabets() -> Iterator[Row]:
+    with scratch() as folder:
+        symta.save(protocol(243, 48, 24), source := folder / "protocol.symta")
+        used = time_certify(source, folder)
+    yield took(
+        "`symta certify --no-pdf` (a Mealy machine, 243 states, 48 letters)", used, None, 200
+    )
+    automaton, found = word_automaton(20, letters := sized(10_000)), []
+    used = time_call(lambda: found.append(symta.certify(automaton)), 1)
+    yield took(f"`symta.certify` (20 states, {letters:,} letters)", used)
+    yield Row(
+        "… the paper's gain over its", found[0].origin.paper_gain / found[0].gain, "times", 1.25
+    )
+
+
+def high_rank() -> Iterator[Row]:
+    """The time of `symta.certify` as random rules of rank 11 are added over 30 states."""
+    for symbols, sizes in (4, (500, 2000, 4000, 10_000)), (1, (500, 2000, 4000)):
+        automata = {rules: wide_automaton(sized(rules), symbols) for rules in sizes}
+        symta.certify(automata[500])  # It imports what the others need.
+        used = {rules: time_call(partial(symta.certify, a), 1) for rules, a in automata.items()}
+        work = f"Rank 11, {symbols} symbol{'s' * (symbols > 1)}"
+        yield slowdown(f"{work}: 4,000 rules against 500", used[4000], used[500], 4)
+        few, many = max(
+            combinations(sizes, 2), key=lambda p: used[p[0]].seconds / used[p[1]].seconds
+        )
+        yield slowdown(
+            f"{work}, the worst pair: {few:,} rules against {many:,}", used[few], used[many], 2
+        )
+
+
 def ran(work: str, name: str, lines: Callable[..., list[str]], size: int) -> Iterator[Row]:
     certificate = certified(name)
     small, large = (
@@ -98,4 +132,4 @@ def inputs() -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    main(__doc__, automata, inputs)
+    main(__doc__, automata, alphabets, high_rank, inputs)

@@ -12,7 +12,7 @@ from symta.checker.exact import Array
 from symta.checker.operations import ProductWeights
 from symta.checker.setting import Setting
 
-BATCH = 2**15  # About how many weights are tested at once.
+BATCH = 2**17  # About how many weights are tested at once.
 
 
 class HighOrderSetting(Setting):
