@@ -56,9 +56,10 @@ def _by_tuple(coefficients: Floats, tuples: Indices, children: Indices) -> Contr
     def pairs(largest: tuple[int, ...], most: int) -> tuple[Indices, ...]:
         """The (r, o) in which at most `most` factors are not their region's largest unit."""
         others = np.zeros((len(tuples), len(children)), dtype=np.int8)
-        for units, own in zip(tuples.T, np.array(largest)[children].T, strict=True):
-            others += units[:, None] != own
-        return np.nonzero(others <= most)
+        both = (a.T.astype(np.int32, order="C") for a in (tuples, np.array(largest)[children]))
+        for units, own in zip(*both, strict=True):
+            others += (units[:, None] != own).view(np.int8)
+        return np.divmod(np.flatnonzero(others <= most), len(children))
 
     def contract(x: Floats) -> Floats:
         if rank > 4 and len(tuples) * children.size >= MANY_FACTORS:
@@ -67,10 +68,9 @@ def _by_tuple(coefficients: Floats, tuples: Indices, children: Indices) -> Contr
             most = rank - (len(tuples) * small ** np.arange(1, rank + 1) <= NEGLIGIBLE).sum()
             r, o = pairs(tuple(x[1].argmax(axis=0).tolist()), most)
             if len(r) * len(coefficients) < len(tuples) * len(children):
-                sums = np.zeros((2, len(coefficients), len(children)))
-                kept = x[:, None, tuples[r], children[o]].prod(axis=3)
-                np.add.at(sums.T, o, (coefficients[:, r] * kept).T)
-                return sums
+                kept = x.reshape(2, -1).take(tuples[r].T * x.shape[2] + children[o].T, axis=1)
+                shape = len(tuples), len(children)
+                return np.array([coefficients @ matrix_of(p, r, o, shape) for p in kept.prod(1)])
         products = np.ones((2, len(tuples), len(children)))
         for units, regions in zip(tuples.T, children.T, strict=True):
             products *= x.take(units, axis=1).take(regions, axis=2)
