@@ -17,6 +17,7 @@ except ImportError:
     raise MissingExtraError("torch") from None
 
 _ALWAYS_DENSE = 2**14  # Entries.
+_SMALL_TABLE = 2**12  # Entries. Up to here, a whole gradient costs less than a link in the chain.
 _DENSE_SPEEDUP = 64  # How many dense entries cost as much as one gathered and scattered entry.
 
 
@@ -83,7 +84,8 @@ class Table:
 
     def __getitem__(self, rows: Indices) -> Tensor:
         index = _index(rows, self._values)
-        if not (self._values.requires_grad and torch.is_grad_enabled()):
+        small = self._values.numel() <= _SMALL_TABLE
+        if small or not (self._values.requires_grad and torch.is_grad_enabled()):
             return self._values.index_select(0, index)
         self._values, found = _Read.apply(self._values, index)
         return found

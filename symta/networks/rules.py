@@ -76,6 +76,8 @@ class Compiler:
 
     def _matrix(self, matrix: str | ops.Sparse) -> Any:
         if isinstance(matrix, str):
+            if not self.merge:
+                return self.arithmetic.constant(self.weights[matrix])
             places = np.nonzero(dense := self.weights[matrix])
             matrix = ops.Sparse(dense.shape, places[0], places[1], dense[places])
         entries = self.arithmetic.constant(matrix.values)
