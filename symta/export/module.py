@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from symta.arithmetic.tensors import Table, Tensor, TensorArithmetic, torch
-from symta.arrays import Floats
 from symta.errors import InputError
 from symta.export.addresses import CONSTANTS, addressed
 from symta.export.inputs import one_dag
@@ -42,7 +41,9 @@ class ParameterArithmetic(TensorArithmetic):
     stored: torch.dtype = torch.float32
     table: Any = None
 
-    def constant(self, numbers: Floats | Tensor) -> Tensor:
+    def constant(self, numbers: Any) -> Tensor:
+        if numbers.max(initial=0) < len(CONSTANTS):  # They are themselves, and need no gradient.
+            return super().constant(numbers)
         return self.table[numbers.ravel()].view(numbers.shape)
 
     def activate(self, name: str, z: Tensor) -> Tensor:
