@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from symta.checker.exact import ONE, fixed
-from symta.checker.one_hot.bands import Children, lemma_3
+from symta.checker.one_hot import settings
+from symta.checker.one_hot.bands import Children, _leak, lemma_3
 from symta.checker.one_hot.regions import Regions
+from symta.checker.operations import ProductWeights
 from symta.checker.reading import read
 from symta.checker.setting import Setting
 from tests.checker import samples
@@ -62,6 +64,34 @@ def test_lemma_3(seed):
         for bounds, weights in zip(found, (W[0], None), strict=True):
             expected = model.lemma_3(symbol, weights, a, s, s0, totals, caps)
             assert b + (bounds / ONE).astype(float) * [[1], [-1]] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("size", [2.0**-70, 1.0, 2.0**40])
+@pytest.mark.parametrize("extreme", [False, True])
+def test_the_leaks_are_rounded_down_and_never_overflow(size, extreme):
+    rng, tuples = np.random.default_rng(0), np.indices((8, 8)).reshape(2, -1).T
+    rows, units = np.indices((64, 2)).reshape(2, -1)
+    default, caps = size * np.array([1.0, -1.0]), fixed(rng.choice([0.0, 0.3, 1.0], 8) + extreme)
+    values = -default[units] if extreme else size * rng.uniform(-1, 1, 128)
+    default *= 1 if extreme else 0.3
+    found = _leak(ProductWeights.of(default, tuples, rows, units, values), caps)
+    for (side, unit), bound in np.ndenumerate(found):
+        excess = [Fraction(v) - Fraction(default[unit]) for v in values[unit::2]]
+        pairs = zip(excess, tuples, strict=True)
+        exact = sum(min((-1) ** side * e, 0) * caps[t].max() for e, t in pairs)
+        assert exact - Fraction(1 + size) * ONE / 2**40 <= bound <= exact
+
+
+@pytest.mark.parametrize("batch", [1, 40, 2**17])
+@pytest.mark.parametrize("symbol", range(1, 8))
+def test_bands_test_each_symbol_of_a_batch(monkeypatch, batch, symbol):
+    monkeypatch.setattr(settings, "BATCH", batch)
+    machine = automaton(3, 3, (0, 1, 2, 1, 1, 2, 1, 1))
+    certificate = samples.high_order(machine, 12.0, noise=0.1)
+    assert checked(proved(certificate, bands(certificate, 5.0))).valid
+    certificate["network"]["weights"][symbol]["values"][0] = 1.0
+    reason = checked(proved(certificate, bands(certificate, 5.0))).reason
+    assert f"may leave its band at symbol {machine['symbols'][symbol][0]!r}" in reason
 
 
 @pytest.mark.parametrize("seed", range(16))

@@ -89,7 +89,8 @@ class _Batch:
     def __init__(
         self, automaton: Automaton, network: HighOrderNetwork, symbols: list[int], d: Floats
     ) -> None:
-        weights, rules = ([each[k] for k in symbols] for each in (network.weights, automaton.rules))
+        weights = [network.weights[k] for k in symbols]
+        rules = [automaton.rules[k] for k in symbols]
         n, own = len(network.states), np.arange(len(symbols))
         self.symbols, self._shape = np.array(symbols), d.shape
         tuples = np.concatenate([w.tuples for w in weights])
@@ -131,7 +132,8 @@ class _Batch:
     def leaks(self, caps: Floats) -> Floats:
         """The sums L and L'."""
         terms = self._excess * caps[self._columns].max(axis=0, initial=0).take(self._rows)
-        return np.bincount(self._places, terms, 2 * prod(self._shape)).reshape(2, *self._shape)
+        sums = np.bincount(self._places, terms, 2 * prod(self._shape))
+        return sums.astype(np.float64, copy=False).reshape(2, *self._shape)
 
 
 def _below(factor: Floats, least: Floats) -> Floats:
