@@ -247,12 +247,18 @@ def _enumerate(values: Any, start: int = 0) -> Any:
     return enumerate(values, start)
 
 
-def _isinstance(value: Any, kind: Any) -> bool:
-    if isinstance(value, Symbolic) and not value.entries.ndim:
-        value.doubt("tests the type of the {}")
-    return isinstance(value, kind)
+def _doubting(test: Callable[..., Any]) -> Callable[..., Any]:
+    """A test of type finds the length a tensor, where the model's caller would give it an int."""
+
+    def doubting(value: Any, *others: Any) -> Any:
+        if isinstance(value, Symbolic) and not value.entries.ndim:
+            value.doubt("tests the type of the {}")
+        return test(value, *others)
+
+    return doubting
 
 
 # Those that could tell a symbolic length from an int.
-BUILTINS = {"range": _range, "len": _len, "enumerate": _enumerate, "isinstance": _isinstance}
+BUILTINS: dict[str, Any] = {"range": _range, "len": _len, "enumerate": _enumerate}
+BUILTINS |= {test.__name__: _doubting(test) for test in (isinstance, type, hasattr)}
 BUILTINS["print"] = lambda *_, **__: None

@@ -60,6 +60,7 @@ def _prepared(values: list[Any]) -> Iterator[None]:
     """Lends the user's functions our builtins, as torch.fx does, and restores their containers."""
     spaces = [f.__globals__ for f in values if isinstance(f, FunctionType) and is_users(f)]
     lent = [(space, name) for space in spaces for name in BUILTINS if name not in space]
+    lent.append((torch.is_tensor.__globals__, "isinstance"))
     owners = (x for x in values if isinstance(x, torch.nn.Module) or is_users(type(x)))
     held = [*values, *(getattr(x, "__dict__", None) for x in owners)]
     dicts = [(x, x.copy()) for x in held if type(x) is dict]
