@@ -30,7 +30,7 @@ AGREES = """Definition agrees c nodes move (xs ys : list (float * float)) : bool
   let v := Short.root_of bits c one nodes in
   let within X bounds := forallb (fun '(i, (l, h)) => subset (X i) (span l h))
     (combine (range (N.of_nat (length bounds))) bounds) in
-  Short.admitted v && same_move (Short.moved v) move
+  Short.ranked v && same_move (Short.moved v) move
   && within (Short.states v) xs && within (Short.put_out v tt) ys.
 """
 

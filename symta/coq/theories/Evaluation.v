@@ -200,10 +200,10 @@ Section Precision.
   Hypotheses (Ratio_in : ratio ∈ Ratio) (Scaled : forall k, w' k = ratio * w k).
   Let net := Build_network (kind c) (sigmoid (squash c)) (width c) (outputs c) w'.
 
-  Record node := { admitted : bool; moved : option move; states : values;
+  Record node := { ranked : bool; moved : option move; states : values;
     put_out : Datatypes.unit -> values }.
 
-  Definition no_node := {| admitted := false; moved := None; states _ :=
+  Definition no_node := {| ranked := false; moved := None; states _ :=
     I.whole; put_out _ _ := I.whole |}.
 
   Definition cell (f : N) : list node -> node :=
@@ -212,15 +212,15 @@ Section Precision.
     fun children =>
       let Xs := map states children in let Z := inputs Xs in
       let X := memo (width c) (fun i => g (Ratio ⊗ Z i)) in
-      {| admitted := same_option Nat.eqb (rank (automaton_of c) f) (Some (length children))
-        &&& all children admitted;
+      {| ranked := same_option Nat.eqb (rank (automaton_of c) f) (Some (length children))
+        &&& all children ranked;
          moved := step rule (map moved children);
          states := X;
          put_out _ := let Y := if kind c then high Output f Xs else read X in
          fun i => g (Ratio ⊗ Y i) |}.
 
   Definition stands_for (t : tree) (v : node) : Prop :=
-    admitted v = true -> admissible (automaton_of c) 0 t /\ run (automaton_of c) t = moved v /\
+    ranked v = true -> admissible (automaton_of c) 0 t /\ run (automaton_of c) t = moved v /\
       holds (handed_on net w' t) (states v) /\ holds (state_units net w' t) (states v) /\
       holds (output_units net w' t) (put_out v tt).
 
@@ -241,7 +241,7 @@ Section Precision.
   Lemma cell_stands f ts vs : Forall2 stands_for ts vs ->
     stands_for (Node f (fun _ => 0) ts) (cell f vs).
   Proof.
-    intros H [Same Admitted]%both. rewrite <- (Forall2_same_length _ _ _ H) in Same.
+    intros H [Same Ranked]%both. rewrite <- (Forall2_same_length _ _ _ H) in Same.
     assert (Rank : rank (automaton_of c) f = Some (length ts)).
     { destruct (rank _ f); [apply Nat.eqb_eq in Same|]; now subst. }
     destruct (symbol_at _ _ _ Rank) as (_ & Arity & Rule).
@@ -249,8 +249,8 @@ Section Precision.
     assert (Forall (admissible (automaton_of c) 0) ts /\
       map (run (automaton_of c)) ts = map moved vs /\
       Forall2 holds (map (handed_on net w') ts) (map states vs)) as (Children & Moves & Xs).
-    { clear - H Admitted. induction H as [|t v ts vs Ht _ IH]; [now repeat constructor|].
-      apply both in Admitted as [(? & ? & ? & _)%Ht (? & ? & ?)%IH]. simpl. split; [|split]; auto.
+    { clear - H Ranked. induction H as [|t v ts vs Ht _ IH]; [now repeat constructor|].
+      apply both in Ranked as [(? & ? & ? & _)%Ht (? & ? & ?)%IH]. simpl. split; [|split]; auto.
       congruence. }
     assert (X : holds (state_units net w' (Node f (fun _ => 0) ts)) (states (cell f vs))).
     { intros i. cbn [cell states state_units]. rewrite memo_eq. apply squashed_in.
@@ -299,7 +299,7 @@ Section Precision.
 
   Definition refutes (nodes : list (N * list N)) (eps : float) : bool :=
     let v := root_of nodes in
-    admitted v &&& (misses (width c) (states v) (unit_of (moved v)) eps
+    ranked v &&& (misses (width c) (states v) (unit_of (moved v)) eps
                     ||| misses (outputs c) (put_out v tt) (output_of (moved v)) eps).
 
   Lemma misses_true n x X hot eps : holds x X -> misses n X hot eps = true ->

@@ -104,7 +104,7 @@ End Evaluation.
 (** * The claim *)
 
 Inductive admissible (A : automaton) (radius : R) : tree -> Prop :=
-  admit_node f noise ts :
+  admissible_node f noise ts :
     rank A f = Some (length ts) -> (forall i, Rabs (noise i) <= radius) ->
     (forall t, In t ts -> admissible A radius t) -> admissible A radius (Node f noise ts).
 
