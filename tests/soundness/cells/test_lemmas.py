@@ -23,9 +23,11 @@ from tests.soundness.cells.handmade import (
     operation,
     setting_of,
 )
+from tests.soundness.cells.runtime import EXACT, Paper
 
 # No two errors are alike, and none is too small to show.
 COARSE = ROUNDING["bfloat16"]._replace(u=1e-3, u_a=3e-4, u_s=2e-3, delta=7e-3, eta=1e-6)
+COVER = {"invariant": {"kind": "cover"}}
 NETWORKS = [*["graph"] * 4, "gru", "lstm", "first-order", "high-order"]
 
 
@@ -70,11 +72,13 @@ def test_an_image_and_its_margin_are_those_of_the_lemmas(seed, monkeypatch):
         assert_close(images.margins[1], margin if claimed else np.inf)
 
 
-def test_each_absorbed_radius_is_a_symbol_of_its_own():
+@pytest.mark.parametrize("k", [1, 1024])
+def test_each_absorbed_radius_is_a_symbol_of_its_own(k):
     """Two curved vectors of one length, whose radii would cancel if they shared a symbol."""
     curves = [operation("activation", 0, function=name) for name in ("logistic", "arctan", "relu")]
-    both = operation("affine", 1, 2, 3, matrices=["plus", "minus", None])
-    cell = [CHILD, *curves, both, operation("add", 4, 0), operation("affine", 5, matrices=["plus"])]
+    both = operation("affine", k, k + 1, k + 2, matrices=["plus", "minus", None])
+    last = operation("add", k + 3, 0), operation("affine", k + 4, matrices=["plus"])
+    cell = [*[CHILD] * k, *curves, both, *last]
     setting = setting_of(certificate([1], cell=cell, weights={"plus": [[1]], "minus": [[-1]]}))
     one, graph = np.ones((1, 1)), setting.network
     regions = Regions(np.zeros(1, int), -9 * one, 9 * one, one / 2, 4 * one[None])
@@ -99,6 +103,21 @@ def test_rounding_errors_that_sum_past_a_half_bound_nothing(terms, bounded):
     assert (
         np.isfinite(above_a_point(certificate(head=head), "bfloat16", 0, [0]).margins[0]) == bounded
     )
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("architecture", ["first-order", "high-order"])
+def test_the_paper_s_networks_as_graphs_compute_the_paper_s_equations(architecture, seed):
+    rng = np.random.default_rng(seed)
+    record = draws.problem(rng, architecture, loops=True)
+    setting, oracle = setting_of(record), Paper(record | {"proofs": [COVER]}, EXACT, rng)
+    cells, none = Cells(setting, [Conditions()], np.zeros(0)), np.zeros((3, 0))
+    x = rng.random((3, cells.width))
+    for symbol, rank in enumerate(setting.ranks):
+        regions = Regions(np.zeros(3, int), x, x, none, none[..., None])
+        found = cells.above(symbol, regions, np.arange(rank)[None])
+        vector = oracle.node(symbol, list(torch.tensor(x)[:rank, None]), 1)[0].numpy()
+        assert ((found.low <= vector) & (vector <= found.high)).all()
 
 
 def assert_close(found, expected):

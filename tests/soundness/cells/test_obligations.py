@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from symta.checker.architectures import HighOrder
+from symta.checker.operations import ProductWeights
 from tests.checker.oracle import checked
 from tests.soundness.cells.handmade import CHILD, NO_REGIONS, certificate, constant, operation
 
@@ -87,3 +89,21 @@ def test_products_are_too_many_before_their_sum_outgrows_the_checker_s_rounding(
         "weights": [none | {"count": 0, "default": [0, 0, 0]}],
     }
     assert "too large" in checked(record).reason
+
+
+@pytest.mark.parametrize(
+    ("states", "rank", "listed", "dense"),
+    [
+        (2**15, 1, 0, True),
+        (128, 2, 0, True),
+        (129, 2, 0, False),
+        (130, 2, 4225, True),
+        (130, 2, 4224, False),
+    ],
+)
+def test_the_dense_formula_is_claimed_only_where_the_scheme_counts_it(states, rank, listed, dense):
+    def weights(count, rank):
+        return ProductWeights.of(None, np.zeros((count, rank)), None, None, None)
+
+    network = HighOrder("logistic", ("",) * states, (), (weights(1, 0), weights(listed, rank)))
+    assert network.admits_dense_sums() == dense

@@ -56,12 +56,21 @@ def test_an_end_is_cut_off_far_from_zero():
 def test_a_state_that_loses_every_bit_is_computed_again(readout, bias):
     """x -> 4 x - 3 x keeps x, but widens its ball sevenfold. Each node is read twice."""
     letter = [CHILD, CHILD | {"position": 1}, operation("affine", 0, 1, matrices=["four", "less"])]
-    weights = {"x": [1], "four": [[4]], "less": [[-3]], "V": [[bias], [-bias]]}
+    weights = {"x": [1] * 3, "four": (4 * np.eye(3)).tolist(), "less": (-3 * np.eye(3)).tolist()}
+    weights["V"] = [[bias] * 3, [-bias] * 3]
     head = [CHILD, operation("affine", 0, matrices=["V"])]
-    record = certificate(ranks=[0, 2], cell=letter, head=head, weights=weights)
+    record = certificate([0, 2], 3, letter, head, weights)
     record["network"]["cells"][0] = [constant("x"), operation("activation", 0, function="logistic")]
     record["network"]["readout"], record["automaton"]["outputs"] = readout, ["y", "n"]
     nodes = [["f0", []], *(["f1", [k, k]] for k in range(40)), ["f1", [0, 40]]]
-    assert checked(refuted(record, nodes)).reason == (
-        "the network is right on the refutation's input" if bias > 0 else None
-    )
+    (record := refuted(record, nodes))["refutation"]["eps"] = 0.4
+    right = "the network is right on the refutation's input"
+    assert checked(record).reason == (right if bias > 0 else None)
+
+
+@pytest.mark.parametrize(("name", "value"), [("add", 5), ("multiply", 6), ("blend", 11)])
+def test_an_operation_reads_each_input_in_its_place(name, value):
+    last = operation(name, *range(2 + (name == "blend")))
+    record = certificate(head=[*map(constant, "abc"), last], weights={"a": [2], "b": [3], "c": [7]})
+    ends = root_of_graph(setting_of(record), [(0, [])], Fraction(1), 64, None)
+    assert ends[:, 1].tolist() == [value << 64] * 2
