@@ -108,8 +108,10 @@ class Refinement:
             self._split(failing)
         self.changed[NONE] = False
         if self.obstacle is None and not self.changed.any():
-            self.obstacle = ALONG_ONE_INPUT
-        if self.obstacle is None:
+            # Nothing is left to split. The failing edges may yet close if they are let be.
+            self.curvature, self.known = 1.5 * self.curvature, 0
+            self.obstacle = ALONG_ONE_INPUT if self.curvature > 2 else None
+        elif self.obstacle is None:
             self._rebuild(np.flatnonzero(self.changed))
         return False
 
