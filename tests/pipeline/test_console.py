@@ -66,8 +66,8 @@ def test_a_warning_is_one_line(monkeypatch):
 
 def test_a_console_that_lacks_a_letter_spells_it_out():
     latin = os.environ | {"PYTHONIOENCODING": "latin-1"}
-    done = subprocess.run([*SYMTA, "info", "regex:λ*"], env=latin, capture_output=True)
-    assert (done.returncode, rb"\u03bb" in done.stdout) == (0, True)
+    done = subprocess.run([*SYMTA, "info", "regex:ж*"], env=latin, capture_output=True)
+    assert (done.returncode, rb"\u0436" in done.stdout) == (0, True)
 
 
 def test_a_terminal_shows_a_clock_while_silent_work_goes_on():
