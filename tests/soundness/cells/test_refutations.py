@@ -74,3 +74,12 @@ def test_an_operation_reads_each_input_in_its_place(name, value):
     record = certificate(head=[*map(constant, "abc"), last], weights={"a": [2], "b": [3], "c": [7]})
     ends = root_of_graph(setting_of(record), [(0, [])], Fraction(1), 64, None)
     assert ends[:, 1].tolist() == [value << 64] * 2
+
+
+@pytest.mark.parametrize(("logit", "wrong"), [(2.0**30, True), (2.0**35, False)])
+def test_a_logit_beyond_the_cut_is_not_taken_to_lie_at_it(logit, wrong):
+    """arctan misses by about 1 / (pi z), which at the cut is still more than 1e-21."""
+    head = [constant("z"), operation("multiply", 0, 0)]
+    record = refuted(certificate(head=head, weights={"z": [logit]}), [["f0", []]])
+    record["network"]["readout"], record["refutation"]["eps"] = "arctan", 1e-21
+    assert checked(record).valid == wrong
