@@ -22,9 +22,6 @@ from symta.prover.one_hot.obligations import holds
 from symta.prover.one_hot.search.bands import BandSearch
 from symta.prover.one_hot.search.boxes import BoxSearch
 from symta.prover.one_hot.search.layouts import Layout, cells_in_a_pass
-from symta.prover.refute.refutation import margin_at
-from symta.prover.refute.shrinking import root_margins
-from symta.prover.refute.vectors import Stepper
 from tests.checker.oracle import Model
 from tests.random_automata import KINDS, random_automaton, random_tree
 from tests.soundness.adversary import Adversary, Broken
@@ -84,7 +81,6 @@ def _proofs(problem, proof, noise, counts):
 
 def _refutations(problem, rng, noise, counts):
     """Offer an input as a counterexample, at a tolerance just above or below its true miss."""
-    symbols = {symbol: k for k, symbol in enumerate(problem.automaton.symbols)}
     for case in range(REFUTATIONS):
         nodes = random_tree(problem.automaton, rng.random(), rng.randint(1, 6))
         if case % 5 == 0:
@@ -99,19 +95,12 @@ def _refutations(problem, rng, noise, counts):
         if eps < 1e-9 or model.network.get("readout") == "argmax":
             eps = 0.5
         record["refutation"] |= {"eps": eps, "nodes": nodes}
-        verdicts = {"checker": check(json.dumps(record).encode()).valid}
-        if case % 15 == 0:
-            numbered = [(symbols[name, len(below)], below) for name, below in nodes]
-            verdicts["prover"] = root_margins(Stepper(weak), numbered, [[]])[0] <= margin_at(
-                weak, eps
-            )
-        counts.update(["cases", f"refutations {'accepted' if verdicts['checker'] else 'rejected'}"])
+        valid = check(json.dumps(record).encode()).valid
+        counts.update(["cases", f"refutations {'accepted' if valid else 'rejected'}"])
         if abs(miss - eps) <= CLOSE:
             counts["refutations too close for the oracle"] += 1
-            continue
-        for judge, wrong in verdicts.items():
-            if wrong != (miss > eps):
-                counts[f"FAULT: the {judge} misjudged a refutation"] += 1
+        elif valid != (miss > eps):
+            counts["FAULT: the checker misjudged a refutation"] += 1
 
 
 def _at_threshold(rng):

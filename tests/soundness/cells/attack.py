@@ -28,6 +28,7 @@ class Regions(NamedTuple):
     factors: np.ndarray | None
     targets: list
 
+    @np.errstate(all="ignore")
     def hold(self, chosen, x):
         inside = ((self.low[chosen] <= x) & (x <= self.high[chosen])).all(axis=1)
         if self.factors is None:
