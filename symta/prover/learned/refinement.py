@@ -170,11 +170,11 @@ class Refinement:
                 self._found(edges, edges[0])
                 continue
             points, centres = places(*ball(self.images, edges)), self._places(own)
-            nearest = own[((centres**2).sum(axis=1) / 2 - points @ centres.T).argmin(axis=1)]
+            nearest = own[_nearest(points, centres)]
             new, old = (lengths(points - self._places(k)) for k in (nearest, targets[edges]))
             moves = (targets[edges] == NONE) | (new < NEARER * old)
             targets[edges[moves]], self.changed[nearest[moves]] = nearest[moves], True
-            self.work += 100_000 + points.size * len(own) // 10
+            self.work += 100_000 + (points.size // 10 + 2 * len(edges)) * len(own)
 
     def _split(self, failing: int) -> None:
         marks = self.landmarks
@@ -210,7 +210,7 @@ class Refinement:
         factors = (split - (split - unit)) * sizes[:, None, None]
         low, high, centres = (part.astype(np.float32) for part in regions[1:4])
         low, high = np.nextafter(low, -np.inf), np.nextafter(high, np.inf)
-        rounded = regions.states, low, high, centres, factors
+        rounded: tuple[np.ndarray, ...] = regions.states, low, high, centres, factors
         for column, values in zip(self.regions, rounded, strict=True):
             column[chosen] = values
 
@@ -219,6 +219,13 @@ class Refinement:
 
     def _places(self, regions: Indices) -> Floats:
         return places(centres_of(self.regions, regions), self.radii[regions])
+
+
+def _nearest(points: Floats, centres: Floats) -> Indices:
+    """A block at a time, since one state may have 20,000 regions."""
+    halves, blocks = (centres**2).sum(axis=1) / 2, 1 + len(points) * len(centres) // 2**18
+    parts = np.array_split(points, blocks)
+    return np.concatenate([(halves - part @ centres.T).argmin(axis=1) for part in parts])
 
 
 def _drawn_in(images: Images, points: Floats, scales: Floats, share: Floats) -> Images:
