@@ -29,7 +29,7 @@ def test_a_released_certificate_opens_whole_and_checks(path):
     stored, again = json.loads(path.read_bytes()), json.loads(encode(replace(certificate)))
     for record in (stored, again):
         del record["about"]["claim"], record["about"]["trusted"]  # Their wording may improve.
-    assert again["about"]["origin"].pop("closest") is None
+    stored["about"]["origin"].setdefault("closest", None)  # Version 1 had no such note.
     assert stored == again
     assert certificate.verdict in report_tex(certificate)
 
