@@ -1,6 +1,7 @@
 """Run jobs in turn, in a pool of processes, or on a caller's executor."""
 
 import os
+import pickle
 import signal
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import (
@@ -11,9 +12,13 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     wait,
 )
+from functools import partial
 from multiprocessing import active_children, parent_process
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import Any
+from uuid import uuid4
 
 from threadpoolctl import threadpool_limits
 
@@ -62,25 +67,49 @@ def _submitted(jobs: Iterator[Job], executor: Executor, window: int) -> Outcomes
             future.cancel()
 
 
+class _Spooled:
+    """A result that travels by file, and unpickles as itself.
+
+    A worker that is killed halfway through a long message leaves its pool reading for ever. A
+    path is short enough to be sent in one piece.
+    """
+
+    def __init__(self, folder: str, compute: Callable[[], object]) -> None:
+        self._path = Path(folder, uuid4().hex)
+        self._path.write_bytes(pickle.dumps(compute()))
+
+    def __reduce__(self) -> tuple[Callable[[Path], object], tuple[Path]]:
+        return _unspooled, (self._path,)
+
+
+def _unspooled(path: Path) -> object:
+    data = path.read_bytes()
+    path.unlink()
+    return pickle.loads(data)
+
+
 class _RenewedPool(Executor):
     """A process pool that starts afresh after a worker is killed."""
 
     def __init__(self, workers: int) -> None:
         self._workers, self._others = workers, set(active_children())
+        self._spool = TemporaryDirectory(prefix="symta-")
         self._pool = ProcessPoolExecutor(workers, initializer=_prepare_worker)
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        task = _Spooled, self._spool.name, partial(function, *args, **kwargs)
         try:
-            return self._pool.submit(function, *args, **kwargs)
+            return self._pool.submit(*task)
         except BrokenExecutor:
             self._pool.shutdown()
             self._pool = ProcessPoolExecutor(self._workers, initializer=_prepare_worker)
-            return self._pool.submit(function, *args, **kwargs)
+            return self._pool.submit(*task)
 
     def stop(self) -> None:
         for worker in set(active_children()) - self._others:
             worker.terminate()
         self._pool.shutdown()
+        self._spool.cleanup()
 
 
 def _prepare_worker() -> None:

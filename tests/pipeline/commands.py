@@ -1,5 +1,7 @@
+import signal
 import subprocess
 import sys
+from functools import partial
 
 from click.testing import CliRunner
 
@@ -25,7 +27,9 @@ def invoke(*arguments, **keywords):
 
 def start(*arguments, **keywords):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([*SYMTA, *map(str, arguments)], **pipes | keywords)
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heeding = {"preexec_fn": partial(signal.signal, signal.SIGINT, signal.SIG_DFL)}
+    return subprocess.Popen([*SYMTA, *map(str, arguments)], **pipes | heeding | keywords)
 
 
 def parity_files(folder, count):
