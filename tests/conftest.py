@@ -18,6 +18,22 @@ def shared():
     return SHARED
 
 
+class Module(pytest.Module):
+    """A file whose imports need PyTorch is skipped where that extra is not installed."""
+
+    def collect(self):
+        try:
+            return super().collect()
+        except self.CollectError as error:
+            if getattr(error.__cause__, "name", None) == "torch":
+                pytest.skip("needs the torch extra", allow_module_level=True)
+            raise
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    return Module.from_parent(parent, path=module_path)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     """In CI everything is installed, so only a missing corpus may skip a test."""

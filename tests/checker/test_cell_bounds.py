@@ -16,12 +16,11 @@ from symta.checker.schema import Conditions
 from symta.checker.setting import Setting
 from symta.networks.evaluate import Evaluator
 from tests.networks.graphs import KINDS
-from tests.networks.samples import SYMBOLS, random_first_order, random_high_order
+from tests.networks.samples import TREES, random_first_order, random_high_order
 from tests.networks.stock import Stack, tree_network
 from tests.values import replace
 
 WORDS = symta.complete(symta.example("tomita4"))
-TREES = symta.from_function(SYMBOLS, lambda f, *below: (1 + sum(below)) % 2, accepting=[0])
 CASES = 150
 
 

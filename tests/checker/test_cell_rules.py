@@ -11,8 +11,7 @@ from symta.checker import schema
 from symta.checker.verify import check
 from symta.prover.learned.search import LearnedSearch
 from symta.prover.options import Options
-from tests.checker.test_cell_bounds import TREES
-from tests.networks.samples import random_first_order, random_high_order
+from tests.networks.samples import TREES, random_first_order, random_high_order
 from tests.networks.stock import LAST_ONE, latch
 from tests.values import replace
 

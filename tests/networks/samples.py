@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+import symta
 from symta.arrays import all_tuples
 from symta.checker.architectures import SumWeights
 from symta.checker.operations import ProductWeights
@@ -13,6 +14,7 @@ from symta.structures.dag import Dag
 from symta.structures.symbol import Symbol
 
 SYMBOLS = (Symbol("a", 0), Symbol("b", 0), Symbol("g", 1), Symbol("f", 2), Symbol("f", 3))
+TREES = symta.from_function(SYMBOLS, lambda f, *below: (1 + sum(below)) % 2, accepting=[0])
 
 
 def random_dag(rng, size, symbols=SYMBOLS, reach=6):
