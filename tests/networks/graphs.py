@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pytest
 
 from symta.networks import cells
 from symta.networks.graph import Array, OneHot, network_of, zeros
@@ -36,7 +37,7 @@ def random_network(automaton, kind, units=3, seed=0):
 
 def by_pytorch(network, kind, word):
     """The logits, in float64, on a list of letters' numbers."""
-    import torch
+    torch = pytest.importorskip("torch")
 
     w = {name: torch.tensor(array.copy()) for name, array in network.weights.items()}
     make = {"gru": torch.nn.GRU, "lstm": torch.nn.LSTM}.get(kind)
