@@ -65,6 +65,14 @@ def test_the_tolerance_decides_the_verdict():
     assert 0.007 < worst_errors(certificate, certificate.counterexample)[-1] < 0.1
 
 
+def test_a_state_unit_is_held_to_the_tolerance_by_its_own_activation():
+    """Its input is about 15, where the read-out's logistic errs by 3e-7 and softsign by 0.03."""
+    automaton = symta.example("tomita1")
+    network = symta.certify(automaton, encoding="first-order", gain=30).network
+    network = replace(network, activation="softsign")
+    assert symta.certify(automaton, weights=network, eps=0.02).verdict == "refuted"
+
+
 def test_slow_drift_is_found_by_pumping():
     automaton, weights = leaky_memory(4e-7)
     certificate = symta.certify(automaton, weights=weights)

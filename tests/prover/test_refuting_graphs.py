@@ -75,6 +75,11 @@ def test_a_tie_is_a_counterexample_where_nothing_is_worse():
     assert refuted(tally(2.0, 1.0), QUICK).counterexample_word == ["a"]
 
 
+def test_under_a_tolerance_a_narrow_lead_does_not_hide_a_wrong_answer():
+    certificate = symta.certify(ANY_WORD, weights=tally(0.0, 0.125).network, eps=0.1)
+    assert certificate.counterexample_word == ["a"] * 9
+
+
 def test_slow_drift_in_a_graph_is_found_by_pumping():
     assert 1500 <= len(refuted(tally(0.0, 1 / 1500), 4 * FIRST_LEG).counterexample_word) <= 2100
 

@@ -5,10 +5,8 @@ from itertools import count, islice
 
 import numpy as np
 
-from symta.arithmetic.activations import ACTIVATIONS
 from symta.certificates.model import Certificate, Problem
 from symta.checker.arithmetics import ROUNDING
-from symta.checker.operations import ARGMAX
 from symta.checker.schema import Nodes, Refutation
 from symta.prover.one_hot.search.gain import GAIN_BITS, LEAST_GAIN, Progress
 from symta.prover.refute.beam import Beam
@@ -30,12 +28,11 @@ class Refuter:
     """Seeks an input on which some claimed unit misses by more than `eps`."""
 
     def __init__(self, problem: Problem, eps: float = 0.5) -> None:
-        self.problem, self.eps, self.stepper = problem, eps, Stepper(problem)
+        self.problem, self.eps, self.stepper = problem, eps, Stepper(problem, eps)
         dtype = problem.network.provenance.dtype
         self._rounding = ROUNDING[dtype or "real"].u or ROUNDING["float64"].u
-        self._wrong = margin_at(problem, eps)
         # A model's own kernels must fail too, so its margin has to be clear of their rounding.
-        self.clear = self._wrong - (dtype is not None) * self._rounding**0.4
+        self.clear = self.stepper.wrong - (dtype is not None) * self._rounding**0.4
         self._legs = count()
 
     @np.errstate(over="ignore", invalid="ignore")
@@ -44,9 +41,9 @@ class Refuter:
         for nodes in islice(self._failures(budget), ATTEMPTS):
             if refutation := self.robust(nodes, self.clear):
                 return self._shorter(refutation) if self.problem.scope == "outputs" else refutation
-        margin, nodes = self.stepper.closest
-        for each in (shrunk(self.stepper, nodes, margin), nodes) if margin <= self._wrong else ():
-            refutation = Refutation(self.eps, None, self.stepper.named(each))
+        stepper, (margin, nodes) = self.stepper, self.stepper.closest
+        for each in (shrunk(stepper, nodes, margin), nodes) if margin <= stepper.wrong else ():
+            refutation = Refutation(self.eps, None, stepper.named(each))
             if Certificate("refuted", self.problem, None, (), refutation).checked.valid:
                 return refutation
         return None
@@ -55,7 +52,7 @@ class Refuter:
         """The input, shrunk if it can be, provided that it fails under noise as well."""
         for each in (shrunk(self.stepper, nodes, below), nodes):
             noisy = root_margins(self.stepper, each, [[]] * NOISY_TRIALS, NOISE * self._rounding)
-            if noisy.max() < self._wrong:
+            if noisy.max() < self.stepper.wrong:
                 return Refutation(self.eps, None, self.stepper.named(each))
         return None
 
@@ -63,7 +60,7 @@ class Refuter:
     def closest(self) -> Nodes | None:
         """The input that came nearest to failing, less what hardly adds to that."""
         margin, nodes = self.stepper.closest
-        nearly = margin + (margin - self._wrong) / 1000
+        nearly = margin + (margin - self.stepper.wrong) / 1000
         return self.stepper.named(shrunk(self.stepper, nodes, nearly)) if nodes else None
 
     def _failures(self, budget: int) -> Iterator[Numbered]:
@@ -99,9 +96,8 @@ def _one_hot_failures(stepper: Stepper, below: float, budget: int) -> Iterator[N
 
 def bracket(problem: Problem, gain: float, eps: float, progress: Progress) -> Refutation | None:
     """The largest gain found, below the proved `gain`, at which the rescaled network is wrong."""
-    refuter, below = Refuter(problem, eps), margin_at(problem, eps) - CLEARLY
-    wrong: list[tuple[float, Numbered]] = []
-    clear, stride = gain, 0.96
+    refuter, wrong = Refuter(problem, eps), list[tuple[float, Numbered]]()
+    below, clear, stride = refuter.stepper.wrong - CLEARLY, gain, 0.96
     while clear - (failing := wrong[-1][0] if wrong else 0.0) > BRACKET_WIDTH * (gain - failing):
         trial = GAIN_BITS.above((failing + clear) / 2 if wrong else clear * stride)
         if not LEAST_GAIN <= trial < clear:
@@ -118,9 +114,3 @@ def bracket(problem: Problem, gain: float, eps: float, progress: Progress) -> Re
         if refutation := refuter.robust(nodes, below):
             return Refutation(eps, trial, refutation.nodes)
     return None
-
-
-def margin_at(problem: Problem, eps: float) -> float:
-    """The margin at which a unit is off by `eps`."""
-    activation = ACTIVATIONS[problem.network.readout.replace(ARGMAX, "logistic")]
-    return 0.0 if eps == 0.5 else -float(activation.inverse(np.array(eps)))

@@ -12,10 +12,10 @@ from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED
 from symta.automata.runs import Moves
 from symta.certificates.model import Problem
-from symta.checker.operations import Activation, Graph
+from symta.checker.operations import ARGMAX, Activation, Graph
 from symta.checker.schema import Nodes
 from symta.networks.evaluate import Evaluator
-from symta.networks.weights import PaperNetwork, by_argmax
+from symta.networks.weights import PaperNetwork
 from symta.prover.one_hot.bounds.architectures import alike_symbols
 
 Node = tuple[int, list[int]]  # A symbol's number, and the children.
@@ -48,9 +48,11 @@ class Stepper:
 
     The paper's cells end in their only activation. It is held back, since its input z carries
     the gain and the margins. For any other cell, z is the state itself.
+
+    A claimed unit is off by `eps` where the margin is `wrong` or less.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, eps: float = 0.5) -> None:
         network = problem.network
         self.problem, self.gain, self.units = problem, 1.0, len(network.states)
         self.moves = Moves(problem.automaton, problem.labelling)
@@ -59,6 +61,9 @@ class Stepper:
         self.activate = ACTIVATIONS[network.activation].value if is_papers else np.asarray
         self.cells = cache(partial(node_cells, network.graph))
         self._evaluator = Evaluator(network, _Unactivated() if is_papers else FLOAT64)
+        self.wrong = self._state_wrong = _margin_at(network.readout, eps)
+        if problem.scope == "all-units":
+            self._state_wrong = _margin_at(network.activation, eps)
         self.closest: tuple[float, Numbered] = np.inf, []  # The least margin that a beam has met.
 
     def named(self, nodes: Numbered) -> Nodes:
@@ -86,15 +91,11 @@ class Stepper:
         logits = z[:, self.units :]  # Products give them with the state.
         if logits.shape[1] < len(self.problem.network.outputs):
             logits = self.gain * self._evaluator.head(x)
-        if by_argmax(self.problem.network):
-            right = np.arange(logits.shape[1]) == outputs[:, None]
-            rival = logits.max(axis=1, initial=-np.inf, where=~right)
-            margins = logits.sum(axis=1, where=right) - rival
-        else:
-            margins = _sided(logits, outputs)
+        margins = output_margins(self.problem.network.readout, logits, outputs)
         if self.problem.scope == "outputs":  # An overflow shows nothing about the real network.
             return np.where((outputs != UNDEFINED) & np.isfinite(margins), margins, np.inf)
-        return np.minimum(margins, _sided(z[:, : self.units], labels))
+        shift = self.wrong - self._state_wrong  # The read-out may have another activation.
+        return np.minimum(margins, _sided(z[:, : self.units], labels) + shift)
 
     def through(self, contexts: Sequence[Context]) -> tuple[Step, int, int]:
         """A step that puts each row into a context, by number; its fixed work, and a row's."""
@@ -133,6 +134,20 @@ def node_cells(graph: Graph, symbol: int) -> int:
     activated = getattr(cell[-1], "states", max(activated, len(graph.states)))
     passes = max(1, sum(hasattr(op, "position") for op in cell) - 1)
     return (activated + 8) * passes + sum(w.size for w in weights) // MULTIPLY_ADDS_A_CELL
+
+
+def output_margins(readout: str, logits: Floats, outputs: Indices) -> Floats:
+    """By argmax, the right logit's lead; otherwise the least logit, times its proper sign."""
+    if readout != ARGMAX:
+        return _sided(logits, outputs)
+    right = np.arange(logits.shape[1]) == outputs[:, None]
+    return logits.sum(axis=1, where=right) - logits.max(axis=1, initial=-np.inf, where=~right)
+
+
+def _margin_at(function: str, eps: float) -> float:
+    """Where such a unit is off by `eps`. A logit under argmax is wrong only if it does not lead."""
+    is_sign = eps == 0.5 or function == ARGMAX
+    return 0.0 if is_sign else -float(ACTIVATIONS[function].inverse(np.array(eps)))
 
 
 def _sided(z: Floats, high: Indices) -> Floats:
