@@ -16,6 +16,15 @@ from symta.prover.precision import PRECISIONS
 from symta.prover.scope import problem_for
 
 _ROOMS = (0.125, 0.5, 1.0, 2.0, 4.0)  # In a unit's input, for rounding and disturbed weights.
+_ADVICE = (
+    "no weights of this layer were found that bear so much rounding or disturbance; "
+    "try dtype float32, smaller radii, or the cell gru"
+)
+_TANH_ADVICE = (
+    "no weights of an rnn were found that bear {}: a tanh unit is low at -1, where it is rounded "
+    "most, and one sum here reads {:.0f} units. Use the cell gru or lstm, whose units are low at "
+    "0, or dtype float32"
+)
 
 
 def build_stock(
@@ -38,6 +47,9 @@ def build_stock(
         roundings = 1.5 if cell == "rnn" else 8
         return 2.0**-15 + 2**12 * rounding.eta + disturbed + roundings * rounding.u * abs(x)
 
+    advice = _ADVICE
+    if cell == "rnn" and rounding.u_s:
+        advice = _TANH_ADVICE.format(options.dtype, abs(encoding.reads).sum(axis=1).max())
     lead, certificate = -log(options.eps or DEFAULT_EPS), None
     for scale in filter(None, (encoding.scale(lead, room, pad) for room in _ROOMS)):
         progress(f"proving a stock layer with weight {scale.weight}")
@@ -47,13 +59,7 @@ def build_stock(
         boxes = encoding.boxes(scale, options.spare, pad)
         if proofs := LearnedSearch(problem, options).prove_from(*boxes):
             return Certificate("proved", problem, None, proofs, origin=Origin(encoding=cell))
-        certificate = Certificate("undecided", problem, None, origin=Origin(cell, reason=_ADVICE))
+        certificate = Certificate("undecided", problem, None, origin=Origin(cell, reason=advice))
     if certificate is None:
-        raise InputError(_ADVICE)
+        raise InputError(advice)
     return certificate
-
-
-_ADVICE = (
-    "no weights of this layer were found that bear so much rounding or disturbance; "
-    "try dtype float32, smaller radii, or the cell gru"
-)

@@ -11,6 +11,7 @@ import symta
 from symta.cli import main
 from symta.errors import InputError, LimitError
 from tests.export.runtimes import session
+from tests.random_automata import random_automaton
 from tests.values import replace
 
 torch = pytest.importorskip("torch")
@@ -135,6 +136,13 @@ def test_the_commands(tmp_path):
     assert "LSTM(2, 6)" in CliRunner().invoke(main, words).stdout
     about = json.loads(CliRunner().invoke(main, [*words, "--json"]).stdout)
     assert (about["symbols"], about["outputs"]) == (["0", "1"], ["reject", "accept"])
+
+
+def test_an_rnn_that_cannot_bear_a_half_type_says_why_and_what_can():
+    automaton = random_automaton(1, states=30, words=True, ranks=(1, 1, 1))
+    with pytest.raises(InputError, match=r"bear bfloat16: .* reads \d+ units. Use the cell gru"):
+        symta.certify(automaton, cell="rnn", dtype="bfloat16")
+    assert symta.certify(automaton, cell="gru", dtype="bfloat16").verdict == "proved"
 
 
 def test_automata_with_nothing_to_remember_or_too_much():
