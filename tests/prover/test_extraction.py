@@ -59,6 +59,14 @@ def test_a_built_network_gives_its_automaton_back(automaton):
     )
 
 
+@pytest.mark.parametrize(("cell", "spare"), [("gru", 4), ("lstm", 0)])
+def test_a_stock_layer_of_60_states_is_proved_without_its_own_boxes(cell, spare):
+    automaton = random_automaton(1, states=60, words=True, ranks=(1,) * 4)
+    network = symta.certify(automaton, cell=cell, spare=spare).network
+    certificate = symta.extract(network, effort=0.2)
+    assert certificate.verdict == "proved" and equivalent(certificate.automaton, automaton)
+
+
 def test_a_state_that_short_inputs_miss_is_found_by_the_judge():
     lock = symta.load("regex:a{20}b*")
     certificate = symta.extract(built(lock))

@@ -6,17 +6,17 @@ regions is an *edge*. Edges are numbered as they appear, and nothing is ever rem
 
 import numpy as np
 
-from symta.arrays import Floats, Indices, all_tuples
-from symta.checker.operations import ARGMAX
+from symta.arrays import Indices, all_tuples, distinct_rows
 from symta.checker.setting import Numbered, Setting
 from symta.networks.evaluate import Evaluator
+from symta.prover.refute.vectors import output_margins, pruned
 
 NONE = -1
 
 
 class Landmarks:
-    def __init__(self, setting: Setting, evaluator: Evaluator) -> None:
-        self.setting, self.evaluator = setting, evaluator
+    def __init__(self, setting: Setting, evaluator: Evaluator, by_pattern: bool) -> None:
+        self.setting, self.evaluator, self.by_pattern = setting, evaluator, by_pattern
         self.founders = self.symbols = self.states = self.targets = np.zeros(0, np.int64)
         self.children = np.zeros((0, max(setting.ranks)), np.int64)  # Filled up with NONE.
         self.points, self.margins = np.zeros((0, evaluator.width)), np.zeros(0)
@@ -25,54 +25,42 @@ class Landmarks:
     def __len__(self) -> int:
         return len(self.founders)
 
+    def kinds(self) -> Indices:
+        """Edges share a region only if they share a state and, `by_pattern`, their high units."""
+        if not self.by_pattern:
+            return self.states
+        return distinct_rows(np.column_stack([self.states, np.packbits(self.points > 0.5, 1)]))[1]
+
     def edges_above(self, regions: int) -> int:
         return sum(regions**rank for rank in self.setting.ranks)
-
-    def found(self, members: Indices, founder: int) -> int:
-        """A new region, to which these edges lead."""
-        self.targets[members] = region = len(self)
-        self.founders = np.append(self.founders, founder)
-        return region
 
     @np.errstate(all="ignore")
     def expand(self) -> None:
         """Add the edges that have a new region among their children."""
+        if self._expanded == len(self):
+            return
+        setting, evaluator = self.setting, self.evaluator
         parts = [(self.symbols, self.children, self.states, self.points, self.margins)]
-        for symbol, rank in enumerate(self.setting.ranks) if self._expanded < len(self) else ():
+        for symbol, rank in enumerate(setting.ranks):
             tuples = all_tuples(len(self), rank)
             if not len(tuples := tuples[tuples.max(axis=1, initial=-1) >= self._expanded]):
                 continue
             below = self.founders[tuples]
-            labels, outputs = self.setting.step(symbol, self.states[below])
-            points = self.evaluator.cell(symbol, labels, list(self.points[below.T]))
-            claimed = (outputs >= 0) & (self.setting.empty_word or rank > 0)
-            margins = np.where(claimed, self._margins(points, outputs), np.inf)
+            labels, outputs = setting.step(symbol, self.states[below])
+            points = evaluator.cell(symbol, labels, list(self.points[below.T]))
+            margins = output_margins(setting.network.readout, evaluator.head(points), outputs)
+            margins = np.where((outputs >= 0) & (setting.empty_word or rank > 0), margins, np.inf)
             children = np.full((len(tuples), self.children.shape[1]), NONE)
             children[:, :rank] = tuples
-            states = self.setting.state_of[labels]
+            states = setting.state_of[labels]
             parts.append((np.full(len(tuples), symbol), children, states, points, margins))
-        if len(parts) > 1:
-            columns = map(np.concatenate, zip(*parts, strict=True))
-            self.symbols, self.children, self.states, self.points, self.margins = columns
-            self.targets = np.append(self.targets, [NONE] * (len(self.states) - len(self.targets)))
+        columns = map(np.concatenate, zip(*parts, strict=True))
+        self.symbols, self.children, self.states, self.points, self.margins = columns
+        self.targets = np.append(self.targets, np.full(len(self.states) - len(self.targets), NONE))
         self._expanded = len(self)
 
     def input_at(self, edge: int) -> Numbered:
         """The real input whose vector is the edge's point."""
-        wanted, pending = {edge}, [edge]
-        while pending:
-            below = set(self._below(pending.pop())) - wanted
-            wanted, pending = wanted | below, pending + list(below)
-        place = {each: k for k, each in enumerate(sorted(wanted))}
-        return [(int(self.symbols[e]), [place[k] for k in self._below(e)]) for e in place]
-
-    def _below(self, edge: int) -> list[int]:
-        children = self.children[edge]
-        return list(self.founders[children[children != NONE]].tolist())
-
-    def _margins(self, points: Floats, outputs: Indices) -> Floats:
-        z = self.evaluator.head(points)
-        right = np.arange(z.shape[1]) == outputs[:, None]
-        if self.evaluator.network.readout == ARGMAX:
-            return np.where(right, np.inf, z[np.arange(len(z)), outputs, None] - z).min(axis=1)
-        return np.where(right, z, -z).min(axis=1)
+        path = np.append(self.founders, edge)
+        nodes = zip(self.symbols[path].tolist(), self.children[path].tolist(), strict=True)
+        return pruned([(symbol, below[: self.setting.ranks[symbol]]) for symbol, below in nodes])

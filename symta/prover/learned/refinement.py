@@ -163,9 +163,10 @@ class Refinement:
         marks, targets = self.landmarks, self.landmarks.targets
         self.changed[targets[outside]] = True
         outside = outside[~np.isin(outside, marks.founders)]
-        states = marks.states[marks.founders]
-        for state in np.unique(marks.states[outside]):
-            edges, own = outside[marks.states[outside] == state], np.flatnonzero(states == state)
+        kinds = marks.kinds()
+        founded = kinds[marks.founders]
+        for kind in np.unique(kinds[outside]):
+            edges, own = outside[kinds[outside] == kind], np.flatnonzero(founded == kind)
             if not len(own):
                 self._found(edges, edges[0])
                 continue
@@ -187,8 +188,10 @@ class Refinement:
             self.changed[region] = True
 
     def _found(self, members: Indices, founder: int) -> None:
-        if len(self.landmarks) < self.most_regions:
-            self.changed[self.landmarks.found(members, founder)] = True
+        """A new region, to which these edges lead."""
+        if (region := len(marks := self.landmarks)) < self.most_regions:
+            marks.targets[members], self.changed[region] = region, True
+            marks.founders = np.append(marks.founders, founder)
         else:
             self.obstacle = FULL
 

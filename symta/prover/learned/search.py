@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from math import inf, nextafter
+from typing import Literal
 
 import numpy as np
 
@@ -25,11 +26,14 @@ from symta.prover.options import Options
 
 FILE_BYTES = 18_000_000  # For the network and the regions; a larger effort allows more.
 MEMORY_BYTES = 350_000_000  # For the images; likewise.
-BOXES_FOR_WORDS, BOXES_FOR_TREES = 0.03, 0.25  # Shares of a budget.
+BOXES_FOR_WORDS, BOXES_FOR_TREES, PATTERNS = 0.03, 0.25, 0.25  # Shares of a budget.
 MOST_REGIONS = 2**16
 RADII = tuple(nextafter(10.0**-k, inf) for k in range(7, 1, -1))
 RADII_WORK = 300_000_000  # At least this much goes into larger radii.
 SPARE = 1e-4  # Of a margin, for what the checker computes in another precision.
+
+# "patterns" are boxes too: one for each set of high units, and about as many as there are units.
+Shape = Literal["boxes", "patterns", "ellipsoids"]
 
 _MORE = "a larger effort, or training with weight decay or fewer units"
 _REMEDIES = {
@@ -49,24 +53,27 @@ class LearnedSearch:
         self.record = Certificate("undecided", problem, None).record
         limits = [eps_within(0.5, each.arithmetic) for each in options.conditions]
         self.least_margin = margin_for(problem.network, min(options.eps or 0.5, *limits))
-        self._refinements: dict[bool, Refinement] = {}
+        self._needed = self.least_margin + 2 * SPARE
+        self._refinements: dict[Shape, Refinement] = {}
         self._refusal = "the search did not start"
 
     def prove(self, budget: float) -> tuple[Proof, ...]:
         """A proof of all that the options ask, and perhaps one with larger radii.
 
         Plain boxes seldom close on a trained network, but they are cheap and their file is small.
+        Patterns close on one whose units stand for states or rules, as a built layer's do.
         """
         share = BOXES_FOR_TREES if self.problem.automaton.max_rank > 1 else BOXES_FOR_WORDS
-        if proofs := self._prove(share * budget, boxes=True) or self._prove(budget, boxes=False):
-            return proofs
-        return () if False in self._refinements else self._prove(budget, boxes=True)
+        proofs = self._prove("boxes", share * budget) or self._prove("patterns", PATTERNS * budget)
+        proofs = proofs or self._prove("ellipsoids", budget)
+        return (
+            proofs if proofs or "ellipsoids" in self._refinements else self._prove("boxes", budget)
+        )
 
-    def _prove(self, budget: float, *, boxes: bool) -> tuple[Proof, ...]:
+    def _prove(self, shape: Shape, budget: float) -> tuple[Proof, ...]:
         asked = self._with_radius(RADII[0])
-        if (search := self._refinement(asked, boxes)) is None:
-            return ()
-        if not search.close(self.least_margin + 2 * SPARE, search.work + budget):
+        search = self._refinements.get(shape) or self._start(asked, shape)
+        if search is None or not search.close(self._needed, search.work + budget):
             return ()
         proofs = [self._proof(asked, search.margin, search.cover())]
         if Conditions() in self.options.conditions:
@@ -81,7 +88,7 @@ class LearnedSearch:
         for conditions in dict.fromkeys(tuple(self._with_radius(r)) for r in RADII[2::-1]):
             if (cells := self._cells(conditions, boxes=True)) is None:
                 break
-            if (found := _targets(cells, boxes)) and found[1] > self.least_margin + 2 * SPARE:
+            if (found := _targets(cells, boxes)) and found[1] > self._needed:
                 none = boxes.centres
                 cover = Cover(cells.scales, *boxes[:4], np.zeros(count), none, found[0])
                 return (self._proof(conditions, found[1], cover),)
@@ -91,7 +98,7 @@ class LearnedSearch:
         found = []
         for boxes, share in (True, 0.05), (False, 0.95):
             if (cells := self._cells(self.options.conditions, boxes)) is not None:
-                found.append(highest(cells, self.least_margin + 2 * SPARE, share * budget))
+                found.append(highest(cells, self._needed, share * budget))
         best = max(filter(None, found), key=lambda each: len(each[0].targets), default=None)
         if best is None:
             return ()
@@ -110,7 +117,9 @@ class LearnedSearch:
 
     def obstacle(self) -> str:
         """Why no cover closed, and what to try."""
-        if (search := self._refinements.get(False) or self._refinements.get(True)) is None:
+        if (
+            search := self._refinements.get("ellipsoids") or self._refinements.get("boxes")
+        ) is None:
             return self._refusal
         cause = f"{search.obstacle or 'the work ran out'} ({len(search.landmarks):,} regions)"
         remedies = [_REMEDIES[search.obstacle]]
@@ -126,7 +135,7 @@ class LearnedSearch:
         for radius in RADII[2:] if count < search.most_regions else ():
             conditions = self._with_radius(radius)
             search.reopen(Cells(search.cells.setting, conditions, search.cells.scales))
-            if not search.close(self.least_margin + 2 * SPARE, most_work):
+            if not search.close(self._needed, most_work):
                 break
             found = [self._proof(conditions, search.margin, search.cover())]
         return found
@@ -143,14 +152,14 @@ class LearnedSearch:
         height = len(invariant.targets) if isinstance(invariant, Levels) else None
         return Proof(tuple(claims), margin, invariant, height)
 
-    def _refinement(self, conditions: Sequence[Conditions], boxes: bool) -> Refinement | None:
-        if boxes not in self._refinements and (cells := self._cells(conditions, boxes)):
-            landmarks = Landmarks(cells.setting, self.evaluator)
+    def _start(self, conditions: Sequence[Conditions], shape: Shape) -> Refinement | None:
+        if cells := self._cells(conditions, boxes=shape != "ellipsoids"):
+            landmarks = Landmarks(cells.setting, self.evaluator, shape == "patterns")
             if most := self._most_regions(cells, landmarks):
-                self._refinements[boxes] = Refinement(cells, landmarks, most)
+                self._refinements[shape] = Refinement(cells, landmarks, most)
             else:
                 self._refusal = "the network is too large for even one region"
-        return self._refinements.get(boxes)
+        return self._refinements.get(shape)
 
     def _most_regions(self, cells: Cells, landmarks: Landmarks) -> int:
         """As many as the file, the memory and the checker's limit on work allow."""
@@ -165,7 +174,8 @@ class LearnedSearch:
             checked = edges * cells.work <= min(effort, 4) * WORK_LIMIT / 12
             return stored <= room and held and checked
 
-        return bisect_left(range(1, MOST_REGIONS), True, key=lambda count: not fits(count))
+        most = 2 * n + 8 if landmarks.by_pattern else MOST_REGIONS
+        return bisect_left(range(1, most), True, key=lambda count: not fits(count))
 
     def _cells(self, conditions: Sequence[Conditions], boxes: bool) -> Cells | None:
         # The sizes are tested before the scales are measured, which takes n^2 numbers.
