@@ -21,7 +21,7 @@ def sample(kind):
     problem = Problem(LAST_ONE, latch(), "outputs", empty_word=False)
     search = LearnedSearch(problem, Options(weights=problem.network, weight_radius=1e-6))
     if kind == "cover":
-        return Certificate("proved", problem, None, search._prove(1e9, boxes=False)).record
+        return Certificate("proved", problem, None, search._prove("ellipsoids", 1e9)).record
     return Certificate("undecided", problem, None, search.prove_to_a_height(1e8)).record
 
 
