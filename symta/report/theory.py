@@ -12,7 +12,7 @@ from symta.theory import notation
 from symta.theory.derivation import READING, SECTIONS, set_out
 from symta.theory.equations import Equation
 from symta.theory.errata import SOURCE, errata
-from symta.theory.steps import Lemma
+from symta.theory.proofs import Lemma
 
 
 def prose(words: str) -> Tex:

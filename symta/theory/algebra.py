@@ -94,7 +94,7 @@ class Facts:
     def require_defined(self, expression: Expr, at: Mapping[Symbol, Expr] | None = None) -> None:
         """No division by zero, and no logarithm or general power of what may not be positive."""
         for node in sympy.postorder_traversal(expression):
-            if isinstance(node, Derivative | sympy.Tuple) or node in (pi, S.Exp1):
+            if isinstance(node, (*_TOTAL, Derivative, sympy.Tuple)) or node in (pi, S.Exp1):
                 continue
             if node.is_Pow:
                 whole = node.exp.is_Integer
@@ -103,12 +103,21 @@ class Facts:
                 inside = node.args[0]
                 part, allowed = (inside, POSITIVE) if node.func is log else (sin(inside), NONZERO)
             else:
-                require(isinstance(node, _TOTAL), f"{node} is outside the checker's language")
-                continue
-            defined = allowed == ANY or self.sign(part.xreplace(at or {})) <= allowed
-            require(defined, f"{text(node)} is not known to be defined")
+                raise ProofError(f"{node} is outside the checker's language")
+            if allowed != ANY and not self.sign(part.xreplace(at or {})) <= allowed:
+                raise ProofError(f"{text(node)} is not known to be defined")
 
-    def is_zero(self, expression: Expr) -> bool:
+    def require_signs(self, gap: Expr, signs: Signs, form: Expr | None = None) -> None:
+        """The gap equals `form`, by default itself, whose sign can be read from its parts."""
+        form = S.Zero if signs == ZERO else gap if form is None else form
+        if form is not gap:
+            self.require_defined(form)
+            if not self._is_zero(gap - form):
+                raise ProofError(f"{text(gap)} is not identically {text(form)}")
+        if not self.sign(form) <= signs:
+            raise ProofError(f"the sign of {text(form)} does not follow")
+
+    def _is_zero(self, expression: Expr) -> bool:
         """Whether it vanishes as a rational function of its symbols, powers and logarithms."""
         numerator = self._rational(bare(expression)).as_numer_denom()[0].expand()
         for cosine in [s for s in numerator.free_symbols if s.name.startswith("<cos(")]:

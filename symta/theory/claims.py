@@ -1,16 +1,17 @@
-"""Claims, and what they may do with their variables: the lemma printed must be the one checked."""
+"""Claims, and what they may do with their variables: the lemma printed must be the one checked.
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+A claim is a sympy relation. One that sympy could decide by itself needs `evaluate=False`.
+"""
 
-from sympy import Basic, Derivative, E, Expr, Rel, S, Symbol, Tuple, pi, sympify
+from collections.abc import Mapping
+
+from sympy import Basic, Derivative, E, Expr, Rel, Symbol, pi
 from sympy.core.function import AppliedUndef, Function
 
 from symta.theory.algebra import NONNEGATIVE, POSITIVE, ZERO, require
 from symta.theory.notation import text
-from symta.theory.symbols import Group
 
-_SIGNS = {"=": ZERO, ">": POSITIVE, "<": POSITIVE, "≥": NONNEGATIVE, "≤": NONNEGATIVE}
+SIGNS = {"==": ZERO, ">": POSITIVE, "<": POSITIVE, ">=": NONNEGATIVE, "<=": NONNEGATIVE}
 # sympy simplifies by whatever a symbol is declared to be, so each declaration must be printed.
 _DECLARATIONS: list[tuple[str, dict[str, bool]]] = [
     ("", {}),
@@ -23,70 +24,17 @@ _DECLARATIONS: list[tuple[str, dict[str, bool]]] = [
 ]
 
 
-@dataclass(frozen=True)
-class Claim:
-    left: Expr
-    relation: str
-    right: Expr
-
-    def __post_init__(self) -> None:
-        require(self.relation in _SIGNS, f"{self.relation!r} is not one of {' '.join(_SIGNS)}")
-        for side in ("left", "right"):
-            object.__setattr__(self, side, sympify(getattr(self, side), strict=True))
-
-    @property
-    def gap(self) -> Expr:
-        """The side claimed to be larger, less the other."""
-        return self.right - self.left if self.relation in "<≤" else self.left - self.right
-
-    @property
-    def signs(self) -> frozenset[int]:
-        return _SIGNS[self.relation]
-
-    @property
-    def term(self) -> Expr:
-        """The gap in brackets, for use in a later sign argument."""
-        return Group(self.gap)
-
-    @property
-    def symbols(self) -> set[Symbol]:
-        return self.left.free_symbols | self.right.free_symbols
-
-    def at(self, values: Mapping[Symbol, Expr]) -> "Claim":
-        return Claim(substituted(self.left, values), self.relation, substituted(self.right, values))
-
-    @property
-    def formula(self) -> Basic:
-        operator = {"=": "==", "≥": ">=", "≤": "<="}.get(self.relation, self.relation)
-        return Rel(self.left, self.right, operator, evaluate=False)
+def gap(claim: Rel) -> Expr:
+    """The side claimed to be larger, less the other."""
+    return claim.rhs - claim.lhs if "<" in claim.rel_op else claim.lhs - claim.rhs
 
 
-@dataclass(frozen=True)
-class Recurrence:
-    """Quantities defined by their first values and a rule that takes `index` up by one."""
-
-    index: Symbol
-    first: Mapping[Symbol, Expr] = field(default_factory=dict)
-    following: Mapping[Symbol, Expr] = field(default_factory=dict)
-    fresh: tuple[Symbol, ...] = ()  # These may differ at each application of the rule.
-
-    @property
-    def start(self) -> Expr:
-        return S.One if self.index.is_positive else S.Zero
-
-    @property
-    def parts(self) -> list[Basic]:
-        return [self.index, *self.first, *self.first.values(), *self.following.values()]
-
-    def check(self) -> None:
-        """It defines its sequences: each has a start and a rule, and nothing else is said of it."""
-        moving = {self.index, *self.first, *self.fresh}
-        require(all(isinstance(x, Symbol) for x in moving), "only a symbol can vary")
-        require(self.index.is_integer and self.index.is_nonnegative, "the index is not a count")
-        require(set(self.first) == set(self.following), "the recurrence is incomplete")
-        require(not any(map(declaration, self.first)), "a sequence is declared")
-        require(not set(self.first) & set(self.fresh), "a sequence is also free to vary")
-        require(not Tuple(*self.first.values()).free_symbols & moving, "a first value varies")
+def at(formula: Basic, values: Mapping[Symbol, Expr]) -> Basic:
+    """With the values for the symbols, all at once. Under a derivative they would be captured."""
+    require(not (values and differentiated_by(formula)), "a function's variable is bound")
+    if formula.is_Relational:
+        return formula.func(*(side.xreplace(values) for side in formula.args), evaluate=False)
+    return formula.xreplace(values)
 
 
 def declaration(symbol: Symbol) -> str:
@@ -96,16 +44,14 @@ def declaration(symbol: Symbol) -> str:
     return found[0]
 
 
-def differentiated_by(parts: Iterable[Basic]) -> set[Basic]:
-    """The variables of their derivatives and the arguments of their unknown functions."""
-    whole = Tuple(*parts)
+def differentiated_by(whole: Basic) -> set[Basic]:
+    """The variables of its derivatives and the arguments of its unknown functions."""
     arguments = {x for call in whole.atoms(AppliedUndef) for x in call.args}
     return arguments | {x for slope in whole.atoms(Derivative) for x, _ in slope.variable_count}
 
 
-def require_legible(parts: Iterable[Basic]) -> None:
+def require_legible(whole: Basic) -> None:
     """Each name has one meaning and no hidden declaration, and so has the prime."""
-    whole = Tuple(*parts)
     symbols, calls = whole.atoms(Symbol), whole.atoms(AppliedUndef)
     for symbol in symbols:
         require(symbol.name.isidentifier(), f"{symbol.name!r} is not a name")
@@ -117,10 +63,3 @@ def require_legible(parts: Iterable[Basic]) -> None:
     moving = differentiated_by(whole)
     real = all(isinstance(x, Symbol) and not x.is_integer for x in moving)
     require(len(moving) <= 1 and real, "functions and derivatives must share one real variable")
-
-
-def substituted(expression: Expr, values: Mapping[Symbol, Expr]) -> Expr:
-    """With the values for the symbols, all at once. Under a derivative they would be captured."""
-    require(all(isinstance(key, Symbol) for key in values), "only a symbol can be given a value")
-    require(not (values and differentiated_by([expression])), "a function's variable is bound")
-    return expression.xreplace(values)

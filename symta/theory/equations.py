@@ -8,35 +8,26 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import sympy
-from sympy import Abs, Basic, Eq, Expr, Function, Gt, IndexedBase, Max, Min, S, Sum, Symbol
+from sympy import Abs, Basic, Expr, Function, Gt, IndexedBase, Max, Min, S, Sum, Symbol
 
 from symta.errors import InputError
-from symta.theory import notation
-from symta.theory.strategies import ENCODINGS, Slack
-from symta.theory.symbols import (
-    GENERAL_SLACKS,
-    PRODUCT_TOLERANCE,
-    W_0,
-    H,
-    M,
-    W,
-    W_i,
-    a,
-    alpha,
-    b,
-    beta,
-    delta,
-    eps,
-    g,
-    g_inverse,
-    m,
-    n,
-    node_slack,
-    reach,
-    xi,
-)
+from symta.theory import notation, symbols
+from symta.theory.strategies import ENCODINGS, choose
+from symta.theory.symbols import W_0, H, M, W, W_i, a, b, delta, eps, equal, m, n, reach, xi
 
-_above, _equal = partial(Gt, H, evaluate=False), partial(Eq, evaluate=False)
+_above = partial(Gt, H, evaluate=False)
+_APART, _NARROW = 2 * eps < b - a, eps < S.Half
+_REMARKS = {
+    19: "The step $g_H$ is 1 from zero upwards (eq. 1), and each $x_j$ is 0 or 1.",
+    20: "$W$ is the largest $|W_j|$, and $ξ$ the least nonzero distance of the argument of eq. 19 "
+    "from zero.",
+    22: "$r_δ(0)$ is any number within $δ$ of $a$, and $r_δ(1)$ any within $δ$ of $b$.",
+    25: "$g$ is within $ε$ of $a$ below $α$, and of $b$ above $β$.",
+    "sima-gain-any-limits": "Eq. 25 for any limits $a < b$.",
+    32: "The paper prints the first side condition with the opposite sign.",
+    33: "$ξ$ is the least $|W_0 + W_i|$, which must not be zero.",
+    45: "For a whole network take $m = max(1, M)$, which covers the output units.",
+}
 
 
 @dataclass(frozen=True)
@@ -47,7 +38,15 @@ class Equation:
     name: str
     relation: Basic
     conditions: tuple[Basic, ...] = ()
-    remark: str = ""  # Prose, as `notation` reads it.
+
+    @property
+    def key(self) -> int | str:
+        return self.number or self.name
+
+    @property
+    def remark(self) -> str:
+        """Prose, as `notation` reads it."""
+        return _REMARKS.get(self.key, "")
 
     @property
     def bound(self) -> Expr:
@@ -85,7 +84,7 @@ class Equation:
 def equation(key: int | str) -> Equation:
     """The equation with that number, from 19 to 45, or that name."""
     for found in equations():
-        if str(key) in (found.name, str(found.number or found.name)):
+        if str(key) in (found.name, str(found.key)):
             return found
     names = ", ".join(found.name for found in equations())
     raise InputError(
@@ -95,138 +94,86 @@ def equation(key: int | str) -> Equation:
 
 @cache
 def equations() -> tuple[Equation, ...]:
-    return (*_sima(), *_exclusive(), *_encodings())
+    rows = (*_sima(), *_exclusive(), *_encodings())
+    return tuple(Equation(row[0], row[1], row[2], row[3:]) for row in rows)
 
 
 def condition(encoding: str, scaling: str, activation: str = "logistic") -> Equation:
     """The condition on a whole network, in n_X and M: the one that `certify` minimises."""
-    node = node_slack(encoding, scaling)
-    worst = {m: M if ENCODINGS[encoding].products else Max(1, M, evaluate=False)}
-    slack = Slack(*(side.xreplace(worst) for side in node))
-    return _bound(None, f"{encoding}-{scaling}", slack, activation)
+    relation, *conditions = _network(encoding, scaling, activation)
+    return Equation(None, f"{encoding}-{scaling}", relation, tuple(conditions))
 
 
-def _bound(number: int | None, name: str, slack: Slack, activation: str = "logistic") -> Equation:
-    """H > reach / slack, with the denominator scaled to start at 1, as the paper writes it."""
-    scale = 1 / slack.low.xreplace({eps: S.Zero})
-    high, low = scale * slack.high, scale * slack.low
-    denominator = low if high == low else Min(high, low, evaluate=False)
-    sides = (eps < S.Half, Gt(denominator, 0, evaluate=False))
-    return Equation(number, name, _above(scale * reach(activation) / denominator), sides)
+def _network(encoding: str, scaling: str, activation: str = "logistic") -> tuple[Basic, ...]:
+    products = choose("encoding", encoding, ENCODINGS).products
+    return _node(encoding, scaling, M if products else Max(1, M, evaluate=False), activation)
 
 
-def _sima() -> list[Equation]:
+def _node(encoding: str, scaling: str, rank: Expr = m, activation: str = "logistic") -> tuple:
+    """H > reach / slack, and its side conditions. The denominator starts at 1, as in the paper."""
+    high, low = (side.xreplace({m: rank}) for side in symbols.node_slack(encoding, scaling))
+    scale = 1 / low.xreplace({eps: S.Zero})
+    slack = scale * low if high == low else Min(scale * high, scale * low, evaluate=False)
+    return _above(scale * reach(activation) / slack), _NARROW, Gt(slack, 0, evaluate=False)
+
+
+def _sima() -> list[tuple]:
+    """Each row is a number, a name, a relation and its side conditions."""
     j, x = Symbol("j", integer=True), Symbol("x", real=True)
     weights, analog, inputs = IndexedBase("W"), IndexedBase("w"), IndexedBase("x")
     tau, r = Function("tau_epsilon"), Function("r_delta")
     fires = sympy.Heaviside(W_0 + Sum(weights[j] * inputs[j], (j, 1, n)), 1)
-    output = tau(g(analog[0] + Sum(analog[j] * r(inputs[j]), (j, 1, n))))
+    output = tau(symbols.g(analog[0] + Sum(analog[j] * r(inputs[j]), (j, 1, n))))
     classes = sympy.Piecewise((0, Abs(x - a) < eps), (1, Abs(x - b) < eps))
-    widest = xi / (2 * n * W)
     bias = H * (W_0 + xi / 2 - a / (b - a) * Sum(weights[j], (j, 1, n)))
-    weight = H * weights[j] / (b - a)
-    gain = Max(-alpha, beta, evaluate=False) / GENERAL_SLACKS["sima"]
-    logistic = {a: 0, b: 1, Max(-alpha, beta, evaluate=False): reach("logistic")}
-    apart, wide, small = 2 * eps < b - a, b - a >= 1, delta < widest
-    relative = {delta: delta / (b - a)}
+    weight, widest = H * weights[j] / (b - a), xi / (2 * n * W)
+    far, slack = Max(-symbols.alpha, symbols.beta, evaluate=False), symbols.GENERAL_SLACKS["sima"]
+    relative = slack.xreplace({delta: delta / (b - a)})
+    wide, small, logistic = b - a >= 1, delta < widest, {a: 0, b: 1}
     return [
-        Equation(
-            19,
-            "threshold-unit",
-            _equal(Symbol("y"), fires),
-            remark="The step $g_H$ is 1 from zero upwards (eq. 1), and each $x_j$ is 0 or 1.",
-        ),
-        Equation(
-            20,
-            "input-tolerance",
-            _equal(Symbol("delta_max"), widest),
-            (wide,),
-            "$W$ is the largest $|W_j|$, and $ξ$ the least nonzero distance of the argument of "
-            "eq. 19 from zero.",
-        ),
-        Equation(21, "output-classes", _equal(tau(x), classes), (apart,)),
-        Equation(
-            22,
-            "simulation",
-            _equal(fires, output),
-            (apart, wide, small),
-            "$r_δ(0)$ is any number within $δ$ of $a$, and $r_δ(1)$ any within $δ$ of $b$.",
-        ),
-        Equation(23, "sima-bias", _equal(analog[0], bias), (a < b,)),
-        Equation(24, "sima-weights", _equal(analog[j], weight), (a < b,)),
-        Equation(
-            25,
-            "sima-gain",
-            _above(gain),
-            (apart, wide, small),
-            "$g$ is within $ε$ of $a$ below $α$, and of $b$ above $β$.",
-        ),
-        Equation(
-            None,
-            "sima-gain-any-limits",
-            _above(gain.xreplace(relative)),
-            (apart, delta < (b - a) * widest),
-            "Eq. 25 for any limits $a < b$.",
-        ),
-        Equation(26, "logistic-bias", _equal(analog[0], bias.subs(logistic))),
-        Equation(27, "logistic-weights", _equal(analog[j], weight.subs(logistic))),
-        Equation(28, "logistic-gain", _above(gain.xreplace(logistic)), (eps < S.Half, small)),
+        (19, "threshold-unit", equal(Symbol("y"), fires)),
+        (20, "input-tolerance", equal(Symbol("delta_max"), widest), wide),
+        (21, "output-classes", equal(tau(x), classes), _APART),
+        (22, "simulation", equal(fires, output), _APART, wide, small),
+        (23, "sima-bias", equal(analog[0], bias), a < b),
+        (24, "sima-weights", equal(analog[j], weight), a < b),
+        (25, "sima-gain", _above(far / slack), _APART, wide, small),
+        (None, "sima-gain-any-limits", _above(far / relative), _APART, delta < (b - a) * widest),
+        (26, "logistic-bias", equal(analog[0], bias.subs(logistic))),
+        (27, "logistic-weights", equal(analog[j], weight.subs(logistic))),
+        (28, "logistic-gain", _above(reach("logistic") / slack), _NARROW, small),
     ]
 
 
-def _exclusive() -> list[Equation]:
-    argument = Symbol("w_0", real=True) + Symbol("w_i", real=True)
-    drift = n * delta * Symbol("w", positive=True)
-    high, low = g_inverse(b - eps), g_inverse(a + eps)
-    slack = GENERAL_SLACKS["exclusive"]
-    own = slack.xreplace({xi: Abs(W_0 + W_i)})
-    apart = 2 * eps < b - a
+def _exclusive() -> list[tuple]:
+    analog, ideal = Symbol("w_0", real=True) + Symbol("w_i", real=True), W_0 + W_i
+    drift, ideal_drift = n * delta * Symbol("w", positive=True), n * delta * W
+    high, low = symbols.g_inverse(b - eps), symbols.g_inverse(a + eps)
+    slack = symbols.GENERAL_SLACKS["exclusive"]
+    own = slack.xreplace({xi: Abs(ideal)})
     return [
-        Equation(29, "exclusive-high", Gt(argument - drift, high), (W_0 + W_i >= 0, apart)),
-        Equation(30, "exclusive-low", argument + drift < low, (W_0 + W_i < 0, apart)),
-        Equation(
-            31, "exclusive-high-gain", _above(high / own), (W_0 + W_i - n * delta * W > 0, apart)
-        ),
-        Equation(
-            32,
-            "exclusive-low-gain",
-            _above(-low / own),
-            (W_0 + W_i + n * delta * W < 0, apart),
-            "The paper prints the first side condition with the opposite sign.",
-        ),
-        Equation(
-            33,
-            "exclusive-gain",
-            _above(Max(-low, high, evaluate=False) / slack),
-            (Gt(slack, 0), apart),
-            "$ξ$ is the least $|W_0 + W_i|$, which must not be zero.",
-        ),
-        Equation(34, "exclusive-tolerance", delta < xi / (n * W)),
-        Equation(35, "product-tolerance", _equal(delta, PRODUCT_TOLERANCE), (eps < S.Half,)),
-        Equation(36, "sum-tolerance", _equal(delta, eps), (eps < S.Half,)),
+        (29, "exclusive-high", analog - drift > high, ideal >= 0, _APART),
+        (30, "exclusive-low", analog + drift < low, ideal < 0, _APART),
+        (31, "exclusive-high-gain", _above(high / own), ideal - ideal_drift > 0, _APART),
+        (32, "exclusive-low-gain", _above(-low / own), ideal + ideal_drift < 0, _APART),
+        (33, "exclusive-gain", _above(Max(-low, high, evaluate=False) / slack), slack > 0, _APART),
+        (34, "exclusive-tolerance", delta < xi / (n * W)),
+        (35, "product-tolerance", equal(delta, symbols.UNITS["biased"].tolerance), _NARROW),
+        (36, "sum-tolerance", equal(delta, eps), _NARROW),
     ]
 
 
-def _encodings() -> list[Equation]:
-    def node(number: int | None, encoding: str, scaling: str, suffix: str = "") -> Equation:
-        return _bound(number, f"{encoding}-{scaling}{suffix}", node_slack(encoding, scaling))
-
-    states = node(39, "first-order", "sima", "-states")
-    unit = GENERAL_SLACKS["exclusive"].xreplace({xi: Abs(W_0 + W_i), delta: eps})
+def _encodings() -> list[tuple]:
+    own = symbols.GENERAL_SLACKS["exclusive"].xreplace({xi: Abs(W_0 + W_i), delta: eps})
     return [
-        node(37, "biased", "sima"),
-        node(38, "biasless", "sima"),
-        states,
-        replace(states.subs({m: 1}), number=40, name="first-order-sima-outputs"),
-        replace(condition("first-order", "sima"), number=41),
-        node(42, "biased", "exclusive"),
-        node(43, "biasless", "exclusive"),
-        Equation(
-            44, "first-order-unit", _above(reach("logistic") / unit), (eps < S.Half, Gt(unit, 0))
-        ),
-        replace(
-            node(45, "first-order", "exclusive"),
-            remark="For a whole network take $m = max(1, M)$, which covers the output units.",
-        ),
-        *(condition(encoding, "sharp") for encoding in ENCODINGS),
+        (37, "biased-sima", *_node("biased", "sima")),
+        (38, "biasless-sima", *_node("biasless", "sima")),
+        (39, "first-order-sima-states", *_node("first-order", "sima")),
+        (40, "first-order-sima-outputs", *_node("first-order", "sima", S.One)),
+        (41, "first-order-sima", *_network("first-order", "sima")),
+        (42, "biased-exclusive", *_node("biased", "exclusive")),
+        (43, "biasless-exclusive", *_node("biasless", "exclusive")),
+        (44, "first-order-unit", _above(reach("logistic") / own), _NARROW, own > 0),
+        (45, "first-order-exclusive", *_node("first-order", "exclusive")),
+        *((None, f"{encoding}-sharp", *_network(encoding, "sharp")) for encoding in ENCODINGS),
     ]

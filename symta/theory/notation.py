@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from sympy import Basic, Derivative, Expr, Symbol, fraction
+from sympy import Basic, Derivative, Expr, fraction
 from sympy.core.function import AppliedUndef
 from sympy.printing.latex import LatexPrinter
 from sympy.printing.precedence import PRECEDENCE
@@ -29,15 +29,21 @@ _COMMANDS = {
     ",": r",\allowbreak ",
 }
 
-
-def _greek(name: str) -> str:
-    return "_".join(GREEK.get(part, part) for part in name.split("_"))
+_FORMS = {  # In a terminal, by sympy's class.
+    "log": "ln({})",
+    "Abs": "|{}|",
+    "Group": "[{}]",
+    "Indexed": "{}_{}",
+    "Heaviside": "g_H({})",
+    "Equality": "{} = {}",
+}
+_SPELLINGS = {"**": "^", "*": "·", "Max(": "max(", "Min(": "min(", "<=": "≤", ">=": "≥"}
 
 
 class _ByHand:
     """Sums and derivatives as people write them: 1 - x, 1 + x, and R'."""
 
-    _print: Callable[[Basic], str]
+    doprint: Callable[[Basic], str]
     brackets = "({})"
 
     def _as_ordered_terms(self, expr: Expr, order: Any = None) -> list[Expr]:
@@ -46,37 +52,14 @@ class _ByHand:
 
     def _print_Derivative(self, expr: Derivative) -> str:
         f = expr.expr
-        name = f.name if isinstance(f, AppliedUndef) else self.brackets.format(self._print(f))
+        name = f.name if isinstance(f, AppliedUndef) else self.brackets.format(self.doprint(f))
         return name + "'" * expr.derivative_count
 
 
 class _Text(_ByHand, StrPrinter):
-    def _print_Symbol(self, symbol: Symbol) -> str:
-        return _greek(symbol.name)
-
-    def _print_Indexed(self, expr: Expr) -> str:
-        return f"{expr.base}_{expr.indices[0]}"
-
-    def _print_Pi(self, _: Expr) -> str:
-        return "π"
-
-    def _print_log(self, expr: Expr) -> str:
-        return f"ln({self._print(expr.args[0])})"
-
-    def _print_Abs(self, expr: Expr) -> str:
-        return f"|{self._print(expr.args[0])}|"
-
-    def _print_Group(self, expr: Expr) -> str:
-        return f"[{self._print(expr.args[0])}]"
-
-    def _print_Heaviside(self, expr: Expr) -> str:
-        return f"g_H({self._print(expr.args[0])})"
-
-    def _print_Equality(self, expr: Basic) -> str:
-        return f"{self._print(expr.lhs)} = {self._print(expr.rhs)}"
-
-    def _print_Function(self, expr: Expr) -> str:
-        return f"{_greek(expr.func.__name__)}({self.stringify(expr.args, ', ')})"
+    def _print(self, expr: Any) -> str:
+        form = _FORMS.get(type(expr).__name__)
+        return form.format(*map(self._print, expr.args)) if form else super()._print(expr)
 
 
 class _Latex(_ByHand, LatexPrinter):
@@ -106,9 +89,10 @@ class _Latex(_ByHand, LatexPrinter):
 
 
 def text(expression: Basic) -> str:
-    plain = _Text().doprint(expression).replace("**", "^").replace("*", "·")
-    plain = plain.replace("Max(", "max(").replace("Min(", "min(").replace("^{-1}", "⁻¹")
-    return plain.replace("<=", "≤").replace(">=", "≥")
+    plain = re.sub("[a-z]+", lambda word: GREEK.get(word[0], word[0]), _Text().doprint(expression))
+    for spelt, sign in _SPELLINGS.items():
+        plain = plain.replace(spelt, sign)
+    return plain.replace("^{-1}", "⁻¹")
 
 
 def latex(expression: Basic) -> str:

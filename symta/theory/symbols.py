@@ -1,8 +1,9 @@
 """The paper's variables as sympy symbols, and the strategies' formulas in them."""
 
+from functools import partial
 from types import SimpleNamespace
 
-from sympy import Expr, Function, Symbol, cot, log, pi
+from sympy import Eq, Expr, Function, Symbol, cot, log, pi
 
 from symta.theory.strategies import ENCODINGS, REACHES, SCHEMES, Slack, choose, slack
 
@@ -38,9 +39,10 @@ class Group(Function):
     nargs = 1
 
 
+equal = partial(Eq, evaluate=False)
+
 UNITS = {name: encoding.unit(n_X, m, eps) for name, encoding in ENCODINGS.items()}
 GENERAL_SLACKS = {name: scheme(xi, n * delta * W) for name, scheme in SCHEMES.items()}
-PRODUCT_TOLERANCE = UNITS["biased"].tolerance
 
 
 def node_slack(encoding: str, scaling: str) -> Slack:

@@ -2,38 +2,32 @@
 
 import json
 import random
-from dataclasses import replace
+from copy import copy
+from functools import partialmethod
 from pathlib import Path
 
 import pytest
 import sympy
 from click.testing import CliRunner
-from sympy import Abs, Derivative, Float, Function, Rational, S, Symbol, log, pi, sin
+from sympy import Abs, Derivative, Float, Function, Rational, Rel, S, Symbol, log, pi, sin
 from sympy.core.function import AppliedUndef
 
 from symta.cli import main
 from symta.theory import derivation
 from symta.theory.algebra import ProofError, bare
-from symta.theory.claims import Claim, Recurrence
+from symta.theory.claims import gap
 from symta.theory.derivation import LEMMAS, derive
-from symta.theory.lemmas import tools
-from symta.theory.steps import (
-    ByInduction,
-    ByIntervals,
-    ByLemma,
-    BySigns,
-    BySlope,
-    Context,
-    Identity,
-    Lemma,
-    Prose,
-    Step,
-    Suppose,
-)
-from symta.theory.symbols import Group, eps, m
+from symta.theory.lemmas.tools import bernoulli, u
+from symta.theory.proofs import IH, Lemma, Proof
+from symta.theory.symbols import Group, eps, equal, m
 
-OPPOSITE = {"<": "≥", "≤": ">", ">": "≤", "≥": "<", "=": ">"}
+OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": ">"}
 RECORD = Path(__file__).resolve().parents[2] / "proofs" / "lemmas.txt"
+
+
+def claim(left, relation, right):
+    """Even one that sympy could decide."""
+    return Rel(left, right, relation, evaluate=False)
 
 
 def run(*arguments):
@@ -48,43 +42,61 @@ def test_the_recorded_lemmas_are_checked_again_and_are_current():
     )
 
 
-def alterations(step):
-    yield replace(step, claim=replace(step.claim, relation=OPPOSITE[step.claim.relation]))
-    if getattr(step.reason, "form", None) is not None:
-        yield replace(step, reason=replace(step.reason, form=step.reason.form * Rational(99, 100)))
-    if isinstance(step.reason, Identity):
-        yield replace(step, claim=replace(step.claim, left=step.claim.left + S(10) ** -30))
-    if step.case:
-        yield replace(step, case=())
+class Doubting(Proof):
+    """Before each step, it tries false versions of that step on a copy of the proof so far."""
+
+    def refuses(self, rule, *arguments):
+        with pytest.raises(ProofError):
+            rule(copy(self), *arguments)
+
+    def doubted(self, rule, stated, *rest):
+        self.refuses(rule, claim(stated.lhs, OPPOSITE[stated.rel_op], stated.rhs), *rest)
+        if len(rest) in (1, 3) and rest[-1] != 0:  # It has a form.
+            self.refuses(rule, stated, *rest[:-1], rest[-1] * Rational(99, 100))
+        if self._case:
+            with pytest.raises(ProofError):
+                rule(copy(self.outside), stated, *rest)
+        return rule(self, stated, *rest)
+
+    def case(self, given):
+        self.outside = self.outside if self._case else copy(self)
+        return super().case(given)
+
+    def identity(self, left, right):
+        self.refuses(Proof.identity, left + S(10) ** -30, right)
+        return super().identity(left, right)
+
+    def intervals(self, left, relation, right):
+        self.refuses(Proof.intervals, left, OPPOSITE[relation], right)
+        return super().intervals(left, relation, right)
+
+    signs = partialmethod(doubted, Proof.signs)
+    slope = partialmethod(doubted, Proof.slope)
+    induction = partialmethod(doubted, Proof.induction)
 
 
 @pytest.mark.parametrize("name", LEMMAS)
 def test_every_altered_step_fails(name):
-    context = Context(LEMMAS[name].recurrence)
-    for line in LEMMAS[name].lines:
-        for altered in alterations(line) if isinstance(line, Step) else ():
-            with pytest.raises(ProofError):
-                context.after(altered)
-        context = context if isinstance(line, Prose) else context.after(line)
+    proof = Doubting()
+    LEMMAS[name].write(proof)
+    assert proof.lines == LEMMAS[name].check().lines
 
 
 @pytest.mark.parametrize("name", LEMMAS)
 def test_suppositions_can_be_met_and_the_claims_hold_there(name):
     """A test of the checker, not a proof: anything would follow from a contradiction."""
-    lemma, rng = LEMMAS[name], random.Random(0)
-    lines = [line for line in lemma.lines if not isinstance(line, Prose)]
-    rule = lemma.recurrence or Recurrence(Symbol("unused"))
-    gaps = [bare(line.claim.gap) for line in lines if not getattr(line, "case", ())]
-    supposed = [isinstance(line, Suppose) for line in lines if not getattr(line, "case", ())]
-    sequences = dict(rule.first)
+    proof, rng = LEMMAS[name].check(), random.Random(0)
+    lines = [line for line in proof.numbered if not line.case]
+    gaps = [bare(gap(line.claim)) for line in lines]
+    sequences = {s: first for s, (first, _) in proof.sequences.items()}
     for _ in range(2):
-        sequences = {s: rule.following[s].xreplace(sequences) for s in sequences}
+        sequences = {s: proof.sequences[s][1].xreplace(sequences) for s in sequences}
     concrete = {"R": 1 / eps, "D": 1 - 3 * eps}
-    values = sequences | ({rule.index: S(2)} if sequences else {})
-    values |= {f: concrete[f.name] for gap in gaps for f in gap.atoms(AppliedUndef)}
-    gaps = [gap.xreplace(values).doit() for gap in gaps]
-    symbols = sorted(set().union(*(gap.free_symbols for gap in gaps)), key=str)
-    given = [gap for gap, flag in zip(gaps, supposed, strict=True) if flag]
+    values = sequences | ({proof.index: S(2)} if sequences else {})
+    values |= {f: concrete[f.name] for each in gaps for f in each.atoms(AppliedUndef)}
+    gaps = [each.xreplace(values).doit() for each in gaps]
+    symbols = sorted(set().union(*(each.free_symbols for each in gaps)), key=str)
+    given = [each for each, line in zip(gaps, lines, strict=True) if line.kind == "supposition"]
     suppositions, claims = (sympy.lambdify(symbols, part, "math") for part in (given, gaps))
     reals = (0.002, 0.03, 0.11, 0.4, 0.99, 2.5, 7.0, 90.0)
     for _ in range(100_000):
@@ -100,152 +112,154 @@ def test_suppositions_can_be_met_and_the_claims_hold_there(name):
 
 
 x, y, P = sympy.symbols("x y P", real=True)
-u = tools.u
-GROWING = Recurrence(m, {P: S.One}, {P: P * y}, (y,))
-FALLACIES = {
-    "a spot check": ([Step(Claim(u + 1, ">", 0), ByIntervals())], None),
-    "a false number": ([Step(Claim(pi, "<", Rational(314159, 100000)), ByIntervals())], None),
-    "a float": ([Step(Claim(Float(0.1) * u, ">", 0), BySigns())], None),
-    "a weak sign as a strict one": ([Step(Claim(x**2, ">", 0), BySigns())], None),
-    "a bracket of unknown sign": ([Step(Claim(x, "≥", 0), BySigns(Group(x)))], None),
-    "division by zero": ([Step(Claim((x**2 - 1) / (x - 1), "=", x + 1), Identity())], None),
-    "a power of a negative": ([Step(Claim(x**m, ">", 0), BySigns())], None),
-    "a logarithm of a square": ([Step(Claim(log(x**2), "=", 2 * log(x)), Identity())], None),
-    "a sine past pi": ([Step(Claim(sin(pi * u), ">", 0), BySigns())], None),
+
+
+def written(write):
+    return Lemma("sample", "", "", write)
+
+
+def under(proof, given, stated):
+    with proof.case(given):
+        proof.signs(stated)
+
+
+FALLACIES = {  # Each with the step that is wrong, and the reason given.
+    "a spot check": (1, "closed", lambda p: p.intervals(u + 1, ">", 0)),
+    "a false number": (1, "the gap is", lambda p: p.intervals(pi, "<", S(314159) / 100000)),
+    "a claim that sympy decided": (1, "no open claim", lambda p: p.signs(u > 0)),
+    "a disequality": (1, "no open claim", lambda p: p.signs(claim(x, "!=", 0))),
+    "a float": (1, "language", lambda p: p.signs(claim(Float(0.1) * u, ">", 0))),
+    "a weak sign as a strict one": (1, "sign", lambda p: p.signs(x**2 > 0)),
+    "a bracket of unknown sign": (1, "sign", lambda p: p.signs(x >= 0, Group(x))),
+    "division by zero": (1, "defined", lambda p: p.identity((x**2 - 1) / (x - 1), x + 1)),
+    "a power of a negative": (1, "defined", lambda p: p.signs(x**m > 0)),
+    "a logarithm of a square": (1, "defined", lambda p: p.identity(log(x**2), 2 * log(x))),
+    "a sine past pi": (1, "sign", lambda p: p.signs(sin(pi * u) > 0)),
+    "an induction with no index": (1, "counter", lambda p: p.induction(m >= 1, IH + 1)),
     "an induction with no base": (
-        [Step(Claim(m, "≥", 1), ByInduction(Group(m - 1) + 1))],
-        Recurrence(m),
+        1,
+        "sign",
+        lambda p: (p.counting(m), p.induction(m >= 1, IH + 1)),
     ),
-    "an induction with no step": ([Step(Claim(m, "≤", 0), ByInduction())], Recurrence(m)),
+    "an induction with no step": (1, "sign", lambda p: (p.counting(m), p.induction(m <= 0))),
     "an induction on a fixed index": (
-        [Suppose(Claim(m, "≥", 5)), Step(Claim(m, "≥", 0), ByInduction())],
-        Recurrence(m),
+        2,
+        "restricts",
+        lambda p: (p.counting(m), p.suppose(m >= 5), p.induction(claim(m, ">=", 0))),
+    ),
+    "a sequence defined after it is used": (
+        2,
+        "first",
+        lambda p: (p.suppose(P > 1), p.counting(m, {P: (0, P)})),
     ),
     "a varying factor taken as fixed": (
-        [Suppose(Claim(y, ">", 0)), Step(Claim(P, "≥", y**m), ByInduction(y * Group(P - y**m)))],
-        GROWING,
+        2,
+        "varies",
+        lambda p: (
+            p.counting(m, {P: (1, P * y)}, [y]),
+            p.suppose(y > 0),
+            p.induction(claim(P, ">=", y**m), y * IH),
+        ),
     ),
     "a slope from outside the range": (
-        [
-            Suppose(Claim(x, ">", 2)),
-            Step(Claim(x * (x - 4), "≥", 0), BySlope(x, S.Zero, x * Group(2 * x - 4))),
-        ],
-        None,
+        2,
+        "sign",
+        lambda p: (p.suppose(x > 2), p.slope(x * (x - 4) >= 0, x, S.Zero, x * Group(2 * x - 4))),
     ),
     "a slope across a hole": (
-        [
-            Suppose(Claim(u**2 - 2 * u, "≥", 0)),
-            Step(Claim(u**3 / 3 - u**2, "≥", 0), BySlope(u, S.Zero, u * Group(u**2 - 2 * u))),
-        ],
-        None,
+        2,
+        "linear",
+        lambda p: p.slope(u**3 / 3 - u**2 >= 0, u, S.Zero, u * p.suppose(u**2 - 2 * u >= 0)),
     ),
-    "a slope from a pole": ([Step(Claim(-1 / u, "≥", 0), BySlope(u, S.Zero, 1 / u))], None),
-    "a case used later": (
-        [
-            Step(Claim(x, "≥", 0), BySigns(), (Claim(x, ">", 1),)),
-            Step(Claim(x, "≥", 0), BySigns()),
-        ],
-        None,
+    "a slope from a pole": (
+        1,
+        "defined",
+        lambda p: p.slope(claim(-1 / u, ">=", 0), u, S.Zero, 1 / u),
     ),
-    "a lemma outside its suppositions": ([tools.bernoulli(S(-4), S(5))], None),
-    "a lemma at a fractional index": ([tools.bernoulli(u, S.Half)], None),
-    "a lemma's later conclusion": ([tools.converse(u, m)], None),
-    "a lemma that fails": (
-        [Step(Claim(u, ">", 1), ByLemma(Lemma("", "", "", (Step(Claim(u, ">", 1), BySigns()),))))],
-        None,
+    "a case used later": (2, "sign", lambda p: (under(p, x > 1, x >= 0), p.signs(x >= 0))),
+    "a lemma outside its suppositions": (
+        1,
+        "sign",
+        lambda p: p.cite(bernoulli, 2, x=S(-4), m=S(5)),
     ),
+    "a lemma at a fractional index": (1, "whole", lambda p: p.cite(bernoulli, 2, x=u, m=S.Half)),
+    "a lemma's later conclusion": (1, "sign", lambda p: p.cite(bernoulli, 6, x=u)),
+    "a lemma's supposition": (1, "no such conclusion", lambda p: p.cite(bernoulli, 1)),
+    "a lemma's case": (
+        1,
+        "no such conclusion",
+        lambda p: p.cite(written(lambda q: under(q, x > 1, x >= 0)), 1),
+    ),
+    "a lemma about sequences": (1, "sequences", lambda p: p.cite(LEMMAS["products"], 9)),
+    "a lemma that fails": (1, "sign", lambda p: p.cite(written(lambda q: q.signs(u > 1)), 1)),
 }
 
 
 @pytest.mark.parametrize("name", FALLACIES)
 def test_fallacies_are_refused(name):
-    lines, recurrence = FALLACIES[name]
-    with pytest.raises(ProofError, match=f"step {len(lines)}"):
-        Lemma("fallacy", "", "", tuple(lines), recurrence).check()
+    step, reason, write = FALLACIES[name]
+    with pytest.raises(ProofError, match=f"step {step}: .*{reason}"):
+        written(write).check()
 
 
-def proving(claim, reason, *given):
-    return Lemma("cited", "", "", (*map(Suppose, given), Step(claim, reason)))
-
-
-def citing(claim, lemma, values):
-    return [Step(claim, ByLemma(lemma, values))], None
-
-
-SQUARE = proving(Claim(x**2, "≥", 0), BySigns())
-CONSTANT = proving(Claim(y, "≥", 0), BySigns(), Claim(Derivative(x * y, x), "=", 0))
+SQUARE = written(lambda p: p.signs(claim(x**2, ">=", 0)))
+CONSTANT = written(lambda p: (p.suppose(equal(Derivative(x * y, x), 0)), p.signs(y >= 0)))
+PRODUCT = written(lambda p: p.identity(Derivative(x * y, x), y))
 negative, even = Symbol("v", negative=True), Symbol("k", even=True, nonnegative=True)
 f, signed = Function("f"), Function("f", positive=True)
 MISUSED_VARIABLES = {
-    "a number as a key": citing(Claim(x**3, "≥", 0), SQUARE, {2: S(3)}),
-    "capture in a supposition": citing(Claim(-1 / u, "≥", 0), CONSTANT, {x: u, y: -1 / u}),
-    "capture in a conclusion": citing(
-        Claim(2 * x, "=", x), proving(Claim(Derivative(x * y, x), "=", y), Identity()), {y: x}
+    "a value for no symbol": lambda p: p.cite(SQUARE, 1, y=S(3)),
+    "capture in a supposition": lambda p: p.cite(CONSTANT, 2, x=u, y=-1 / u),
+    "capture in a conclusion": lambda p: p.cite(PRODUCT, 1, y=x),
+    "a declaration lost in citing": lambda p: p.cite(
+        written(lambda q: q.identity(Abs(Group(negative)), -negative)), 1, v=S.One
     ),
-    "a declaration lost in citing": citing(
-        Claim(1, "=", -1),
-        proving(Claim(Abs(Group(negative)), "=", -negative), Identity()),
-        {negative: S.One},
+    "a parity that is not printed": lambda p: p.identity(sympy.cos(pi * Group(even)), 1),
+    "a function's hidden sign": lambda p: p.identity(Abs(Group(signed(x))), signed(x)),
+    "one name for two symbols": lambda p: (
+        p.suppose(x > 1),
+        p.suppose(Symbol("x", positive=True) < 1),
     ),
-    "a parity that is not printed": (
-        [Step(Claim(sympy.cos(pi * Group(even)), "=", 1), Identity())],
-        None,
+    "a hypothesis outside an induction": lambda p: p.suppose(IH > 0),
+    "a prime by another variable": lambda p: p.identity(Derivative(f(x), y), 0),
+    "a derivative by a count": lambda p: p.identity(Derivative(sin(pi * Group(m)), m), 0),
+    "a sequence taken as constant": lambda p: (
+        p.counting(m, {P: (x, P)}),
+        p.identity(Derivative(P, x), 0),
     ),
-    "a function's hidden sign": (
-        [Step(Claim(Abs(Group(signed(x))), "=", signed(x)), Identity())],
-        None,
-    ),
-    "one name for two symbols": (
-        [Suppose(Claim(x, ">", 1)), Suppose(Claim(Symbol("x", positive=True), "<", 1))],
-        None,
-    ),
-    "a prime by another variable": ([Step(Claim(Derivative(f(x), y), "=", 0), Identity())], None),
-    "a derivative by a count": (
-        [Step(Claim(Derivative(sin(pi * Group(m)), m), "=", 0), Identity())],
-        None,
-    ),
-    "a sequence taken as constant": (
-        [Step(Claim(Derivative(P, x), "=", 0), Identity())],
-        Recurrence(m, {P: x}, {P: P}),
-    ),
-    "a sequence with a declaration": (
-        [Step(Claim(u, ">", 0), BySigns())],
-        Recurrence(m, {u: S(-1)}, {u: u}),
-    ),
-    "a power as a sequence": (
-        [Step(Claim(x**3, "≥", 0), ByInduction())],
-        Recurrence(m, {x**3: S.One}, {x**3: S.One}),
-    ),
-    "a start that is a later value": (
-        [Step(Claim(P, "≥", 0), ByInduction())],
-        Recurrence(m, {P: m}, {P: P}),
-    ),
+    "a sequence with a declaration": lambda p: p.counting(m, {u: (-1, u)}),
+    "a sequence that is free to vary": lambda p: p.counting(m, {P: (1, P)}, [P]),
+    "a power as a sequence": lambda p: p.counting(m, {x**3: (1, 1)}),
+    "a start that is a later value": lambda p: p.counting(m, {P: (m, P)}),
 }
 
 
 @pytest.mark.parametrize("name", MISUSED_VARIABLES)
 def test_misused_variables_are_refused(name):
-    lines, recurrence = MISUSED_VARIABLES[name]
     with pytest.raises(ProofError):
-        Lemma("fallacy", "", "", tuple(lines), recurrence).check()
+        written(MISUSED_VARIABLES[name]).check()
 
 
 def test_a_lemma_can_be_cited_at_any_value():
     CONSTANT.check()
-    proving(Claim((y - 1) ** 2, "≥", 0), ByLemma(SQUARE, {x: y - 1})).check()
+    PRODUCT.check()
+    (line,) = written(lambda p: p.cite(SQUARE, 1, x=y - 1)).check().lines
+    assert line.claim == claim((y - 1) ** 2, ">=", 0)
 
 
-@pytest.mark.parametrize(
-    ("step", "recurrence"),
-    [
-        (Step(Claim(x, ">", 0), BySigns(Group(x - u) + u), (Claim(x, "≥", u),)), None),
-        (Step(Claim(P, ">", 0), ByInduction()), Recurrence(m, {P: u}, {P: P})),
-    ],
-)
-def test_every_declaration_that_a_proof_uses_is_printed(step, recurrence):
-    lemma = Lemma("declared", "", "", (step,), recurrence)
-    lemma.check()
-    assert "u > 0" in derivation.as_text([lemma])
+def by_a_case(proof):
+    with proof.case(x >= u) as above:
+        proof.signs(x > 0, above + u)
+
+
+def by_a_start(proof):
+    proof.counting(m, {P: (u, P)})
+    proof.induction(claim(P, ">", 0))
+
+
+@pytest.mark.parametrize("write", [by_a_case, by_a_start])
+def test_every_declaration_that_a_proof_uses_is_printed(write):
+    assert "u > 0" in derivation.as_text([written(write)])
 
 
 def test_every_equation_has_a_derivation():
@@ -262,7 +276,7 @@ def test_json_says_how_each_line_is_checked():
 
 
 def test_a_failing_step_ends_the_command_with_status_1(monkeypatch):
-    wrong = Lemma("sine", "", "", (Step(Claim(sin(pi * eps), ">", 1), BySigns()),))
+    wrong = Lemma("sine", "", "", lambda proof: proof.signs(sin(pi * eps) > 0))
     monkeypatch.setitem(derivation.LEMMAS, "sine", wrong)
     result = run("sine")
     assert (result.exit_code, result.stdout) == (1, "")
