@@ -22,3 +22,7 @@ def listed(names: Collection[Any], most: int = 5, show: Callable[[Any], str] = s
     """The first `most` names, each shortened, and how many more there are."""
     shown = ", ".join(shortened(show(name), 80) for name in islice(names, most))
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)

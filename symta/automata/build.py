@@ -13,10 +13,11 @@ from typing import Any
 
 from symta.automata.draft import Draft
 from symta.automata.machine import Automaton, Kind
-from symta.automata.names import Numbering, counted, term
+from symta.automata.names import Numbering, term
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK, MAX_RULES, MAX_STATES
 from symta.structures.symbol import Symbol, word_symbols
+from symta.text import counted
 
 Alphabet = Mapping[str, int | Iterable[int]] | Iterable[tuple[str, int]]
 Accepting = Iterable[Any] | Callable[[Any], object]

@@ -13,10 +13,10 @@ import numpy as np
 
 from symta.arrays import Flags, Indices
 from symta.automata.graphs import derivable, descendants, in_order, joined
-from symta.automata.names import counted
 from symta.automata.simulation import Search, downward, row_classes, upward
 from symta.automata.subsets import Construction
 from symta.errors import LimitError
+from symta.text import counted
 
 Progress = Callable[[int, int], object]  # Told the subsets found and the steps spent so far.
 

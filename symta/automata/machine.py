@@ -12,11 +12,11 @@ import numpy as np
 
 from symta.arrays import Flags, Indices, find_rows, row_keys
 from symta.automata import svg
-from symta.automata.names import counted, term
+from symta.automata.names import term
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK, MAX_RULES, MAX_STATES
 from symta.structures.symbol import START, Symbol
-from symta.text import shortened
+from symta.text import counted, shortened
 
 Kind = Literal["acceptor", "mealy", "moore"]
 NamedRule = tuple[str, tuple[str, ...], str, str | None]

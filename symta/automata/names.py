@@ -57,7 +57,3 @@ def _text(value: Hashable) -> str:
 def term(symbol: object, children: Sequence[object]) -> str:
     """The left side of a rule, as `a` or `f(p,q)`."""
     return f"{symbol}({','.join(map(str, children))})" if len(children) else str(symbol)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)

@@ -16,9 +16,9 @@ from symta.automata.machine import (
     Rules,
     Source,
 )
-from symta.automata.names import counted
 from symta.limits import DETERMINISATION_BUDGET
 from symta.structures.symbol import START, word_symbols
+from symta.text import counted
 
 
 def tree_nfa(

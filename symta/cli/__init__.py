@@ -1,7 +1,7 @@
 """The command line: a thin layer over the Python API.
 
-Each command is the attribute `command` of the module that bears its name. Those modules import
-the library inside the command, so that `symta --help` loads none of it.
+A command returns its exit status, or None for 0. It loads the library only when it runs, so that
+`symta --help` loads none of it.
 """
 
 import os
@@ -16,40 +16,36 @@ from typing import NoReturn
 import click
 from click.exceptions import Exit
 
-from symta.cli.console import BAD_INPUT, INTERRUPTED, REFUTED, note, ticking
+from symta.cli.console import BAD_INPUT, DONE, INTERRUPTED, REFUTED, note, ticking
 from symta.errors import DoesNotCheck, SymtaError, crashed
 
-COMMANDS = (
-    "certify",
-    "extract",
-    "check",
-    "run",
-    "sample",
-    "report",
-    "export",
-    "info",
-    "convert",
-    "tables",
-    "derive",
-)
+# Each command is a function of its name, in one of these modules.
+_MODULES = {
+    "certify": ("certify", "extract"),
+    "certificates": ("check", "report", "export"),
+    "inputs": ("run", "sample"),
+    "automata": ("info", "convert"),
+    "theory": ("tables", "derive"),
+}
+COMMANDS = {name: f"symta.cli.{module}" for module, names in _MODULES.items() for name in names}
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"symta.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return getattr(import_module(COMMANDS[name]), name) if name in COMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         ctx.meta["typing"] = "-" in args and os.isatty(0)
         with _failures():  # Here --help prints, and imports every command.
             return super().parse_args(ctx, args)
 
-    def invoke(self, ctx: click.Context) -> object:
+    def invoke(self, ctx: click.Context) -> NoReturn:
         with _failures(), ticking(not ctx.meta["typing"]), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
-            return super().invoke(ctx)
+            raise Exit(super().invoke(ctx) or DONE)
 
 
 @contextmanager
@@ -57,7 +53,7 @@ def _failures() -> Iterator[None]:
     """Left to click or Python, most failures would exit with 1, which means "refuted"."""
     try:
         yield
-    except (Exit, SystemExit):
+    except Exit:
         raise
     except click.ClickException as error:
         with suppress(OSError):

@@ -3,13 +3,11 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import reduce
 from threading import Event, Lock, Thread
 from time import monotonic
-from typing import Any
+from types import SimpleNamespace
 
 import click
 
@@ -20,25 +18,8 @@ DONE, REFUTED, BAD_INPUT, UNDECIDED, INTERRUPTED = 0, 1, 2, 3, 130
 STATUS = {"error": BAD_INPUT, "refuted": REFUTED, "undecided": UNDECIDED, "proved": DONE}
 QUIET_SECONDS = 1.5
 
-json_option = click.option(
-    "--json", "as_json", is_flag=True, help="Print one JSON object on standard output."
-)
-
-
-@dataclass
-class _Progress:
-    step: str = ""
-    start: float = 0.0
-    last_output: float = 0.0
-    drawn: int = 0  # The width of the line on the terminal.
-
-
-_progress, _printing = _Progress(), Lock()
-
-
-def together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """Several options as one decorator."""
-    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+_clock = SimpleNamespace(step="", start=0.0, last_output=0.0, width_drawn=0)
+_printing = Lock()
 
 
 def printable(text: str) -> str:
@@ -52,24 +33,28 @@ def emit(text: str | bytes, err: bool = False) -> None:
         _draw("")
         click.echo(text, nl=False, err=err)
         if err or sys.stdout.isatty():
-            _progress.last_output = monotonic()
-
-
-def say(text: str) -> None:
-    emit(printable(text) + "\n")
+            _clock.last_output = monotonic()
 
 
 def note(text: str) -> None:
     emit(printable(text) + "\n", err=True)
 
 
-def say_json(value: object) -> None:
-    emit(json.dumps(value, allow_nan=False) + "\n")
+def say(*lines: str) -> None:
+    emit("".join(printable(line) + "\n" for line in lines))
+
+
+def answer(as_json: bool, fields: object, *lines: str) -> None:
+    """Print a command's result: its fields if --json was given, and otherwise its lines."""
+    if as_json:
+        emit(json.dumps(fields, allow_nan=False, default=os.fspath) + "\n")
+    else:
+        say(*lines)
 
 
 def progress(step: str) -> None:
     """Say what is being done. A terminal shows it with the clock; a log gets it now and then."""
-    _progress.step = step
+    _clock.step = step
     if not sys.stderr.isatty() and (line := _due()):
         note(line)
 
@@ -77,8 +62,8 @@ def progress(step: str) -> None:
 @contextmanager
 def ticking(shown: bool) -> Iterator[None]:
     """Keep a clock running on the terminal, whether or not the work reports its progress."""
-    _progress.step, stopped = "working", Event()
-    _progress.start = _progress.last_output = monotonic()
+    _clock.step, stopped = "working", Event()
+    _clock.start = _clock.last_output = monotonic()
 
     def tick() -> None:
         while not stopped.wait(0.5):
@@ -95,14 +80,14 @@ def ticking(shown: bool) -> Iterator[None]:
 
 
 def _due() -> str:
-    if (now := monotonic()) < _progress.last_output + QUIET_SECONDS:
+    if (now := monotonic()) < _clock.last_output + QUIET_SECONDS:
         return ""
-    return f"[{now - _progress.start:.0f} s] {spelled_out(_progress.step)}"
+    return f"[{now - _clock.start:.0f} s] {spelled_out(_clock.step)}"
 
 
 def _draw(line: str) -> None:
     """Unbuffered, since a worker that is forked meanwhile would inherit the buffer's lock."""
-    if line or _progress.drawn:
+    if line or _clock.width_drawn:
         line = shortened(line, (os.get_terminal_size(2).columns or 80) - 1)
-        os.write(2, f"\r{'':{_progress.drawn}}\r{line}".encode())
-        _progress.drawn = len(line)
+        os.write(2, f"\r{'':{_clock.width_drawn}}\r{line}".encode())
+        _clock.width_drawn = len(line)

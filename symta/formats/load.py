@@ -16,7 +16,7 @@ from symta.automata.nondeterministic import Progress, resolve
 from symta.errors import InputError, LimitError, located
 from symta.examples import EXAMPLES, example
 from symta.files import StrPath, read_bytes
-from symta.formats.catalogue import READABLE, SUFFIXES, WRITABLE
+from symta.formats import READABLE, SUFFIXES, WRITABLE
 from symta.formats.hints import Hints
 from symta.formats.labels import text_of
 from symta.formats.objects import from_object

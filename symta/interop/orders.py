@@ -13,7 +13,6 @@ from itertools import islice
 import numpy as np
 
 from symta.automata.machine import ACCEPTOR_OUTPUTS, Automaton
-from symta.automata.names import counted
 from symta.automata.operations import complete
 from symta.automata.runs import Moves
 from symta.errors import InputError
@@ -22,7 +21,7 @@ from symta.interop.model import Model
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import GraphNetwork
 from symta.structures.symbol import START, Symbol
-from symta.text import listed
+from symta.text import counted, listed
 
 Names = list[str]
 UNUSED = "<unused>"

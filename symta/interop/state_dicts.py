@@ -4,13 +4,12 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
-from symta.automata.names import counted
 from symta.errors import InputError
 from symta.interop.model import NONEMPTY, Model
 from symta.interop.named_arrays import NamedArrays
 from symta.networks import cells
 from symta.networks.graph import Array, OneHot, Vector, concatenate, zeros
-from symta.text import listed
+from symta.text import counted, listed
 
 UNITS = {"tanh": cells.TANH, "relu": "relu"}
 _STEPS = {"GRU": cells.gru, "LSTM": cells.lstm}

@@ -14,12 +14,9 @@ from symta.errors import InputError, SymtaError
 from symta.files import StrPath
 from symta.ownership import RECEIPT, claimed, require_replaceable, write_output
 from symta.pipeline.folder import FILES, discard_earlier, set_aside, with_earlier, write_files
-from symta.pipeline.jobs import Job, content_of, failure, folder_names, settings_of
-from symta.pipeline.results import Results
+from symta.pipeline.jobs import Job, Row, content_of, failure, folder_names, settings_of
 from symta.pipeline.workers import outcomes_of
 from symta.report.summary import summary_csv, summary_tex
-
-Row = dict[str, Any]
 
 SUMMARIES = ("summary.csv", "summary.tex")
 
@@ -61,7 +58,7 @@ def certify_many(
                 job = Job(name, content_of(source, reading), reading, options, pdf)
             except SymtaError as error:
                 unread.append(error)
-                record(name, failure(str(error)).summary)
+                record(name, failure(str(error))[0])
                 continue
             if len(unread) == len(rows):  # Until a source is found, the names may all be mistyped.
                 set_aside(root, SUMMARIES)
@@ -77,10 +74,11 @@ def certify_many(
     with claimed(root, with_earlier(*SUMMARIES)), outcomes as finished:
         for place, file in product(folders.values(), with_earlier(*FILES)):
             require_replaceable(root / place / file)
-        for job, results in finished:
-            if results.files:
-                results = _store(results, root / folders[job.name], settings, job)
-            record(job.name, results.summary)
+        for job, (summary, files) in finished:
+            if files:
+                fingerprint = settings and job.fingerprint(settings)
+                summary = _stored(summary, files, root / folders[job.name], fingerprint)
+            record(job.name, summary)
         if unread and len(unread) == len(rows) and any((root / n).exists() for n in SUMMARIES):
             raise unread[0]
         ordered = [rows[name] for name in named]
@@ -102,18 +100,18 @@ def _named(sources: Iterable[Any] | Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _store(results: Results, folder: Path, settings: str | None, job: Job) -> Results:
+def _stored(summary: Row, files: dict[str, bytes], folder: Path, fingerprint: str | None) -> Row:
     """Write a result and then its receipt. A folder that is no longer free fails only this job."""
     try:
         with claimed(folder, with_earlier(*FILES)):
             set_aside(folder)
-            write_files(results.files, folder)
-            hashes = {name: _digest(folder / name) for name in results.files}
-            receipt = {"fingerprint": settings and job.fingerprint(settings), "files": hashes}
-            write_output(folder / RECEIPT, json.dumps(receipt | {"summary": results.summary}))
+            write_files(files, folder)
+            hashes = {name: _digest(folder / name) for name in files}
+            receipt = {"fingerprint": fingerprint, "files": hashes, "summary": summary}
+            write_output(folder / RECEIPT, json.dumps(receipt))
     except InputError as error:
-        return failure(str(error))
-    return results
+        return failure(str(error))[0]
+    return summary
 
 
 def _digest(path: Path) -> str:

@@ -3,10 +3,30 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from symta.certificates.model import Certificate
 from symta.ownership import CERTIFICATE, EARLIER, PDF, RECEIPT, TEX, is_own, write_output
+from symta.report.document import report_tex
+from symta.report.pdf import HOW_TO_GET_TEX, TexError, find_engine, typeset
 
 # A file may be known by one that comes after it, so they are moved and removed in this order.
 FILES = (CERTIFICATE, PDF, TEX, RECEIPT)
+
+
+def files_of(certificate: Certificate) -> dict[str, bytes]:
+    """For a certificate that `certify` has just returned, and so has been checked."""
+    tex = report_tex(certificate, certificate.sha256)
+    return {TEX: tex.encode(), CERTIFICATE: certificate.data}
+
+
+def add_pdf(files: dict[str, bytes]) -> str | None:
+    """Returns the line that says why there is none, if that is so."""
+    if (engine := find_engine()) is None:
+        return f"no PDF was built; to get one, {HOW_TO_GET_TEX}"
+    try:
+        files[PDF] = typeset(files[TEX].decode(), engine).pdf
+    except TexError as error:
+        return f"no PDF was built: {error}"
+    return None
 
 
 def with_earlier(*names: str) -> list[str]:
@@ -35,4 +55,4 @@ def write_files(files: dict[str, bytes], folder: Path) -> None:
     """The certificate comes last, so where it stands, its report stands too."""
     for name in sorted(files, key=lambda name: name == CERTIFICATE):
         write_output(folder / name, files[name])
-    discard_earlier(folder)
+    discard_earlier(folder, [*FILES, *files])

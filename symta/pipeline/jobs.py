@@ -16,11 +16,14 @@ from symta.errors import SymtaError
 from symta.files import read_bytes
 from symta.formats.load import dumps, load, loads
 from symta.limits import MAX_AUTOMATON_BYTES, MAX_WEIGHT_FILE_BYTES
-from symta.pipeline.results import Results, results_of, with_pdf
+from symta.pipeline.folder import add_pdf, files_of
 from symta.prover.driver import certify
 from symta.prover.options import Options
 
 LONGEST_FOLDER = 60
+
+Row = dict[str, Any]
+Results = tuple[Row, dict[str, bytes]]  # A summary and files, which another machine can hand back.
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,11 @@ class Job:
             content = self.content
             if isinstance(content, bytes):
                 content = loads(content, self.name, **self.reading)
-            results = results_of(certify(content, **self.options))
+            certificate = certify(content, **self.options)
+            summary, files = certificate.summary(), files_of(certificate)
         except SymtaError as error:
             return failure(str(error))
-        if not self.pdf:
-            return results
-        results, trouble = with_pdf(results)
-        return Results(results.summary | {"pdf_note": trouble}, results.files)
+        return summary | ({"pdf_note": add_pdf(files)} if self.pdf else {}), files
 
     def fingerprint(self, settings: str) -> str:
         content = self.content
@@ -53,7 +54,7 @@ class Job:
 
 
 def failure(message: str) -> Results:
-    return Results({"verdict": "error", "reason": message}, {})
+    return {"verdict": "error", "reason": message}, {}
 
 
 def content_of(source: object, reading: dict[str, Any]) -> bytes | Automaton:
@@ -64,9 +65,7 @@ def content_of(source: object, reading: dict[str, Any]) -> bytes | Automaton:
 
 def settings_of(reading: dict[str, Any], options: dict[str, Any], pdf: bool) -> str | None:
     """Everything but the automaton that decides a result; None if that cannot be written down."""
-    given = {
-        name: value for name, value in reading.items() if value is not None and name != "budget"
-    }
+    given = {key: value for key, value in reading.items() if value is not None and key != "budget"}
     chosen = vars(Options.of(**options))
     settings = {**given, "weights": chosen["weights"], "pdf": pdf, "version": version("symta")}
     settings["options"] = chosen | {"weights": None}
@@ -85,9 +84,5 @@ def folder_names(names: Sequence[str]) -> list[str]:
         for name in names
     ]
     uses = Counter([*(stem.casefold() for stem in stems), "summary.csv", "summary.tex"])
-    return [
-        stem
-        if uses[stem.casefold()] == 1
-        else f"{stem}-{sha256(os.fsencode(name)).hexdigest()[:8]}"
-        for name, stem in zip(names, stems, strict=True)
-    ]
+    hashed = (f"-{sha256(os.fsencode(name)).hexdigest()[:8]}" for name in names)
+    return [stem + next(hashed) * (uses[stem.casefold()] > 1) for stem in stems]

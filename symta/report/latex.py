@@ -9,8 +9,8 @@ from functools import cache
 from itertools import accumulate, takewhile
 from typing import TYPE_CHECKING
 
-from symta.automata.names import counted
 from symta.report.glyphs import glyph, width
+from symta.text import counted
 
 if TYPE_CHECKING:
     import jinja2

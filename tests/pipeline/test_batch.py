@@ -4,11 +4,13 @@ import multiprocessing
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 import symta
 from symta.pipeline.jobs import folder_names
+from symta.pipeline.workers import outcomes_of
 from tests.pipeline.commands import PARITY, invoke, parity_files, start
 
 
@@ -97,3 +99,11 @@ def test_folder_names_are_distinct_and_stay_inside():
         "/" in folder or folder.startswith(".") or len(folder) > 80 for folder in folders
     )
     assert folder_names(names[::-1]) == folders[::-1]
+
+
+@pytest.mark.parametrize("fatal", [True, False])
+def test_a_job_that_cannot_travel_or_kills_its_workers_fails_alone(fatal):
+    jobs = [partial(tuple, [{"verdict": "proved"}, {}]) for _ in range(3)]
+    jobs.insert(1, partial(os._exit, 1) if fatal else lambda: None)
+    verdicts = {job: summary["verdict"] for job, (summary, _) in outcomes_of(iter(jobs), 2, None)}
+    assert [verdicts[job] for job in jobs] == ["proved", "error", "proved", "proved"]

@@ -112,3 +112,23 @@ def test_a_closed_pipe_gives_no_traceback(earlier):
     errors = process.stderr.read()
     assert (process.wait(), errors) == (2, "error: Broken pipe\n")
     assert (out / "certificate.json").read_bytes() == certificate
+
+
+@pytest.mark.parametrize(
+    ("model", "shown"),
+    [({"assumed": ["Units are\ntanh."]}, True), ({"assumed": "tanh"}, False), (7, False)],
+)
+def test_check_lists_what_was_assumed_of_a_model(earlier, model, shown):
+    record, path = json.loads(earlier[2]), earlier[1] / "certificate.json"
+    record["about"]["model"] = model
+    path.write_text(json.dumps(record))
+    result = invoke("check", path)
+    assert result.exit_code == 0
+    assert result.stdout.endswith("(not checked):\n  Units are tanh.\n") == shown
+    fields = json.loads(invoke("check", path, "--json").stdout)
+    assert fields["assumed"] == ["Units are\ntanh."] * shown
+
+
+def test_each_command_has_its_own_help():
+    summaries = invoke("--help").stdout.partition("Commands:\n")[2].splitlines()
+    assert len({line.split(maxsplit=1)[1] for line in summaries}) == len(summaries) == 11

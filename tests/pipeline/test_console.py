@@ -36,7 +36,7 @@ def test_a_failure_is_no_verdict(error, status, monkeypatch):
     assert (result.exit_code, "Traceback" in result.stderr) == (status, status == 70)
 
 
-@pytest.mark.parametrize("module", ["click", "numpy", "symta.cli.info"])
+@pytest.mark.parametrize("module", ["click", "numpy", "symta.cli.automata"])
 def test_a_broken_installation_is_no_verdict(module):
     code = f"import sys; sys.modules[{module!r}] = None; from symta.__main__ import main; main()"
     done = subprocess.run([sys.executable, "-c", code, "info", "boolean"], capture_output=True)
