@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from symta.checker import refutation
+from symta.checker.exact import enclose
 from symta.checker.one_hot import boxes
 from symta.checker.one_hot.blocks import cut
 from symta.checker.one_hot.layers import SHORT, SumLayer
@@ -156,3 +157,58 @@ def test_no_output_is_minus_one_and_nothing_less():
     certificate["automaton"] = automaton(3, kind="mealy", ranks=(0, 1, 2))
     certificate["automaton"]["state_outputs"][0] = -2
     assert "state_outputs has a number outside" in checked(certificate).reason
+
+
+@pytest.mark.parametrize("gain", [0.0, 0.5])
+def test_a_refuted_network_may_state_its_gain(gain):
+    certificate = samples.high_order(automaton(0), gain) | {"gain": gain}
+    assert checked(refuted(certificate, [["f0", []]], 0.3)).valid
+
+
+def test_a_margin_may_give_eps_exactly():
+    certificate = samples.high_order(automaton(0, 1, (0,)), 2.0, activation="hard-sigmoid")
+    certificate = proved(certificate, bands(certificate, 1.5), 1.5)
+    for eps in 0.25, np.nextafter(0.25, 0):
+        certificate["proofs"][0]["claims"][0]["eps"] = eps
+        assert checked(certificate).valid == (eps == 0.25)
+
+
+def one_unit(leaf, letter, weight, V, c):
+    """The leaf has z = `leaf`, a letter z = `letter` + `weight` x, and the one output is high."""
+    certificate = samples.first_order(automaton(0, 1, (0, 1), "moore"), 0.0)
+    certificate["automaton"]["outputs"] = ["y"]
+    network = certificate["network"] | {"states": ["h"], "pool_of": [0]}
+    network |= {"label_weights": [[leaf], [letter]], "output_weights": [[V]], "output_biases": [c]}
+    network["weights"] = [
+        {"rank": m, "biases": [[0.0]], "positions": [0] * m, "units": [0] * m, "pools": [0] * m}
+        | {"values": [weight] * m}
+        for m in (0, 1)
+    ]
+    return certificate | {"network": network, "scope": "outputs", "labelling": "states"}
+
+
+@pytest.mark.parametrize("leaf", [2.0**-100, -(2.0**-100)])
+def test_a_tiny_weight_among_zeros_decides_a_refutation(leaf):
+    """The output's input is g(leaf) - 1/2, and 64 bits leave its sign in doubt."""
+    result = checked(refuted(one_unit(leaf, 0.0, 0.0, 1.0, -0.5), [["f0", []]]))
+    assert result.valid if leaf < 0 else "is right" in result.reason
+
+
+@pytest.mark.parametrize("weight", [0.0, 1.0])
+def test_only_a_weight_of_zero_is_left_out(weight):
+    certificate = refuted(one_unit(0.0, 0.0, weight, -1.0, 0.55), [["f0", []], ["f1", [0]]])
+    assert checked(certificate).valid == bool(weight)
+
+
+@pytest.mark.parametrize(("name", "least"), [("logistic", 0), ("signed-tanh", -1)])
+def test_an_enclosure_stays_in_the_activation_s_range(name, least):
+    assert enclose(name, -(10**6), 1, 20) == (least << 20, (least << 20) + 1)
+    assert enclose(name, 10**6, 1, 20) == (2**20 - 1, 2**20)
+
+
+def test_doubt_about_a_high_unit_asks_for_more_bits():
+    """The output's input is 6 g(2 - 2^-100) - 5, where g(2) = 5/6."""
+    certificate = one_unit(2.0, 0.0, 0.0, 6.0, -5.0)
+    certificate["network"]["activation"] = "softsign"
+    certificate["network"]["weights"][0]["biases"] = [[-(2.0**-100)]]
+    assert checked(refuted(certificate, [["f0", []]])).valid

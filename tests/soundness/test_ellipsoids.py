@@ -14,7 +14,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from flint import arb
 
+from symta.checker.one_hot.ellipsoids import _positive, _root
 from symta.checker.schema import Ellipsoids
 from symta.checker.verify import check
 from tests.checker.tampering import altered
@@ -469,3 +471,12 @@ def test_one_changed_field_never_crashes_or_proves_a_falsehood(case):
         if proved:
             Oracle(record).assert_true()
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize("square", [0, 4, -4, 2.0**-200])
+def test_a_root_is_positive_and_never_too_small(square):
+    assert _root(arb(square)) > abs(square) ** 0.5
+
+
+def test_a_pivot_of_zero_is_not_positive():
+    assert not _positive(np.array([[arb(1), arb(1)], [arb(1), arb(1)]]))

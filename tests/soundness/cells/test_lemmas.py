@@ -135,7 +135,7 @@ def test_a_weight_counts_as_stored_only_if_it_is_a_normal_number_of_the_type(nam
 
 @pytest.mark.parametrize("name", ["signed-tanh", "arctan"])
 def test_the_series_are_accurate_far_out_and_where_they_are_cut(name):
-    z = np.outer([1, -1], [*np.arange(0, 22, 1 / 16), *2.0 ** np.arange(5, 100)]).ravel()
+    z = np.outer([1, -1], [*np.arange(0, 22, 1 / 16), *range(4096), *2.0 ** np.arange(100)]).ravel()
     true = np.tanh(z) if name == "signed-tanh" else 0.5 + np.arctan(z) / np.pi
     assert abs(FUNCTIONS[name].value(z) - true).max() < 2**-35
 

@@ -107,3 +107,23 @@ def test_the_dense_formula_is_claimed_only_where_the_scheme_counts_it(states, ra
 
     network = HighOrder("logistic", ("",) * states, (), (weights(1, 0), weights(listed, rank)))
     assert network.admits_dense_sums() == dense
+
+
+@pytest.mark.parametrize(("inputs", "columns"), [(1100, 0), (11, 100)])
+def test_no_sum_has_more_terms_than_the_checker_s_rounding_allows(inputs, columns, monkeypatch):
+    """The limit of 2^22 terms, brought down to 1,000."""
+    monkeypatch.setattr("symta.checker.cells.images.MOST_NUMBERS", 16 * 1000)
+    weights = {"v": [1] * (columns or 1), "W": [[1] * (columns or 1)]}
+    for count in inputs // 2, inputs:
+        total = operation("affine", *[0] * count, matrices=["W" if columns else None] * count)
+        reason = checked(certificate(head=[constant("v"), total], weights=weights)).reason
+        assert "too large" in reason if count == inputs else reason is None
+
+
+def test_every_edge_pays_for_its_cell(monkeypatch):
+    monkeypatch.setattr("symta.checker.setting.WORK_LIMIT", 10**8)
+    for width, refused in (1, False), (10**4, True):
+        wide = [constant("wide"), *[operation("add", 0, 0)] * 9, constant("x")]
+        record = certificate([0, 2], cell=wide, weights={"wide": [0] * width})
+        result = with_boxes(record, [0] * 8, [(-1, 1)] * 8, [0] * 65)
+        assert "more than the limit" in result.reason if refused else result.valid

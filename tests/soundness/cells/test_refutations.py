@@ -52,14 +52,14 @@ def test_an_end_is_cut_off_far_from_zero():
 
 
 @pytest.mark.parametrize("bias", [1, -1])
-@pytest.mark.parametrize("readout", ["logistic", "argmax"])
-def test_a_state_that_loses_every_bit_is_computed_again(readout, bias):
+@pytest.mark.parametrize(("readout", "n"), [("logistic", 3), ("argmax", 2)])
+def test_a_state_that_loses_every_bit_is_computed_again(readout, n, bias):
     """x -> 4 x - 3 x keeps x, but widens its ball sevenfold. Each node is read twice."""
     letter = [CHILD, CHILD | {"position": 1}, operation("affine", 0, 1, matrices=["four", "less"])]
-    weights = {"x": [1] * 3, "four": (4 * np.eye(3)).tolist(), "less": (-3 * np.eye(3)).tolist()}
-    weights["V"] = [[bias] * 3, [-bias] * 3]
+    weights = {"x": [1] * n, "four": (4 * np.eye(n)).tolist(), "less": (-3 * np.eye(n)).tolist()}
+    weights["V"] = [[bias] * n, [-bias] * n]
     head = [CHILD, operation("affine", 0, matrices=["V"])]
-    record = certificate([0, 2], 3, letter, head, weights)
+    record = certificate([0, 2], n, letter, head, weights)
     record["network"]["cells"][0] = [constant("x"), operation("activation", 0, function="logistic")]
     record["network"]["readout"], record["automaton"]["outputs"] = readout, ["y", "n"]
     nodes = [["f0", []], *(["f1", [k, k]] for k in range(40)), ["f1", [0, 40]]]
@@ -83,3 +83,10 @@ def test_a_logit_beyond_the_cut_is_not_taken_to_lie_at_it(logit, wrong):
     record = refuted(certificate(head=head, weights={"z": [logit]}), [["f0", []]])
     record["network"]["readout"], record["refutation"]["eps"] = "arctan", 1e-21
     assert checked(record).valid == wrong
+
+
+def test_no_state_unit_of_a_graph_can_be_refuted():
+    """Its entries have no inputs z, so the zeros in their place would count as misses of 1/2."""
+    record = refuted(certificate(weights={"x": [1]}), [["f0", []]]) | {"scope": "all-units"}
+    record["network"]["states"] = record["automaton"]["states"]
+    assert checked(record).reason == "a graph needs scope outputs"
