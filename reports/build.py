@@ -17,7 +17,6 @@ from symta.report.theory_tables import figure, tables_latex
 from symta.report.writing import checked_sources
 from symta.theory.curve import Curve
 from symta.theory.derivation import SECTIONS, derive
-from symta.theory.enclosure import infimum
 from symta.theory.equations import equations
 from symta.theory.gains import least_gain
 from symta.theory.strategies import ENCODINGS, REACHES
@@ -83,7 +82,7 @@ def _fragment(exhibit: Exhibit, name: str) -> Tex:
 def _by_size(subject: str, groups: dict[str, tuple[str, str]]) -> Table:
     def gains(encoding: str, activation: str, scaling: str) -> list[str]:
         curves = (Curve.of(encoding, scaling, *size, activation) for size in SIZES)
-        return [figure(infimum(curve, 4).starred) for curve in curves]
+        return [figure(curve.infimum(4).starred) for curve in curves]
 
     blocks = [
         [

@@ -1,6 +1,5 @@
 """The gain against the tolerance, and the activation's slope where the units operate."""
 
-from dataclasses import astuple, replace
 from fractions import Fraction
 from itertools import takewhile
 from math import isfinite, log10
@@ -22,7 +21,7 @@ LEAST_PLOTTED = 1e-320
 
 def against_eps(curve: Curve, x: Axis) -> list[tuple[float, float]]:
     """Its points from the axis's left to the last admissible tolerance, closely where it turns."""
-    turn = max(log10(least_gain(*astuple(curve)).eps or 0.01), x.least)
+    turn = max(log10(least_gain(*curve).eps or 0.01), x.least)
     powers = [*np.linspace(x.least, turn, SAMPLES), *(turn + k / 15 for k in range(1, 2 * SAMPLES))]
     admitted = takewhile(curve.admits, (Fraction(10.0**power) for power in powers))
     return [(float(eps), curve.gain_at(eps)) for eps in admitted]
@@ -50,10 +49,10 @@ class Operation(NamedTuple):
 
 def gain_plot(paper: Curve, title: str, ours: Series, breaks_at: float | None) -> list[str]:
     """The paper's condition and the sharper bound, beside this network's dot."""
-    best, ((eps, gain),) = least_gain(*astuple(paper)), ours.dots
+    best, ((eps, gain),) = least_gain(*paper), ours.dots
     least = max(min((best.eps or 0.01) / 30, eps / 3), LEAST_PLOTTED)
     x = Axis.around(r"tolerance $\varepsilon$", [least, 1], WIDTH)
-    sharper = against_eps(replace(paper, scaling="sharp"), x)
+    sharper = against_eps(paper._replace(scaling="sharp"), x)
     series = [
         Series(f"thick,{THEIRS}", against_eps(paper, x), title=title),
         Series("thick,densely dashed,black!60", sharper, title="sharper"),

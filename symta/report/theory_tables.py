@@ -5,14 +5,11 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from hashlib import sha256
 from math import ceil
-from typing import TypeVar
+from typing import Any
 
-from symta.report.exhibits import Table, floated, heads
+from symta.report.exhibits import Table, floated
 from symta.report.latex import Tex, render
-from symta.theory.printed import Agreement
 from symta.theory.tables import STRATEGIES, Cell, Tables
-
-T = TypeVar("T")
 
 # In digits: what fits across the standard classes' text, and across one of two columns.
 PAGE, COLUMN = 80, 50
@@ -25,7 +22,7 @@ LABELS = {
     "sharper H": "sharper $H$",
     "its eps": r"its $\epsilon$",
 }
-MARKS = {Agreement.ROUNDED_DOWN: r"\dagger", Agreement.MISPRINT: r"\ddagger", Agreement.LIMIT: "*"}
+MARKS = {"rounded down": r"\dagger", "misprint": r"\ddagger", "limit": "*"}
 
 
 def tables_latex(found: Tables, *, fragment: bool = False) -> str:
@@ -47,49 +44,46 @@ def figure(text: str) -> Tex:
 
 def _parts(found: Tables, cells: Sequence[Cell]) -> Iterator[Tex]:
     """A grid like the paper's if three ranks fit, else one figure to a row, else paragraphs."""
-    header, *rows = found.rows(cells)
-    at = {
-        (cell.states, cell.rank): _figures(cell, dict(zip(header, row, strict=True)))
-        for cell, row in zip(cells, rows, strict=True)
-    }
-    number, version = cells[0].table, sha256(str(rows).encode()).hexdigest()[:8]
+    printed = any(cell.printed for cell in cells)
+    at = {(cell.states, cell.rank): _figures(cell, printed) for cell in cells}
+    number, version = cells[0].table, sha256(str(at).encode()).hexdigest()[:8]
     label, states, ranks = f"symta:table-{number}", *(sorted(set(x)) for x in zip(*at, strict=True))
+    about = {"strategy": STRATEGIES[number], "found": found, "cells": cells, "at": at}
+    if found.digits >= COLUMN:
+        yield render("theory/figures.tex", part=1, parts=1, label=label, version=version, **about)
+        return
     power = max(abs(x.adjusted()) for cell in cells for x in (cell.least.gain, cell.least.eps))
     margin, size = len(str(states[-1])) + 11, found.digits + PADDING + len(str(power))
-    across = int((PAGE - margin) / size)
+    across, names = int((PAGE - margin) / size), list(at[states[0], ranks[0]])
     grid = across >= max(min(3, len(ranks)), 2)
     keys, columns = ([(n,) for n in states], [(m,) for m in ranks]) if grid else (list(at), [()])
-    depth = FLOAT_ROWS // (len(at[states[0], ranks[0]]) + 1)
+    depth = FLOAT_ROWS // (len(names) + 1)
     pieces = [(some, top) for top in _runs(columns, across or 1) for some in _runs(keys, depth)]
-    about = {"strategy": STRATEGIES[number], "number": number, "found": found, "cells": cells}
-    if found.digits >= COLUMN:
-        caption = render("theory/caption.tex", part=1, parts=1, **about)
-        yield render("theory/figures.tex", caption=caption, label=label, version=version, at=at)
-        return
-    for part, (some, top) in enumerate(pieces, 1):
-        blocks = [
-            [
-                [*("" if k else str(x) for x in key), name, *(at[key + c][name] for c in top)]
-                for k, name in enumerate(at[key + top[0]])
-            ]
-            for key in some
+
+    def row(key: tuple, name: Tex, top: Sequence[tuple]) -> list[str]:
+        return [
+            *(str(x) * (name == names[0]) for x in key),
+            name,
+            *(at[key + m][name] for m in top),
         ]
+
+    for part, (some, top) in enumerate(pieces, 1):
+        blocks = [[row(key, name, top) for name in names] for key in some]
         head = ["$n_X$", "", *(f"$M = {m}$" for (m,) in top)] if grid else ["$n_X$", "$M$", "", ""]
         caption = render("theory/caption.tex", part=part, parts=len(pieces), **about)
         layout = "rl".ljust(len(head), "r") if grid else "rrll"
-        table = Table(caption, layout, heads(*head), blocks, margin + len(top) * size > COLUMN)
+        table = Table(caption, layout, head, blocks, margin + len(top) * size > COLUMN)
         yield floated(table, label + f"-{part}" * (part > 1), version)
 
 
-def _figures(cell: Cell, texts: dict[str, str]) -> dict[Tex, Tex]:
+def _figures(cell: Cell, printed: bool) -> dict[Tex, Tex]:
+    texts = cell.columns()
     figures = {Tex(label): figure(texts[key]) for key, label in LABELS.items() if key in texts}
-    if "printed" in texts:
-        mark = MARKS.get(cell.agreement) if cell.agreement else None
-        figures[Tex("printed")] = Tex(texts["printed"] + (rf"\rlap{{$^{mark}$}}" if mark else ""))
-    return figures
+    mark = rf"\rlap{{$^{MARKS[cell.agreement]}$}}" if cell.agreement in MARKS else ""
+    return figures | {Tex("printed"): Tex(texts["printed"] + mark)} if printed else figures
 
 
-def _runs(items: Sequence[T], length: int) -> Iterator[Sequence[T]]:
+def _runs(items: Sequence[Any], length: int) -> Iterator[Sequence[Any]]:
     """As few as that length allows, and even."""
     length = ceil(len(items) / ceil(len(items) / length))
     return (items[start : start + length] for start in range(0, len(items), length))

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import sympy
 from flint import arb
 
-from symta.theory.curve import Curve, ball, descent
+from symta.theory.curve import Curve, around
+from symta.theory.exact import ball
 from symta.theory.printed import PRINTED, Agreement
 from symta.theory.tables import tables
 from symta.theory.threshold import ThresholdUnit
@@ -132,8 +133,8 @@ def wide_tolerance() -> Erratum:
 
     def rises_somewhere(rank: int) -> bool:
         """For the paper's slacks and the logistic, `descent` is least at 1/(M + 1)."""
-        curve = Curve.of("biasless", "exclusive", 1, rank, "logistic").values
-        return descent(*curve(ball(Fraction(1, rank + 1))))[0] < 0
+        curve = Curve.of("biasless", "exclusive", 1, rank, "logistic")
+        return curve.descent(around(1 / arb(rank + 1)))[0] < 0
 
     rank = next(filter(rises_somewhere, count(2)))
     return Erratum(

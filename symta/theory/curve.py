@@ -1,52 +1,39 @@
-"""The bound on the gain as a function of the tolerance, and the search for its minimum."""
+"""The bound on the gain as a function of the tolerance, and a rigorous enclosure of its infimum."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from enum import Enum
+from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
-from numbers import Integral
+from math import ceil, log2
+from typing import NamedTuple
 
 from flint import arb, arb_series, ctx
 
-from symta.errors import InputError, LimitError
+from symta.errors import LimitError
 from symta.limits import MAX_RANK
+from symta.theory.exact import Bounds, ball, decimal_text, whole_number
 from symta.theory.strategies import ENCODINGS, REACHES, Number, choose, slack
 
-HALF = Fraction(1, 2)
-SEARCH_BITS = 60
+ZERO, HALF = Fraction(0), Fraction(1, 2)
 MAX_UNITS = 10**18
+SEARCH_BITS, SPARE_BITS = 60, 32
+ATTEMPTS = 8  # Each doubles the spare bits, for a value that lies close to a rounding boundary.
 MAX_STEPS = 4000  # More than bisection alone needs at the largest n_X and M.
 
 
-class Shape(Enum):
-    """Where the infimum over 0 < eps < 1/2 lies. The lemmas on the minimiser show why."""
+class Infimum(NamedTuple):
+    """The infimum of H over every admissible eps, and where it lies."""
 
-    VANISHING = "falls to zero as eps tends to 1/2"
-    FALLING = "falls to a limit as eps tends to 1/2"
-    RISING = "falls to a limit as eps tends to 0"
-    FLAT = "is the same at every eps"
-    VALLEY = "has one minimum"
+    gain: Decimal
+    eps: Decimal
+    attained: bool
+    bounds: Bounds  # On the gain.
 
-
-def ball(value: Fraction | int | str) -> arb:
-    """It encloses that rational, whatever the working precision."""
-    exact = Fraction(value)
-    return arb(exact.numerator) / exact.denominator if exact.denominator > 1 else arb(int(exact))
+    @property
+    def starred(self) -> str:
+        return decimal_text(self.gain) + ("" if self.attained else "*")
 
 
-def whole_number(value: object, meaning: str, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise InputError(f"{meaning} must be a whole number, not {value!r}")
-    if int(value) < least:
-        raise InputError(f"{meaning} must be at least {least}, not {value}")
-    if int(value) > most:
-        raise LimitError(f"{meaning} must be at most {most:,}")
-    return int(value)
-
-
-@dataclass(frozen=True)
-class Curve:
+class Curve(NamedTuple):
     """The bound reach(eps) / slack(eps) of one strategy, at given n_X and M."""
 
     encoding: str
@@ -69,81 +56,97 @@ class Curve:
         """The p of the tables' formula: the factors in one input."""
         return self.rank if ENCODINGS[self.encoding].products else 1
 
+    @property
+    def guard_bits(self) -> int:
+        """What cancellation can cost: no admissible range is shorter than 2**-guard_bits."""
+        return (4 * self.states**self.degree * (self.rank + 1)).bit_length() + 8
+
+    def reach_at(self, eps: Number) -> Number:
+        return REACHES[self.activation](eps, type(eps))
+
     def slack_at(self, eps: Number) -> Number:
         """The least slack of any unit, by the lemmas `ranks` and `sharp-binding`."""
         unit = ENCODINGS[self.encoding].unit(self.states, max(self.rank, self.degree), eps)
         high, low = slack(unit, self.scaling)
         return high if self.states == 1 else low
 
-    def slacks(self, eps: arb) -> list[arb]:
-        """The slack and its first two derivatives."""
-        return _derivatives(self.slack_at(arb_series([eps, 1], prec=3)))
-
-    def values(self, eps: arb) -> list[arb]:
-        """The reach and its two derivatives, then the slack and its two."""
-        reach = REACHES[self.activation](arb_series([eps, 1], prec=3), arb_series)
-        return _derivatives(reach) + self.slacks(eps)
+    def descent(self, eps: arb_series) -> arb_series:
+        """The G of the lemma `descent`: it falls, and is positive just where the bound falls."""
+        top, bottom = self.reach_at(eps), self.slack_at(eps)
+        return bottom - top * bottom.derivative() / top.derivative()
 
     def admits(self, tolerance: Fraction) -> bool:
         return 0 < tolerance < HALF and self.slack_at(tolerance) > 0
 
-    @cached_property
-    def shape(self) -> Shape:
-        last = self.slack_at(HALF)
-        if last > 0:
-            return Shape.VANISHING
-        if self.activation == "hard-sigmoid":  # It reaches its limits.
-            return Shape.FLAT if last == 0 else Shape.RISING
-        return Shape.FALLING if last == 0 else Shape.VALLEY
-
-    @cached_property
-    def guard_bits(self) -> int:
-        """What cancellation can cost: no admissible range is shorter than 2**-guard_bits."""
-        return (4 * self.states**self.degree * (self.rank + 1)).bit_length() + 8
-
     def gain_at(self, tolerance: Fraction) -> float:
         """The bound at an admissible tolerance. The slack is exact, so nothing cancels."""
         with ctx.workprec(2 * SEARCH_BITS + tolerance.denominator.bit_length()):
-            top = REACHES[self.activation](ball(tolerance), arb)
-            return float(top / ball(self.slack_at(tolerance)))
+            return float(self.reach_at(ball(tolerance)) / ball(self.slack_at(tolerance)))
 
     def widest(self) -> arb:
         """About the supremum of the admissible tolerances."""
-        if self.slack_at(HALF) >= 0:
-            return ball(HALF)
         with ctx.workprec(SEARCH_BITS + self.guard_bits):
-            return self._root(lambda point: self.slacks(point)[:2], SEARCH_BITS)
+            return self.root(self.slack_at, SEARCH_BITS) if self.slack_at(HALF) < 0 else ball(HALF)
 
-    def minimiser(self, bits: int) -> arb:
-        """The bottom of a valley to about that many bits, which the working precision must hold."""
-        return self._root(lambda point: descent(*self.values(point)), bits)
+    def infimum(self, digits: int) -> Infimum:
+        """The global infimum and its place, each correctly rounded to `digits` digits."""
+        for attempt in range(ATTEMPTS):
+            bits = ceil(digits * log2(10)) + (SPARE_BITS << attempt)
+            with ctx.workprec(bits + self.guard_bits + SPARE_BITS):
+                found = self._enclosures(bits)
+            gain, eps = (bounds.rounded(digits) for bounds in found) if found else (None, None)
+            if found and gain is not None and eps is not None:
+                return Infimum(gain, eps, 0 < found[1].lower < HALF, found[0])
+        raise LimitError(f"the last of {digits} digits could not be settled; ask for one more")
 
-    def _root(self, falling: Callable[[arb], list[arb]], bits: int) -> arb:
-        """Newton's method on a function that falls on (0, 1/(p + 1)), given with its derivative."""
-        value, slope, _ = self.slacks(arb(0))
-        scale = -value / slope  # Where the slack's first tangent meets zero.
+    def _enclosures(self, bits: int) -> tuple[Bounds, Bounds] | None:
+        """Of the infimum and of its eps, if that precision is enough. See the lemma `ends`."""
+        last = self.slack_at(HALF)
+        if last > 0:  # The bound falls to zero.
+            return Bounds(ZERO, ZERO), Bounds(HALF, HALF)
+        if self.activation == "hard-sigmoid":  # It rises, or it is flat and any point serves.
+            end = ZERO if last < 0 else HALF / 2
+            return Bounds.of(ball(self.reach_at(end) / self.slack_at(end))), Bounds(end, end)
+        if last == 0:  # It falls to the ratio of the two derivatives.
+            x = around(ball(HALF))
+            return Bounds.of(self.reach_at(x)[1] / self.slack_at(x)[1]), Bounds(HALF, HALF)
+        guess = self.root(self.descent, bits)
+        return self.valley(guess, guess * arb((1, -bits)))
+
+    def valley(self, guess: arb, radius: arb) -> tuple[Bounds, Bounds] | None:
+        """Prove that the global minimum lies within `radius` of `guess`, and bound it.
+
+        The slack falls, so every admissible eps is below 1/(p + 1) if that point is not admissible.
+        There `descent` falls strictly (lemmas `descent`, `reach-*` and `slack-bend`), and its sign
+        tells whether the bound falls. So a change of sign brackets the one minimiser.
+        Trusts: those lemmas and Arb. Nothing rests on how the guess was found.
+        """
+        turn, left, right = Fraction(1, self.degree + 1), guess - radius, guess + radius
+        if self.slack_at(turn) > 0 or not 0 < left < right < ball(turn):
+            return None
+        place = left.union(right)
+        before, after = (self.descent(around(end))[0] for end in (left, right))
+        if not (before > 0 > after and (bottom := self.slack_at(place)) > 0):
+            return None
+        return Bounds.of(self.reach_at(place) / bottom), Bounds.of(place)
+
+    def root(self, falling: Callable[[arb_series], arb_series], bits: int) -> arb:
+        """Newton's method, to about that many bits, on a function that falls on (0, 1/(p + 1))."""
+        start = self.slack_at(around(arb(0)))
+        scale = -start[0] / start[1]  # Where the slack's first tangent meets zero.
         depth = -scale.log()
         point = (scale / (1.5 + depth + (1 + depth).log())).mid()  # Near the logistic's minimiser.
         low, high, close = arb(0), 1 / arb(self.degree + 1), arb((1, -(bits // 2) - 4))
         for _ in range(MAX_STEPS):
-            value, slope = falling(point)
-            low, high = (point, high) if value.mid() > 0 else (low, point)
-            following = (point - value / slope).mid()
+            there = falling(around(point))
+            low, high = (point, high) if there[0].mid() > 0 else (low, point)
+            following = (point - there[0] / there[1]).mid()
             if abs(following - point) < point * close:  # The step doubles the right bits.
                 return following
             point = following if low < following < high else ((low + high) / 2).mid()
         raise ArithmeticError(f"no root found for {self}")
 
 
-def _derivatives(series: arb_series) -> list[arb]:
-    return [series[0], series[1], 2 * series[2]]
-
-
-def descent(*curve: arb) -> list[arb]:
-    """A falling function that is positive just where the bound falls, and its derivative."""
-    top, top_slope, top_bend, bottom, bottom_slope, bottom_bend = curve
-    run = top / top_slope
-    return [
-        bottom - run * bottom_slope,
-        run * (bottom_slope * top_bend / top_slope - bottom_bend),
-    ]
+def around(point: arb) -> arb_series:
+    """The variable as a Taylor series, which carries two derivatives through a formula."""
+    return arb_series([point, 1], prec=3)

@@ -5,19 +5,17 @@ Every condition is strict, so a usable gain lies above the value returned. Autom
 count the sink of a partial one among the states.
 """
 
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from math import isfinite
 from numbers import Real
+from typing import NamedTuple
 
 from symta.errors import InputError
 from symta.theory.curve import Curve
-from symta.theory.enclosure import infimum
+from symta.theory.exact import exact
 
 
-@dataclass(frozen=True)
-class Optimum:
+class Optimum(NamedTuple):
     """The infimum of H over the admissible tolerances, and where it lies.
 
     Unless it is `attained`, `eps` is 0 or 1/2, an end of the range that is not itself admissible.
@@ -34,7 +32,7 @@ def least_gain(
     encoding: str, scaling: str, states: int, rank: int, activation: str = "logistic"
 ) -> Optimum:
     """The infimum of H for n_X = `states` and M = `rank`."""
-    found = infimum(Curve.of(encoding, scaling, states, rank, activation), digits=20)
+    found = Curve.of(encoding, scaling, states, rank, activation).infimum(digits=20)
     return Optimum(float(found.gain), float(found.eps), found.attained)
 
 
@@ -51,10 +49,8 @@ def gain_for(
     curve = Curve.of(encoding, scaling, states, rank, activation)
     if not isinstance(eps, Real):
         raise InputError(f"eps must be a number, not {eps!r}")
-    if isinstance(eps, Fraction) or isfinite(eps):
-        exact = eps if isinstance(eps, Fraction) else Fraction(float(eps))
-        if curve.admits(exact):
-            return curve.gain_at(exact)
+    if 0 < eps < 1 and curve.admits(tolerance := exact(eps, "eps")):
+        return curve.gain_at(tolerance)
     raise InputError(
         f"eps = {eps} is not admissible with {curve.states} states at rank {curve.rank}: "
         f"this condition needs 0 < eps < {curve.widest().str(6, radius=False)}"

@@ -7,41 +7,35 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from functools import cache
 from html import escape
-from itertools import islice, product
-from typing import Any
+from itertools import groupby, islice, product
+from typing import Any, NamedTuple
 
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_DIGITS, MAX_RANK, MAX_STATES, MAX_TABLE_CELLS, MAX_TABLE_DIGITS
-from symta.theory.curve import Curve, whole_number
-from symta.theory.enclosure import Infimum, decimal_text, infimum, significant
+from symta.theory.curve import Curve, Infimum
+from symta.theory.exact import decimal_text, significant, whole_number
 from symta.theory.printed import PRINTED, RANKS, STATES, Agreement, agreement
-from symta.theory.strategies import ENCODINGS
 
 
-@dataclass(frozen=True)
-class Strategy:
+class Strategy(NamedTuple):
     """What one of the paper's tables minimises."""
 
     encoding: str
     scaling: str
+    equation: int
     title: str
-
-    @property
-    def equation(self) -> int:
-        return ENCODINGS[self.encoding].equations[self.scaling]
 
 
 STRATEGIES = {
-    1: Strategy("biased", "sima", "biased, Šíma's scaling"),
-    2: Strategy("biasless", "sima", "biasless, Šíma's scaling; also biased, exclusive"),
-    3: Strategy("first-order", "sima", "first-order, Šíma's scaling"),
-    4: Strategy("biasless", "exclusive", "biasless, exclusive scaling"),
-    5: Strategy("first-order", "exclusive", "first-order, exclusive scaling"),
+    1: Strategy("biased", "sima", 37, "biased, Šíma's scaling"),
+    2: Strategy("biasless", "sima", 38, "biasless, Šíma's scaling; also biased, exclusive"),
+    3: Strategy("first-order", "sima", 41, "first-order, Šíma's scaling"),
+    4: Strategy("biasless", "exclusive", 43, "biasless, exclusive scaling"),
+    5: Strategy("first-order", "exclusive", 45, "first-order, exclusive scaling"),
 }
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     """The infimum of one condition at one size. Every digit of `least` and `sharp` is right."""
 
     table: int
@@ -49,8 +43,38 @@ class Cell:
     rank: int
     least: Infimum
     printed: str | None  # The paper's figure, where it has one.
-    agreement: Agreement | None
     sharp: Infimum | None  # The sharper bound for the same encoding, if it was asked for.
+
+    @property
+    def agreement(self) -> Agreement | None:
+        return agreement(self.printed, self.least.bounds) if self.printed else None
+
+    def fields(self, digits: int) -> dict[str, Any]:
+        least, sharp = self.least, self.sharp
+        fields = {
+            "table": self.table,
+            "states": self.states,
+            "rank": self.rank,
+            "gain": decimal_text(least.gain),
+            "eps": decimal_text(least.eps),
+            "printed": self.printed,
+            "attained": least.attained,
+            "agreement": self.agreement and self.agreement.value,
+            "gain_lower": decimal_text(significant(least.bounds.lower, digits, ROUND_FLOOR)),
+            "gain_upper": decimal_text(significant(least.bounds.upper, digits, ROUND_CEILING)),
+        }
+        if sharp:
+            gain, eps = decimal_text(sharp.gain), decimal_text(sharp.eps)
+            fields.update(sharp_gain=gain, sharp_eps=eps, sharp_attained=sharp.attained)
+        return fields
+
+    def columns(self) -> dict[str, str]:
+        """Its row in a table for people, by heading."""
+        row = {"n": str(self.states), "M": str(self.rank)}
+        row |= {"H": self.least.starred, "eps": decimal_text(self.least.eps)}
+        if self.sharp:
+            row |= {"sharper H": self.sharp.starred, "its eps": decimal_text(self.sharp.eps)}
+        return row | {"printed": self.printed or "", "": self.agreement or ""}
 
 
 @dataclass(frozen=True)
@@ -63,90 +87,56 @@ class Tables:
 
     def cell(self, table: int, states: int, rank: int) -> Cell:
         for cell in self.cells:
-            if (cell.table, cell.states, cell.rank) == (table, states, rank):
+            if cell[:3] == (table, states, rank):
                 return cell
         raise InputError(f"table {table} has no cell for {states} states and rank {rank}")
 
     def by_table(self) -> dict[int, list[Cell]]:
-        groups: dict[int, list[Cell]] = {}
-        for cell in self.cells:
-            groups.setdefault(cell.table, []).append(cell)
-        return groups
+        return {table: list(cells) for table, cells in groupby(self.cells, lambda c: c.table)}
 
     def as_json(self) -> dict[str, Any]:
-        cells = [self._fields(cell) for cell in self.cells]
+        cells = [cell.fields(self.digits) for cell in self.cells]
         return {"activation": self.activation, "digits": self.digits, "cells": cells}
 
     def as_csv(self) -> str:
-        rows = self.as_json()["cells"]
-        text = io.StringIO()
-        writer = csv.writer(text, lineterminator="\n")
-        writer.writerow(rows[0])
-        for row in rows:
-            writer.writerow(str(v).lower() if isinstance(v, bool) else v for v in row.values())
+        rows, text = self.as_json()["cells"], io.StringIO()
+        values = ([str(v).lower() if isinstance(v, bool) else v for v in r.values()] for r in rows)
+        csv.writer(text, lineterminator="\n").writerows([rows[0], *values])
         return text.getvalue()
 
     def __str__(self) -> str:
-        blocks = [
-            f"{self.heading(table)}\n{_aligned(self.rows(cells))}"
-            for table, cells in self.by_table().items()
-        ]
-        return "\n\n".join([*blocks, "\n".join(self.notes())])
+        lines = []
+        for heading, rows in self._shown():
+            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            lines += [
+                heading,
+                *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+                "",
+            ]
+        return "\n".join([*lines, *self._notes()])
 
     def _repr_html_(self) -> str:
-        parts = []
+        def tagged(tag: str, texts: Iterable[str]) -> str:
+            return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+        page = ""
+        for heading, rows in self._shown():
+            body = (f"<tr>{tagged('td' if k else 'th', row)}</tr>" for k, row in enumerate(rows))
+            page += f"<table>{tagged('caption', [heading])}{''.join(body)}</table>"
+        return page + tagged("p", self._notes())
+
+    def _shown(self) -> Iterable[tuple[str, list[Sequence[str]]]]:
+        """Each table's heading, and its header and rows without the empty columns."""
         for table, cells in self.by_table().items():
-            rows = (
-                "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row)
-                for place, row in enumerate(self.rows(cells))
-                for tag in ["td" if place else "th"]
-            )
-            body = "".join(f"<tr>{row}</tr>" for row in rows)
-            parts.append(f"<table><caption>{escape(self.heading(table))}</caption>{body}</table>")
-        return "".join([*parts, *(f"<p>{escape(note)}</p>" for note in self.notes())])
+            rows, (*_, equation, title) = [cell.columns() for cell in cells], STRATEGIES[table]
+            header = [key for key in rows[0] if any(row[key] for row in rows)]
+            heading = f"Table {table} (eq. {equation}, {self.activation}): {title}"
+            yield heading, [header, *([row[key] for key in header] for row in rows)]
 
-    def heading(self, table: int) -> str:
-        strategy = STRATEGIES[table]
-        return f"Table {table} (eq. {strategy.equation}, {self.activation}): {strategy.title}"
-
-    def rows(self, cells: Sequence[Cell]) -> list[list[str]]:
-        """A header, then one row of text for each cell."""
-        columns = {"n": [str(c.states) for c in cells], "M": [str(c.rank) for c in cells]}
-        optima = {("H", "eps"): [c.least for c in cells]}
-        optima["sharper H", "its eps"] = [c.sharp for c in cells if c.sharp]
-        for (gain, eps), found in optima.items():
-            columns[gain] = [each.starred for each in found]
-            columns[eps] = [decimal_text(each.eps) for each in found]
-        columns["printed"] = [c.printed or "" for c in cells]
-        columns[""] = [c.agreement or "" for c in cells]
-        filled = [[head, *column] for head, column in columns.items() if any(column)]
-        return list(map(list, zip(*filled, strict=True)))
-
-    def notes(self) -> list[str]:
-        notes = ["H is the infimum, rounded to nearest. A usable gain lies strictly above it."]
+    def _notes(self) -> Iterable[str]:
+        yield "H is the infimum, rounded to nearest. A usable gain lies strictly above it."
         if any(not v.attained for c in self.cells for v in (c.least, c.sharp) if v):
-            notes.append("* A limit at the end of the range of eps, which no eps attains.")
-        return notes
-
-    def _fields(self, cell: Cell) -> dict[str, Any]:
-        bounds = cell.least.bounds
-        fields = {
-            "table": cell.table,
-            "states": cell.states,
-            "rank": cell.rank,
-            "gain": decimal_text(cell.least.gain),
-            "eps": decimal_text(cell.least.eps),
-            "printed": cell.printed,
-            "attained": cell.least.attained,
-            "agreement": cell.agreement and cell.agreement.value,
-            "gain_lower": decimal_text(significant(bounds.lower, self.digits, ROUND_FLOOR)),
-            "gain_upper": decimal_text(significant(bounds.upper, self.digits, ROUND_CEILING)),
-        }
-        if cell.sharp:
-            fields["sharp_gain"] = decimal_text(cell.sharp.gain)
-            fields["sharp_eps"] = decimal_text(cell.sharp.eps)
-            fields["sharp_attained"] = cell.sharp.attained
-        return fields
+            yield "* A limit at the end of the range of eps, which no eps attains."
 
 
 def tables(
@@ -175,15 +165,13 @@ def tables(
 
     @cache
     def least(encoding: str, scaling: str, size: int, rank: int) -> Infimum:
-        return infimum(Curve.of(encoding, scaling, size, rank, activation), digits)
+        return Curve.of(encoding, scaling, size, rank, activation).infimum(digits)
 
     def cell(table: int, size: int, rank: int) -> Cell:
-        strategy = STRATEGIES[table]
-        found = least(strategy.encoding, strategy.scaling, size, rank)
+        encoding, scaling, *_ = STRATEGIES[table]
         printed = PRINTED.get((table, size, rank)) if activation == "logistic" else None
-        sharper = least(strategy.encoding, "sharp", size, rank) if sharp else None
-        status = agreement(printed, found.bounds) if printed else None
-        return Cell(table, size, rank, found, printed, status, sharper)
+        sharper = least(encoding, "sharp", size, rank) if sharp else None
+        return Cell(table, size, rank, least(encoding, scaling, size, rank), printed, sharper)
 
     return Tables(activation, digits, tuple(cell(*key) for key in progress(list(product(*axes)))))
 
@@ -195,8 +183,3 @@ def _axis(values: Iterable[int], meaning: str, least: int, most: int) -> list[in
     if len(given) > MAX_TABLE_CELLS:
         raise LimitError(f"the grid has more than {MAX_TABLE_CELLS:,} cells; ask for it in parts")
     return sorted({whole_number(value, meaning, least, most) for value in given})
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -3,29 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from math import gcd, lcm
-from numbers import Rational, Real
 from typing import Any
 
 from symta.errors import InputError
+from symta.theory.exact import exact
 
 Bits = tuple[int, ...]
 MAX_PARTIAL_SUMS = 2**18  # Of half of a unit's inputs. Past it, the margin is bounded below.
-
-
-def exact(value: Any, meaning: str) -> Fraction:
-    """A finite number as a fraction. A float counts as the binary number that it is."""
-    if isinstance(value, Rational):
-        return Fraction(int(value.numerator), int(value.denominator))
-    if isinstance(value, Real | Decimal):
-        try:
-            return Fraction(value if isinstance(value, Decimal) else float(value))
-        except (ValueError, OverflowError):
-            pass
-    raise InputError(f"{meaning} must be a finite number, not {value!r}")
 
 
 def listed(values: Any, meaning: str) -> list[Any]:
@@ -105,16 +92,13 @@ class ThresholdNetwork:
             raise InputError("a network needs a layer, and each layer a unit")
         if not all(isinstance(unit, ThresholdUnit) for layer in built for unit in layer):
             raise InputError("a layer must hold ThresholdUnits; for arrays, use from_arrays")
-        width = len(built[0][0].weights)
+        object.__setattr__(self, "layers", built)
         for depth, layer in enumerate(built):
+            width = len(built[depth - 1]) if depth else self.inputs
             for place, unit in enumerate(layer):
                 if len(unit.weights) != width:
-                    raise InputError(
-                        f"unit {place} of layer {depth} has {len(unit.weights)} weights "
-                        f"for {width} inputs"
-                    )
-            width = len(layer)
-        object.__setattr__(self, "layers", built)
+                    fault = f"has {len(unit.weights)} weights for {width} inputs"
+                    raise InputError(f"unit {place} of layer {depth} {fault}")
 
     @classmethod
     def from_arrays(cls, layers: Iterable[tuple[Any, Any]]) -> "ThresholdNetwork":
@@ -123,9 +107,7 @@ class ThresholdNetwork:
         for weights, biases in layers:
             rows, offsets = listed(weights, "a layer's weights"), listed(biases, "a layer's biases")
             if len(rows) != len(offsets):
-                raise InputError(
-                    f"a layer has {len(rows)} rows of weights and {len(offsets)} biases"
-                )
+                raise InputError(f"a layer has {len(rows)} rows of weights, {len(offsets)} biases")
             units.append(list(map(ThresholdUnit, rows, offsets)))
         return cls(units)
 

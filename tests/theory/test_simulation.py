@@ -20,13 +20,14 @@ units = st.builds(ThresholdUnit, st.lists(weights, min_size=1, max_size=5), weig
 
 def worst_error(simulation, codes):
     """Over every corner of every code's box, by running the weights."""
-    claim = simulation.specification
-    (low, high), (a, b) = map(float, claim.input_levels), map(float, claim.limits)
-    corners = np.array(list(product((-1, 1), repeat=claim.network.inputs))) * float(claim.delta)
+    network = ThresholdNetwork(layer.units for layer in simulation.layers)
+    low, span, delta = map(float, simulation.layers[0].levels)
+    a, width, _ = map(float, simulation.limits)
+    corners = np.array(list(product((-1, 1), repeat=network.inputs))) * delta
     return max(
         np.abs(
-            simulation.run(np.where(code, high, low) + corners)
-            - np.where(claim.network(code), b, a)
+            simulation.run(low + span * np.array(code) + corners)
+            - (a + width * np.array(network(code)))
         ).max()
         for code in codes
     )

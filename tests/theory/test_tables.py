@@ -12,7 +12,7 @@ from flint import arb, ctx
 from symta.cli import main
 from symta.errors import InputError
 from symta.theory.curve import Curve
-from symta.theory.enclosure import Bounds, enclose_valley, significant
+from symta.theory.exact import Bounds, significant
 from symta.theory.printed import Agreement
 from symta.theory.tables import tables
 
@@ -88,14 +88,14 @@ def test_other_activations_have_their_closed_forms():
 def test_a_wrong_guess_proves_nothing():
     curve = Curve.of("biasless", "exclusive", 3, 1, "logistic")
     with ctx.workprec(100):
-        assert enclose_valley(curve, arb("0.12195"), arb("0.00001")) is not None
+        assert curve.valley(arb("0.12195"), arb("0.00001")) is not None
         for guess in ("0.12193", "0.12197", "0.4", "0"):
-            assert enclose_valley(curve, arb(guess), arb("0.00001")) is None
+            assert curve.valley(arb(guess), arb("0.00001")) is None
 
 
 def test_a_local_minimum_is_not_taken_for_the_infimum():
     curve = Curve.of("biasless", "exclusive", 1, 5, "logistic")
-    assert enclose_valley(curve, curve.minimiser(30), arb("0.001")) is None
+    assert curve.valley(curve.root(curve.descent, 30), arb("0.001")) is None
 
 
 def test_digits_are_given_only_when_the_bounds_agree():
