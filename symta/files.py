@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from symta.errors import InputError, LimitError
+from symta.text import CONTROL
 
 StrPath = str | os.PathLike[str]
 
@@ -28,6 +29,16 @@ def decode(data: bytes, path: StrPath | None = None) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError("is not UTF-8 text; save it as UTF-8", path, line) from None
+
+
+def text_of(data: bytes, path: StrPath | None) -> str:
+    """Control characters are refused: unseen in a name, one would make it another name."""
+    text = decode(data, path).replace("\r\n", "\n").replace("\r", "\n")
+    if found := CONTROL.search(text):
+        mend = "save it as UTF-8, not UTF-16" if found[0] == "\0" else "remove it"
+        cause = f"holds the control character U+{ord(found[0]):04X}; {mend}"
+        raise InputError(cause, path, text.count("\n", 0, found.start()) + 1)
+    return text
 
 
 def write_atomically(path: StrPath, content: str | bytes) -> None:

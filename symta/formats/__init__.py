@@ -1,6 +1,5 @@
 """Readers and writers of automaton files, by name. `symta --help` lists them and loads none."""
 
-# In the order in which they are tried: those with the surest signs first.
 SUFFIXES = {
     "dot": (".dot", ".gv"),
     "jflap": (".jff", ".jflap"),

@@ -10,30 +10,21 @@ from collections.abc import Iterator
 from symta.automata.draft import Draft, unsupported
 from symta.automata.machine import Kind
 from symta.errors import InputError
-from symta.files import StrPath, read_bytes
-from symta.formats.hints import Hints, is_complete, two_ways
-from symta.formats.labels import text_of
+from symta.files import StrPath, read_bytes, text_of
+from symta.formats.hints import Hints, is_complete, two_ways, wildcard
 from symta.limits import MAX_AUTOMATON_BYTES
 from symta.structures.symbol import word_symbols
 
-_FIRST_LINE = re.compile(
-    r"(?:\s++|(?:#|//)[^\n]*+)*+\d+(?:[ \t]+\d+[ \t]+.+|[ \t]+(?:[-\d.]+|Infinity))?[ \t]*$",
-    re.M,
-)
 _FIELD = re.compile(r"[^ \t]+")
 _NUMBER = re.compile(r"[-+]?((\d++\.?\d*+|\.\d++)(e[-+]?\d+)?|inf|infinity)", re.I)
 _EPSILON = re.compile(r"<eps>|<epsilon>|@0@|@_EPSILON_SYMBOL_@|ε", re.I)
-_EPSILON_WORDS = ("eps", "epsilon")
+_COMMENT = ("#", "//")
 _SPECIAL = re.compile(r"@(_(IDENTITY|UNKNOWN)_SYMBOL_|[PNRDCU]\..+)@|<(sigma|rho|phi)>")
 _SPELLED = {"@_SPACE_@": " ", "@_TAB_@": "\t"}
 
 Table = dict[str, str]  # The name of each number.
 Row = tuple[list[str], int]  # The fields of a line, and its number.
 Labels = list[str | None]  # One for each arc; None is epsilon.
-
-
-def recognises(text: str) -> bool:
-    return bool(_FIRST_LINE.match(text))
 
 
 def read(text: str, hints: Hints) -> Draft:
@@ -54,48 +45,35 @@ def _number(field: str) -> str:
     return (field.lstrip("0") or "0") if field.isdecimal() else field
 
 
-def _read_table(path: StrPath) -> Table:
+def _read_table(path: StrPath | None) -> Table | None:
     names: Table = {}
-    for fields, line in _rows(text_of(read_bytes(path, MAX_AUTOMATON_BYTES), path)):
-        if len(fields) != 2 or not fields[1].isdecimal():
-            if fields[0].startswith(("#", "//")):
-                continue
+    for fields, line in _rows(text_of(read_bytes(path, MAX_AUTOMATON_BYTES), path) if path else ""):
+        if len(fields) == 2 and fields[1].isdecimal():
+            if (other := names.setdefault(_number(fields[1]), fields[0])) != fields[0]:
+                raise InputError(f"the number {fields[1]} is already that of {other}", path, line)
+        elif not fields[0].startswith(_COMMENT):
             raise InputError("expected a symbol and its number", path, line)
-        if (other := names.setdefault(_number(fields[1]), fields[0])) != fields[0]:
-            raise InputError(f"the number {fields[1]} is already that of {other}", path, line)
-    return names
-
-
-def _likely_epsilon(names: Table, table: Table | None) -> str | None:
-    """The name of symbol number 0."""
-    if table:
-        return table.get("0")
-    if all(label.isdecimal() for label in names):
-        return names.get("0")
-    return next((label for label in names if label.lower() in _EPSILON_WORDS), None)
+    return names if path else None
 
 
 class _Reader:
     def __init__(self, text: str, hints: Hints) -> None:
-        self.hints = hints
-        self.notes: list[str] = []
+        self.hints, self.notes = hints, list[str]()
         self.states: dict[str, int] = {}  # With the line that first names each.
-        self.arcs: list[Row] = []
-        self.finals: dict[str, bool] = {}
+        self.arcs, self.finals = list[Row](), dict[str, bool]()
         self.owners: list[str] = []  # The state that opens each line.
         self.zero_is_letter = self.has_weights = False
         for fields, line in _rows(text):
-            if not fields[0].startswith(("#", "//")):
+            if not fields[0].startswith(_COMMENT):
                 self._add(fields, line)
         if not self.states:
             raise InputError("has no arcs and no states")
-        self.table = _read_table(hints.symbols) if hints.symbols else None
 
     def _add(self, fields: list[str], line: int) -> None:
         if fields == ["--"]:
             raise InputError("a second automaton starts here; give one a file", line=line)
         for k in 1, 4, 5:  # Elsewhere, # is a letter.
-            if len(fields) > k and fields[k].startswith(("#", "//")):
+            if len(fields) > k and fields[k].startswith(_COMMENT):
                 del fields[k:]
         if len(fields) > 5:
             raise InputError("expected source, target, input, output and weight at most", line=line)
@@ -126,32 +104,31 @@ class _Reader:
         self.has_weights = True
 
     def read(self) -> Draft:
-        paired = self._has_outputs()
+        hints, table, paired = self.hints, _read_table(self.hints.symbols), self._has_outputs()
         for fields, line in self.arcs:
             if len(fields) < 3 + paired:
                 raise InputError("this arc has no output, though others do", line=line)
             if len(fields) > 3 + paired:
                 self._check_weight(fields[-1], line)
-        inputs, letters = self._letters(2, self.table)
-        outputs = inputs
-        if paired and (self.hints.output_symbols or any(f[2] != f[3] for f, _ in self.arcs)):
-            table = self.hints.output_symbols
-            outputs = self._letters(3, _read_table(table) if table else self._shared_table())[0]
+        inputs, letters = outputs, _ = self._letters(2, table, paired)
+        if paired and (hints.output_symbols or any(f[2] != f[3] for f, _ in self.arcs)):
+            # The input table serves, if it covers the outputs too.
+            covers = table and {f[3] for f, _ in self.arcs} <= {*table, *table.values()}
+            if hints.output_symbols or not covers:
+                table = _read_table(hints.output_symbols)
+            outputs, _ = self._letters(3, table, paired)
         kind: Kind = "acceptor" if inputs == outputs else "mealy"
-        if paired and self.hints.kind in ("acceptor", "mealy"):
-            kind = self.hints.kind
-        moves = (
-            (letter, fields[:1], fields[1], output, line)
-            for (fields, line), letter, output in zip(self.arcs, inputs, outputs, strict=True)
-        )
+        kind = hints.kind if paired and hints.kind in ("acceptor", "mealy") else kind
+        labelled = zip(self.arcs, inputs, outputs, strict=True)
+        moves = ((a, fields[:1], fields[1], y, line) for (fields, line), a, y in labelled)
         accepting = [state for state, final in self.finals.items() if final]
         if kind == "mealy":
             self._check_mealy(inputs, outputs, len(accepting))
-        start = self.owners[0] if self.hints.start is None else _number(str(self.hints.start))
+        start = self.owners[0] if hints.start is None else _number(str(hints.start))
         if start not in self.states:
             raise InputError(f"--start {start} is none of the states")
         draft = Draft(kind, moves, [start], self.states, accepting, symbols=word_symbols(letters))
-        if self.hints.start is None and start != "0":
+        if hints.start is None and start != "0":
             self._check_start(draft, start)
         draft.notes = [*self.notes, *draft.doubts()]
         return draft
@@ -175,33 +152,25 @@ class _Reader:
     def _has_outputs(self) -> bool:
         """Whether the fourth column holds outputs and not weights."""
         widths = {len(fields) for fields, _ in self.arcs}
-        fourth = [row for row in self.arcs if len(row[0]) > 3]
-        if not fourth:
-            return False
-        if 5 in widths or not all(_NUMBER.fullmatch(fields[3]) for fields, _ in fourth):
+        pairs = {(fields[2], fields[3]) for fields, _ in self.arcs if len(fields) > 3}
+        if 5 in widths or not all(_NUMBER.fullmatch(y) for _, y in pairs):
             return True
-        if 3 in widths:
+        if widths != {4}:
             return False
-        said = self.hints.kind == "mealy" or self.hints.output_symbols
-        if said or all(fields[2] == fields[3] for fields, _ in fourth):
+        if self.hints.kind == "mealy" or self.hints.output_symbols or all(a == y for a, y in pairs):
             return True
-        if not all(fields[3].isdecimal() for fields, _ in fourth):
+        if not all(y.isdecimal() for _, y in pairs):
             return False
-        if all(_number(fields[3]) == "0" for fields, _ in fourth):
+        if all(_number(y) == "0" for _, y in pairs):
             self.notes.append("the fourth column is read as weights; --kind mealy reads outputs")
             return False
-        if all(fields[2].isdecimal() for fields, _ in fourth):
+        if all(a.isdecimal() for a, _ in pairs):
             self.notes.append("the fourth column is read as outputs, as fstcompile would read it")
             return True
         choices = "--kind mealy if it holds outputs; weights make it a weighted automaton"
-        raise two_ways("the fourth column", choices, fourth[0][1])
+        raise two_ways("the fourth column", choices, self.arcs[0][1])
 
-    def _shared_table(self) -> Table | None:
-        """The input table, if it covers the outputs too."""
-        known = {*self.table, *self.table.values()} if self.table else set()
-        return self.table if all(fields[3] in known for fields, _ in self.arcs) else None
-
-    def _letters(self, column: int, table: Table | None) -> tuple[Labels, list[str]]:
+    def _letters(self, column: int, table: Table | None, paired: bool) -> tuple[Labels, list[str]]:
         """Each arc's label in one column, with None for epsilon, and the table's alphabet."""
         lines = {fields[column]: line for fields, line in reversed(self.arcs)}
         names = {label: _SPELLED.get(label, label) for label in lines}
@@ -211,34 +180,35 @@ class _Reader:
                 if (_number(label) not in table) if by_number else (label not in listed):
                     raise InputError(f'"{label}" is not in the symbol table', line=line)
             names = {label: table[_number(label)] for label in lines}
-        for label, name in names.items():
-            if _SPECIAL.fullmatch(name):
-                cause = f"{name} stands for other symbols or a condition, which is not supported"
-                raise InputError(cause, line=lines[label])
+        line_of = {name: lines[label] for label, name in reversed(names.items())}
+        for name in filter(_SPECIAL.fullmatch, names.values()):
+            cause = f"{name} stands for other symbols or a condition, which is not supported"
+            raise InputError(cause, line=line_of[name])
+        if "." in line_of and paired and self.hints.lists is not False:  # pyfoma prints both sides.
+            raise wildcard(line_of["."])
         alphabet = list(table.values()) if table else []
         if self.hints.epsilon is not None:
             empty = {self.hints.epsilon} - {"none"}
-        else:
-            empty = set(filter(_EPSILON.fullmatch, [*names.values(), *alphabet]))
-            if not empty and (zero := _likely_epsilon(names, table)):
-                empty = self._zero(zero, names, lines, column)
+        elif not (empty := set(filter(_EPSILON.fullmatch, [*line_of, *alphabet]))):
+            empty = self._zero(table, line_of, column)
         letter = {label: None if name in empty else name for label, name in names.items()}
         alphabet = [name for name in alphabet if name not in empty]
         return [letter[fields[column]] for fields, _ in self.arcs], alphabet
 
-    def _zero(self, zero: str, names: Table, lines: dict[str, int], column: int) -> set[str]:
+    def _zero(self, table: Table | None, line_of: dict[str, int], column: int) -> set[str]:
         """Symbol number 0 is epsilon to OpenFst, but people number their letters from 0."""
-        line = next((lines[label] for label, name in names.items() if name == zero), None)
-        if line is None:
+        zero = table.get("0", "") if table else "0" * all(map(str.isdecimal, line_of))
+        if not (table or zero):
+            zero = next((a for a in reversed(line_of) if a.lower() in ("eps", "epsilon")), "")
+        if (line := line_of.get(zero)) is None:
             return {zero}
         steps = ((fields[0], fields[2], fields[1]) for fields, _ in self.arcs)
-        numbered_from_zero = column == 2 or self.zero_is_letter
-        if numbered_from_zero and is_complete(steps, len(self.states)):
+        if (column == 2 or self.zero_is_letter) and is_complete(steps, len(self.states)):
             if column == 2:
                 self.notes.append(f'"{zero}" is read as a letter; --epsilon {zero} makes it empty')
             self.zero_is_letter = True
             return set()
-        if set(names.values()) == {"0", "1"} or (len(zero) == 1 and zero != "0"):
+        if set(line_of) == {"0", "1"} or (len(zero) == 1 and zero != "0"):
             choices = f"--epsilon {zero} if it is empty, as it is to OpenFst, or --epsilon none"
             raise two_ways(f'"{zero}"', f"{choices} if it is a letter", line)
         self.notes.append(f'line {line}: "{zero}" reads nothing; --epsilon none makes it a letter')

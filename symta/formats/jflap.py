@@ -8,17 +8,14 @@ from xml.parsers import expat
 from symta.automata.draft import Draft, unsupported
 from symta.automata.machine import Kind
 from symta.errors import InputError
-from symta.formats.hints import Hints, two_ways
-from symta.formats.labels import characters, ranges
+from symta.formats.hints import Hints, characters, ranges, two_ways
 from symta.formats.regex import pattern_acceptor
 from symta.structures.symbol import word_symbols
 
 _KINDS: dict[str, Kind] = {"fa": "acceptor", "fsa": "acceptor", "mealy": "mealy", "moore": "moore"}
 _OTHERS = {
     "pda": "a pushdown automaton",
-    "turing": "a Turing machine",
-    "turingbb": "a Turing machine",
-    "block_tm": "a Turing machine",
+    **dict.fromkeys(("turing", "turingbb", "block_tm"), "a Turing machine"),
     "grammar": "a grammar",
     "lsystem": "an L-system",
     "regex": "a regular expression of JFLAP 8, which you can give as regex:PATTERN",
@@ -26,10 +23,6 @@ _OTHERS = {
 _EMPTY = "λ"  # How JFLAP shows the empty string.
 # In its expressions + is union, ! is the empty word, ø the empty set, and only ( ) * are special.
 _SIGNS = {"+": "|", "!": "()", "λ": "()", "ε": "()", "ø": "(?!)", "(": "(", ")": ")", "*": "*"}
-
-
-def recognises(text: str) -> bool:
-    return text.lstrip().startswith("<") and bool(re.search(r"<structure\b", text, re.I))
 
 
 def read(text: str, hints: Hints) -> Draft:
@@ -75,8 +68,7 @@ class _Reader:
     def read(self) -> Draft:
         types = [self.root.findtext("type", ""), *(e.get("type", "") for e in self.root.iter())]
         types = [what.strip().lower().removesuffix("_machine") for what in types]
-        what = next((what for what in types if what in ("re", *_KINDS, *_OTHERS)), None)
-        if what is None:
+        if not (what := next((what for what in types if what in ("re", *_KINDS, *_OTHERS)), "")):
             cause = "expected a <type> of fa, mealy, moore or re"
             raise InputError(cause, line=self.lines[self.root])
         if what == "re":
@@ -100,9 +92,8 @@ class _Reader:
             (_id(entry.find("state")), entry.findtext("input")): entry.findtext("output")
             for entry in self.root.iter("output_func")
         }
-        outputs = {
-            _id(e): e.findtext("output") or listed.get((_id(e), None)) or _EMPTY for e in states
-        }
+        emitted = (e.findtext("output") or listed.get((_id(e), None)) or _EMPTY for e in states)
+        outputs = dict(zip(self.names, emitted, strict=True))
         kind, alphabet = _KINDS[what], word_symbols(self.letters)
         draft = Draft(kind, (), starts, self.names, accepting, outputs, alphabet, names=self.names)
         for transition in [*self.root.iter("transition"), *self.root.iter("fsa_trans")]:

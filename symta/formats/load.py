@@ -15,10 +15,9 @@ from symta.automata.machine import Automaton, Source
 from symta.automata.nondeterministic import Progress, resolve
 from symta.errors import InputError, LimitError, located
 from symta.examples import EXAMPLES, example
-from symta.files import StrPath, read_bytes
+from symta.files import StrPath, read_bytes, text_of
 from symta.formats import READABLE, SUFFIXES, WRITABLE
 from symta.formats.hints import Hints
-from symta.formats.labels import text_of
 from symta.formats.objects import from_object
 from symta.formats.regex import pattern_acceptor
 from symta.limits import DETERMINISATION_BUDGET, MAX_AUTOMATON_BYTES
@@ -27,6 +26,20 @@ from symta.ownership import write_output
 AutomatonLike = Any  # Whatever `load` takes.
 
 _OPENFST_MAGIC = (2125659606).to_bytes(4, "little")
+_MODULES = {"symta": "native", "mata": "vata", "vtf": "vata"}  # Where the names differ.
+_HASHES, _SLASHES = r"(?:\s++|#[^\n]*+)*+", r"(?:\s++|(?:#|//)[^\n]*+)*+"  # Blanks and comments.
+_STARS = r"(?:\s++|(?:#|//)[^\n]*+|/\*.*?\*/)*+"
+_MATA = r"[\w-]*-(explicit|bits|intervals)(?![\w-])"
+# In the order in which they are tried. Almost any text is a regular expression, so that has none.
+_OPENINGS = {
+    "dot": rf"{_STARS}(strict\b{_STARS})?(di)?graph\b",
+    "jflap": r"\s*+(?=<).*?<structure\b",
+    "symta": rf"{_HASHES}symta\s",
+    "mata": rf"{_HASHES}@[a-z]{_MATA}",
+    "vtf": rf"{_HASHES}@[a-z](?!{_MATA})",
+    "att": rf"{_SLASHES}\d+([ \t]+\d+[ \t]+[^\n]+|[ \t]+([-\d.]+|Infinity))?[ \t]*$",
+    "timbuk": r"(?=.*?^[ \t]*+(ops|final[ \t]+states)(:|\s|$)).*?transitions",
+}
 _FOREIGN = {
     r"\s*(HOA:|never\s*\{)": "a Büchi or other ω-automaton, which reads infinite words",
     r"\s*(MONA |DFA for formula)": "an automaton of MONA, whose labels are Boolean guards",
@@ -105,8 +118,7 @@ def from_regex(
 
     The alphabet is by default the characters that the pattern names.
     """
-    nfa = pattern_acceptor(pattern, alphabet)
-    nfa.name = pattern
+    nfa = pattern_acceptor(pattern, alphabet, name=pattern)
     source = Source(format="regex", sha256=sha256(pattern.encode()).hexdigest())
     return _finish(nfa, source, budget, None)
 
@@ -126,7 +138,7 @@ def format_to_write(path: StrPath) -> str:
     if (format := _by_suffix(path)) not in WRITABLE:
         suffixes = ", ".join(suffix for name in WRITABLE for suffix in SUFFIXES[name])
         raise InputError(f"end the name in one of {suffixes}, or name the format with --to", path)
-    return str(format)
+    return format
 
 
 def _choice(format: str, formats: tuple[str, ...]) -> str:
@@ -136,12 +148,12 @@ def _choice(format: str, formats: tuple[str, ...]) -> str:
 
 
 def _module(format: str) -> ModuleType:
-    return import_module("symta.formats." + ("native" if format == "symta" else format))
+    return import_module(f"symta.formats.{_MODULES.get(format, format)}")
 
 
-def _by_suffix(path: StrPath | None) -> str | None:
+def _by_suffix(path: StrPath | None) -> str:
     suffix = Path(path or "").suffix.lower()
-    return next((format for format in READABLE if suffix in SUFFIXES[format]), None)
+    return next((format for format in READABLE if suffix in SUFFIXES[format]), "")
 
 
 def _detect(text: str, path: StrPath | None) -> str:
@@ -149,10 +161,8 @@ def _detect(text: str, path: StrPath | None) -> str:
     if not text.strip():
         raise InputError("is empty", path)
     likely = _by_suffix(path)
-    if likely == "regex":  # Almost any text is a regular expression, so only the suffix can tell.
-        return likely
-    for format in sorted(READABLE, key=lambda format: format != likely):
-        if format != "regex" and _module(format).recognises(text):
+    for format in sorted(_OPENINGS, key=likely.__ne__) if likely != "regex" else ():
+        if re.match(_OPENINGS[format], text, re.I | re.M | re.S):
             return format
     if likely:
         return likely

@@ -15,31 +15,18 @@ from symta.structures.symbol import START, Symbol, word_symbols
 _BARE = re.compile(r'(?:[^\s(),/:#"-]++|-(?!>))++')
 _TOKEN = re.compile(rf'{_BARE.pattern}|->|"(?:[^"\\]|\\.)*+"|["#].*|\S')
 _SIGNS = {"->": ">", "(": "(", ")": ")", ",": ",", "/": "/", ":": ":"}
-_SIGNATURE = re.compile(r"(?:\s++|#[^\n]*+)*+symta\s", re.I)
 _TREE_RULE = re.compile(r"n(?:\((?:n(?:,n)*+)?\))?>n(/n|/\(\))?")
 _WORD_RULE = re.compile(r"nn>n(/n|/\(\))?")
-_KEYS_OF = {
-    "acceptor": ["accepting"],
-    "mealy": ["outputs"],
-    "moore": ["outputs"],
-    "trees": ["symbols"],
-    "words": ["letters", "start"],
-}
-
-
-def recognises(text: str) -> bool:
-    return bool(_SIGNATURE.match(text))
 
 
 def read(text: str, hints: Hints) -> Draft:
     lines = _statements(text)
     number, shape, names = next(lines, (1, "", []))
-    match [shape, *map(str.lower, names)]:
-        case ["nnn", "symta", "acceptor" | "mealy" | "moore" as kind, "trees" | "words" as over]:
-            file = _File(kind, over, number)
-        case _:
-            cause = "expected symta, then acceptor, mealy or moore, then trees or words"
-            raise InputError(cause, line=number)
+    words = " ".join(names).lower() if shape == "nnn" else ""
+    if not (first := re.fullmatch("symta (acceptor|mealy|moore) (trees|words)", words)):
+        cause = "expected symta, then acceptor, mealy or moore, then trees or words"
+        raise InputError(cause, line=number)
+    file = _File(cast(Kind, first[1]), first[2] == "words", number)
     for line in lines:
         file.add(*line)
     return file.finish()
@@ -51,8 +38,7 @@ def _statements(text: str) -> Iterator[tuple[int, str, list[str]]]:
     The shape has `n` for each name, `>` for an arrow and any other sign as it is.
     """
     for number, line in enumerate(text.split("\n"), 1):
-        tokens = _TOKEN.findall(line)
-        if tokens and tokens[-1][0] == "#":
+        if (tokens := _TOKEN.findall(line)) and tokens[-1][0] == "#":
             tokens.pop()
         if tokens:
             names = [token for token in tokens if token not in _SIGNS]
@@ -79,9 +65,10 @@ def _quoted(name: str) -> str:
 class _File:
     """What the lines have said so far."""
 
-    def __init__(self, kind: str, over: str, line: int) -> None:
-        self.kind, self.words, self.line = kind, over == "words", line
-        self.allowed = ["name", "states", "sink", *_KEYS_OF[kind], *_KEYS_OF[over]]
+    def __init__(self, kind: Kind, words: bool, line: int) -> None:
+        self.kind, self.words, self.line = kind, words, line
+        self.allowed = ["name", "states", "sink", "accepting" if kind == "acceptor" else "outputs"]
+        self.allowed += ["letters", "start"] if self.words else ["symbols"]
         self.lists: dict[str, dict[Any, int]] = {}  # Each key's values, with their lines.
         self.rules: list[Rule] = []
         self.emits: dict[str, tuple[str | None, int]] = {}
@@ -145,16 +132,15 @@ class _File:
             symbols = self._only("letters", "{0[0]}", word_symbols(letters))
         rules = [*((START.name, (), q, None, line) for q, line in starts.items()), *self.rules]
         states, outputs = self._only("states"), self._only("outputs")
-        draft = Draft(cast(Kind, self.kind), rules, None, states, symbols=symbols, outputs=outputs)
+        draft = Draft(self.kind, rules, None, states, symbols=symbols, outputs=outputs)
         states.extend(() if states.refusal else sinks)
         emitting = {state: line for state, (_, line) in self.emits.items()}
         for state, line in (sinks | accepting | emitting).items():
             if state not in states:
                 raise InputError(f"{state} is in no rule and is not listed under states", line=line)
         for output, line in self.emits.values():
-            if output is not None:
-                with located(line=line):
-                    outputs.extend([output])
+            with located(line=line):
+                outputs.extend({output} - {None})
         for state in states if self.kind == "moore" else ():
             if state not in self.emits:
                 uses = (at for _, below, target, _, at in rules if state in (*below, target))
@@ -169,6 +155,7 @@ def write(automaton: Automaton) -> str:
     """Text that reads back equal, with the states and outputs in the same order."""
     states = list(map(_quoted, automaton.states))
     outputs = [*map(_quoted, automaton.outputs), "()"]  # The last is for UNDEFINED.
+    lines = [f"symta {automaton.kind} {'words' if automaton.words else 'trees'}"]
     lists = {"name": [_quoted(automaton.name)]}
     if automaton.words:
         lists["letters"] = [_quoted(name) for name, rank in automaton.symbols if rank]
@@ -182,8 +169,6 @@ def write(automaton: Automaton) -> str:
         lists["accepting"] = list(map(_quoted, automaton.accepting))
     else:
         lists["outputs"] = outputs[:-1]
-
-    lines = [f"symta {automaton.kind} {'words' if automaton.words else 'trees'}"]
     lines += [" ".join([f"{key}:", *values]) for key, values in lists.items()]
     if automaton.kind == "moore":
         emitted = zip(states, automaton.state_outputs.tolist(), strict=True)

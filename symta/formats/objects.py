@@ -8,20 +8,14 @@ from symta.automata.names import distinct_names
 from symta.automata.nondeterministic import word_nfa
 from symta.errors import InputError
 
-_AALPY: dict[str, Kind] = {
-    "Dfa": "acceptor",
-    "MealyMachine": "mealy",
-    "Onfsm": "mealy",
-    "MooreMachine": "moore",
-    "NDMooreMachine": "moore",
-}
+_AALPY: dict[str, Kind] = {"Dfa": "acceptor", "MealyMachine": "mealy", "MooreMachine": "moore"}
 _OTHERS = {
     "Mdp": "a probabilistic machine (an MDP)",
     "MarkovChain": "a probabilistic machine (a Markov chain)",
     "StochasticMealyMachine": "a probabilistic machine (a stochastic Mealy machine)",
-    "Vpa": "a pushdown automaton",
-    "Sevpa": "a pushdown automaton",
-    "PDA": "a pushdown automaton",
+    "Onfsm": "a nondeterministic Mealy machine",
+    "NDMooreMachine": "a nondeterministic Moore machine",
+    **dict.fromkeys(("Vpa", "Sevpa", "PDA"), "a pushdown automaton"),
     "TM": "a Turing machine",
     "GNFA": "a generalised NFA, whose edges hold regular expressions",
 }
@@ -34,13 +28,11 @@ def from_object(machine: Any) -> tuple[str, Draft]:
         if package in ("aalpy", "automata") and name in _OTHERS:
             raise unsupported(_OTHERS[name])
         if package == "aalpy" and name in _AALPY:
-            return "aalpy", _from_aalpy(machine, name)
+            return "aalpy", _from_aalpy(machine, _AALPY[name])
         if package == "automata" and name in ("DFA", "NFA"):
             return "automata-lib", _from_automata_lib(machine)
-    raise InputError(
-        "expected a path, an Automaton, or a machine of AALpy or automata-lib, "
-        f"not a {type(machine).__name__}"
-    )
+    forms = "a path, an Automaton, or a machine of AALpy or automata-lib"
+    raise InputError(f"expected {forms}, not a {type(machine).__name__}")
 
 
 def _as_text(values: list[Any], what: str) -> dict[Any, str]:
@@ -53,33 +45,23 @@ def _as_text(values: list[Any], what: str) -> dict[Any, str]:
     return names
 
 
-def _from_aalpy(machine: Any, cls: str) -> Draft:
-    kind = _AALPY[cls]
+def _from_aalpy(machine: Any, kind: Kind) -> Draft:
     states = list({id(q): q for q in [*machine.states, machine.initial_state]}.values())
     names, steps = {id(q): q.state_id for q in states}, []
     for state in states:  # It grows where a transition leaves `machine.states`.
-        for letter, result in state.transitions.items():
-            for output, target in _aalpy_results(cls, state, letter, result):
-                if id(target) not in names:
-                    names[id(target)] = target.state_id
-                    states.append(target)
-                steps.append((id(state), letter, id(target), output))
+        for letter, target in state.transitions.items():
+            if id(target) not in names:
+                names[id(target)] = target.state_id
+                states.append(target)
+            if kind == "mealy" and letter not in state.output_fun:
+                raise InputError(f"state {state.state_id} has no output for {letter!r}")
+            output = state.output_fun[letter] if kind == "mealy" else None
+            steps.append((id(state), letter, id(target), output))
     letters = _as_text([step[1] for step in steps], "letters")
     moves = [(letters[a], (p,), q, str(output), None) for p, a, q, output in steps]
     accepting = [id(q) for q in states if kind == "acceptor" and q.is_accepting]
     outputs = {id(q): str(q.output) for q in states if kind == "moore"}
     return Draft(kind, moves, [id(machine.initial_state)], names, accepting, outputs, names=names)
-
-
-def _aalpy_results(cls: str, state: Any, letter: Any, result: Any) -> list[tuple[Any, Any]]:
-    """The outputs and targets of one entry in a state's transitions."""
-    if cls == "Onfsm":
-        return result
-    if cls == "NDMooreMachine":
-        return [(None, target) for target in result]
-    if cls == "MealyMachine" and letter not in state.output_fun:
-        raise InputError(f"state {state.state_id} has no output for {letter!r}")
-    return [(state.output_fun[letter] if cls == "MealyMachine" else None, result)]
 
 
 def _from_automata_lib(machine: Any) -> Draft:

@@ -16,12 +16,12 @@ from typing import Any
 from symta.automata.draft import Draft
 from symta.automata.nondeterministic import word_nfa
 from symta.errors import InputError, LimitError, located
-from symta.formats.hints import Hints
-from symta.formats.labels import characters
+from symta.formats.hints import Hints, characters
 from symta.text import shortened
 
 MAX_LENGTH = 100_000
 MAX_MOVES = 1_000_000
+_TOO_LARGE = f"the pattern's repetitions expand to over {MAX_MOVES:,} transitions"
 
 Move = tuple[Hashable, Any, Hashable]  # On None, a letter, an anchor or a set of characters.
 
@@ -53,7 +53,7 @@ def read(text: str, hints: Hints) -> Draft:
         return pattern_acceptor(rows[0][1], hints.alphabet)
 
 
-def pattern_acceptor(pattern: str, alphabet: Iterable[str] | None = None) -> Draft:
+def pattern_acceptor(pattern: str, alphabet: Iterable[str] | None = None, name: str = "") -> Draft:
     letters = None if alphabet is None else list(dict.fromkeys(map(str, alphabet)))
     for letter in letters or ():
         if len(letter) != 1 or _SURROGATE.match(letter):
@@ -73,13 +73,13 @@ def pattern_acceptor(pattern: str, alphabet: Iterable[str] | None = None) -> Dra
             cause = f"the pattern holds {shortened(named)!r}, which is not in the alphabet"
             raise InputError(cause)
     if sum(len(members.get(on, ())) for _, on, _ in drawn) > MAX_MOVES:
-        raise _too_large()
+        raise LimitError(_TOO_LARGE)
     moves: list[Move] = [(p, letter, q) for p, on, q in drawn for letter in members.get(on, [on])]
     # The closing empty move ensures that the result is minimised, whatever the pattern.
     moves.append((1, None, "end"))
     if any(isinstance(on, tuple) for _, on, _ in drawn):
         moves = _without_anchors(moves)
-    nfa = word_nfa([0], moves, accepting=["end"], name="", letters=letters)
+    nfa = word_nfa([0], moves, accepting=["end"], name=name, letters=letters)
     if "|" not in pattern and re.search(r"\(\w+\+\w+(\+\w+)*\)", pattern):
         nfa.notes.append("+ is read as one or more; for a union, write |")
     if " " in sets:
@@ -170,24 +170,22 @@ def _thompson(tree: list[list[Any]]) -> list[Move]:
         else:
             inner, least, most = part
             if (copies := max(1, least, most)) > MAX_MOVES:
-                raise _too_large()
+                raise LimitError(_TOO_LARGE)
             stops = [next(fresh) for _ in range(copies + 1)]
             pending += [(p, inner, q) for p, q in pairwise(stops)]
             moves += [(stop, None, exit_) for stop in stops[least : most + 1 or None]]
             moves += [(entry, None, stops[0])] + [(stops[-1], None, stops[-2])] * (most < 0)
         if len(moves) + len(pending) > MAX_MOVES:
-            raise _too_large()
+            raise LimitError(_TOO_LARGE)
     return moves
 
 
 def _without_anchors(moves: list[Move]) -> list[Move]:
     """Each state also holds whether a letter has been read, and what is left if that is known."""
-    leaving, result = defaultdict(list), list[Move]([(0, None, (0, False, None))])
+    leaving, queue = defaultdict(list), list[Any]([(0, False, None)])
     for source, on, target in moves:
         leaving[source].append((on, target))
-    queue: list[tuple[Hashable, bool, str | None]] = [(0, False, None)]
-    seen = set(queue)
-    onward: list[tuple[Hashable, bool, str | None]]
+    seen, result = set(queue), list[Move]([(0, None, queue[0])])
     for here in queue:
         state, begun, rest = here
         result += [(here, None, "end")] * (state == "end" and not rest)
@@ -204,7 +202,3 @@ def _without_anchors(moves: list[Move]) -> list[Move]:
     if not any(target == "end" for _, _, target in result):
         raise InputError("no word matches, since ^ or $ is not at an end; escape it for the letter")
     return result
-
-
-def _too_large() -> LimitError:
-    return LimitError(f"the pattern's repetitions expand to over {MAX_MOVES:,} transitions")

@@ -1,18 +1,19 @@
 """Timbuk, as libvata, Forester and ARTMC write it. docs/tree-formats.md describes the dialect."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container, Hashable, Iterable
 
 from symta.automata.draft import Draft, Rule
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.names import term
 from symta.errors import InputError
-from symta.formats.declarations import RANKED, plain_states, states_in, tree_acceptor
 from symta.formats.hints import Hints
+from symta.limits import MAX_RANK
 from symta.structures.symbol import START, is_word_alphabet
 from symta.text import CONTROL, listed, shortened
 
 Line = tuple[int, str]
+Names = list[str]
 
 _NAME = r"(?:[^\s(),;→-]++|-(?!>))++"
 _CHILDREN = rf"\(\s*+(?:{_NAME}(?:\s*+,\s*+{_NAME})*+)?+\s*+\)"
@@ -20,47 +21,77 @@ _RULE = re.compile(rf"({_NAME})\s*+({_CHILDREN})?+\s*+(?:->|→)\s*+({_NAME})[\s
 _HEADING = re.compile(
     r"(ops|automaton|states|final\s+states|transitions)\s*+(?::(?!\d)|(?<=\s)|$)", re.I
 )
-_SIGNATURE = re.compile(r"^[ \t]*+(ops|final[ \t]+states)(:|\s|$)", re.I | re.M)
+_RANKED = re.compile(r"(.+):([0-9]{1,9})")
 _BLOCK_COMMENT = re.compile(r"(?<!\S)(?:\(\*.*?(\*\)|\Z)|/\*.*?(\*/|\Z))", re.S)
 _MARKS = ("#", "%", "//")  # Each starts a comment, or is a name that is declared or used as one.
 
 
-def recognises(text: str) -> bool:
-    return bool(_SIGNATURE.search(text)) and "transitions" in text.lower()
-
-
 def read(text: str, hints: Hints) -> Draft:
-    header = _sections(_without_block_comments(text))
-    ops = _names(header.get("ops", []), lambda op: bool(RANKED.fullmatch(op)))
-    declared = {ranked[1] if (ranked := RANKED.fullmatch(op)) else op for op in ops}
-    rules, bare, notes = _rules(header["transitions"], declared)
-    used = states_in(rules)
+    header = _sections(_BLOCK_COMMENT.sub(_blank, text) if "(*" in text or "/*" in text else text)
+    ops = _names(header.get("ops", []), _RANKED.fullmatch)
+    declared = set(plain_states(ops, ()))
+    rules, bare, notes = _rules(header["transitions"], {*declared, *_MARKS})
+    used = {q for _, below, target, _, _ in rules for q in (*below, target)}
     states, final = (
         _names(header.get(key, []), lambda q: plain_states([q], used)[0] in used)
         for key in ("states", "final states")
     )
-    for leaf, line in bare.items():
-        if declared and leaf not in declared and leaf in used:
-            raise InputError(
-                f"{leaf} is a state and not a declared symbol; moves between states are not "
-                f"supported, and if it is a leaf, write {leaf}() or add {leaf}:0 to Ops",
-                line=line,
-            )
-    title = " ".join(line for _, line in header.get("automaton", [])[:1])
+    for leaf in (leaf for leaf in bare if declared and leaf not in declared and leaf in used):
+        raise InputError(
+            f"{leaf} is a state and not a declared symbol; moves between states are not "
+            f"supported, and if it is a leaf, write {leaf}() or add {leaf}:0 to Ops",
+            line=bare[leaf],
+        )
+    _, title = header.get("automaton", [(0, "")])[0]
     name = re.split(r"(?:^|\s)(?:#|%|//)", title)[0].strip()
-    draft = tree_acceptor(name, ops, states, final, rules)
-    draft.notes += notes
+    return tree_acceptor(name, ops, states, final, rules, notes)
+
+
+def tree_acceptor(
+    name: str, ops: Names, states: Names, final: Names, rules: list[Rule], more: list[str]
+) -> Draft:
+    """Tools leave a header empty or get it wrong, so the rules decide. `more` are further notes."""
+    used = {q for _, below, target, _, _ in rules for q in (*below, target)}
+    states, final = plain_states(states, used), plain_states(final, used)
+    symbols = {(symbol, len(below)) for symbol, below, _, _, _ in rules}
+    declared = dict.fromkeys((op[1], int(op[2])) for op in map(_RANKED.fullmatch, ops) if op)
+    # An unused declaration stands, unless rules use its name at a rank that is not declared.
+    names, doubted = {f for f, _ in symbols}, {f for f, _ in symbols - declared.keys()}
+    unused = (symbol for symbol in declared if symbol not in symbols)
+    wrong = {(f, m): f"{f}:{m}" for f, m in unused if f in doubted or m > MAX_RANK}
+    kept = [symbol for symbol in declared if symbol not in wrong]
+    draft = Draft("acceptor", rules, None, states, final, symbols=kept, name=name)
+    draft.words = is_word_alphabet(draft.alphabet)
+    unranked = [op for op in dict.fromkeys(ops) if op not in names and not _RANKED.fullmatch(op)]
+    findings = {
+        "the header's ranks do not fit the rules and were set aside": [*wrong.values()],
+        "symbols with no rank and no rule were left out": unranked,
+        "no rule mentions these accepting states": [q for q in final if q not in used],
+    }
+    draft.notes = undeclared("symbols", sorted(map(str, names)), plain_states(ops, ()))
+    draft.notes += [f"{remark}: {listed(found)}" for remark, found in findings.items() if found]
+    draft.notes += undeclared("states", draft.state, states) + more
     return draft
 
 
-def _without_block_comments(text: str) -> str:
-    def blank(comment: re.Match[str]) -> str:
-        if not (comment[1] or comment[2]):
-            line = text.count("\n", 0, comment.start()) + 1
-            raise InputError("a comment opens here and is never closed", line=line)
-        return " " + "\n" * comment[0].count("\n")
+def plain_states(tokens: list[str], used: Container[Hashable]) -> list[str]:
+    """State names without the rank in `q:0`, unless the rules spell them with it."""
+    return [q if q in used or not (ranked := _RANKED.fullmatch(q)) else ranked[1] for q in tokens]
 
-    return _BLOCK_COMMENT.sub(blank, text) if "(*" in text or "/*" in text else text
+
+def undeclared(what: str, found: Iterable[str], declared: Iterable[str]) -> list[str]:
+    """A note of what a header omits, which may be a slip. An empty header omits nothing."""
+    known = set(declared)
+    missing = [name for name in found if name not in known]
+    note = f"{what} missing from the header were added: {listed(missing)}"
+    return [note] if known and missing else []
+
+
+def _blank(comment: re.Match[str]) -> str:
+    if not (comment[1] or comment[2]):
+        line = comment.string.count("\n", 0, comment.start()) + 1
+        raise InputError("a comment opens here and is never closed", line=line)
+    return " " + "\n" * comment[0].count("\n")
 
 
 def _sections(text: str) -> dict[str, list[Line]]:
@@ -91,7 +122,7 @@ def _sections(text: str) -> dict[str, list[Line]]:
     return sections
 
 
-def _names(lines: list[Line], is_name: Callable[[str], bool]) -> list[str]:
+def _names(lines: list[Line], is_name: Callable[[str], object]) -> list[str]:
     names = []
     for number, line in lines:
         for token in re.findall(r"[^\s,;]+", re.sub(r" ?: ?", ":", " ".join(line.split()))):
@@ -104,29 +135,23 @@ def _names(lines: list[Line], is_name: Callable[[str], bool]) -> list[str]:
     return names
 
 
-def _rules(lines: list[Line], declared: set[str]) -> tuple[list[Rule], dict[str, int], list[str]]:
+def _rules(lines: list[Line], symbols: set[str]) -> tuple[list[Rule], dict[str, int], list[str]]:
     """The rules, the first line of each leaf that has no brackets, and notes."""
-    rules: list[Rule] = []
-    bare: dict[str, int] = {}
-    disabled = []
+    rules, bare, disabled = list[Rule](), dict[str, int](), []
     for number, line in lines:
         position = 0
         while position < len(line):
             match = _RULE.match(line, position)
-            if line.startswith(_MARKS, position):
-                if not match:
-                    break
-                if match[1] not in declared and match[1] not in _MARKS:
-                    disabled.append(str(number))
-                    break
+            if line.startswith(_MARKS, position) and not (match and match[1] in symbols):
+                disabled += [number] if match else []
+                break
             if not match:
                 raise InputError(_fault(line[position:]), line=number)
-            symbol, brackets, target = match.groups()
-            children = brackets[1:-1].replace(",", " ").split() if brackets else []
+            (symbol, brackets, target), position = match.groups(), match.end()
             if not brackets:
                 bare.setdefault(symbol, number)
+            children = brackets[1:-1].replace(",", " ").split() if brackets else []
             rules.append((symbol, children, target, None, number))
-            position = match.end()
     notes = [f"rules that are commented out were skipped, on lines: {listed(disabled)}"]
     return rules, bare, notes if disabled else []
 

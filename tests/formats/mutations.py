@@ -1,10 +1,13 @@
 """Damaged copies of a sample file, for checking that a reader answers or refuses."""
 
+from contextlib import suppress
+
 from hypothesis import strategies as st
 
 from symta.automata.nondeterministic import resolve
 from symta.errors import InputError
 from symta.formats.hints import Hints
+from symta.formats.load import loads
 
 PIECES = [*'()",:;/#%@&|!\\ \n\t0aq²', "->", "(*", "()", "\\true", '""', "9" * 30, '"\\ud800"']
 
@@ -21,7 +24,8 @@ def damaged(draw, *samples):
 
 
 def answers_or_names_the_line(reader, text):
-    reader.recognises(text)
+    with suppress(InputError):
+        loads(text)  # Whatever format it is taken for.
     try:
         resolve(reader.read(text, Hints()))
     except InputError as error:

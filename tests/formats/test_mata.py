@@ -3,7 +3,7 @@ from hypothesis import given, settings
 
 from symta.automata.build import from_word_table
 from symta.errors import InputError
-from symta.formats import mata, vtf
+from symta.formats import vata
 from symta.formats.load import loads
 from tests.formats.mutations import answers_or_names_the_line, damaged
 from tests.random_automata import reference_output, word_nodes
@@ -36,7 +36,7 @@ def read(text):
 )
 def test_spelling_makes_no_difference(old, new):
     text = CLEAN.replace(old, new)
-    assert text != CLEAN and mata.recognises(text) and not vtf.recognises(text)
+    assert text != CLEAN and loads(text).source.format == "mata"
     assert read(text) == from_word_table("q0", MOVES, accepting=["q1", "q2"])
 
 
@@ -94,4 +94,4 @@ def test_a_state_may_be_called_true():
 @settings(max_examples=300)
 @given(damaged(CLEAN))
 def test_damaged_files(text):
-    answers_or_names_the_line(mata, text)
+    answers_or_names_the_line(vata, text)

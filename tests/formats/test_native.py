@@ -62,7 +62,7 @@ def test_each_kind_as_written_by_hand():
 )
 def test_spelling_makes_no_difference(old, new):
     text = MOORE.replace(old, new)
-    assert text != MOORE and native.recognises(text) and read(text) == read(MOORE)
+    assert text != MOORE and loads(text) == read(MOORE)
 
 
 def test_an_acceptor_may_be_nondeterministic():

@@ -32,6 +32,11 @@ BRICS = {"name": "Automaton", "start": 'initial [shape=plaintext, label=""]; ini
         drawn((0, 1, "p&q"), (1, 1, "1")),
         drawn((0, 1, "p∧q"), (1, 1, "p")),
         drawn((0, 0, "not done"), (0, 1, "done"), (1, 1, "1")),
+        drawn((0, 1, "request and grant"), (1, 1, "1")),
+        drawn((0, 0, "not busy"), (0, 1, "busy AND ready")),
+        drawn((0, 0, "not(busy)"), (0, 1, "idle"), start=AALPY),
+        drawn((0, 1, "request or grant"), (1, 1, "request&grant")),
+        drawn((0, 1, "request&grant"), (1, 1, "?ack")),
         drawn((0, 0, "0X"), (0, 1, "1X"), (1, 1, "XX")),
     ],
 )
@@ -47,6 +52,30 @@ def test_guards_are_refused_unless_they_are_said_to_be_letters(text):
 )
 def test_letters_that_only_resemble_guards(labels):
     assert letters(loads(drawn((0, 1, labels[0]), (1, 0, labels[1])))) == set(labels)
+
+
+def test_a_phrase_is_a_letter_of_a_complete_machine():
+    assert letters(loads(drawn((0, 1, "drag and drop"), (1, 0, "drag and drop")))) == {
+        "drag and drop"
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("0\t1\ta\ta\n1\t1\t.\t.\n1\t1\ta\ta\n1\n", 2),
+        ("0\t0\t.\t.\n0\n", 1),
+        (drawn((0, 1, "., a"), name="FST", start=""), 4),
+    ],
+)
+def test_the_wildcard_of_pyfoma_is_refused_unless_it_is_said_to_be_a_letter(text, line):
+    with pytest.raises(InputError, match=f"line {line}: .*pyfoma's wildcard.*--no-lists"):
+        loads(text, start="0")
+    assert any("." in letter for letter in letters(loads(text, start="0", lists=False)))
+
+
+def test_a_point_is_a_letter_in_a_file_that_pyfoma_cannot_have_written():
+    assert language(loads("0 1 .\n1")) == language(loads(drawn((0, 1, ".")))) == {"."}
 
 
 @pytest.mark.parametrize(

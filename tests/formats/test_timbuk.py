@@ -57,7 +57,7 @@ def read(text):
 )
 def test_spelling_makes_no_difference(old, new):
     text = CLEAN.replace(old, new)
-    assert text != CLEAN and timbuk.recognises(text)
+    assert text != CLEAN and loads(text).source.format == "timbuk"
     assert read(text) == EXPECTED and read(text).name == "sample"
 
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from symta.automata.build import from_table
 from symta.automata.operations import equivalent
 from symta.errors import InputError
-from symta.formats import vtf
+from symta.formats import vata
 from symta.formats.load import loads
 from tests.formats.mutations import answers_or_names_the_line, damaged
 from tests.random_automata import reference_output, word_nodes
@@ -46,7 +46,7 @@ def read(text):
 )
 def test_spelling_makes_no_difference(old, new):
     text, rules = TREES.replace(old, new), {"a": "p", ("f", "p", "p"): "q", ("g", "q"): "p"}
-    assert text != TREES and vtf.recognises(text)
+    assert text != TREES and loads(text).source.format == "vtf"
     assert read(text) == from_table(rules, accepting=["q"])
 
 
@@ -86,4 +86,4 @@ def test_the_corpus_file_matches_its_timbuk_twin(shared):
 @settings(max_examples=300)
 @given(damaged(TREES, WORDS))
 def test_damaged_files(text):
-    answers_or_names_the_line(vtf, text)
+    answers_or_names_the_line(vata, text)

@@ -8,15 +8,13 @@ all. The chief evidence is that one reading gives every state exactly one move o
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from symta.automata.draft import Rule
 from symta.errors import InputError, LimitError
 from symta.formats.dot.nodes import Drawing, label_of
-from symta.formats.dot.syntax import Html
+from symta.formats.dot.syntax import Graph, Html
 from symta.formats.dot.text import lines, pieces, plain
-from symta.formats.hints import Hints, Slash, is_complete, two_ways
-from symta.formats.labels import EPSILON, characters, ranges
+from symta.formats.hints import EPSILON, Hints, Slash, characters, is_complete, ranges, two_ways
 from symta.limits import MAX_RULES
 from symta.text import shortened
 
@@ -34,55 +32,51 @@ _CELLS = re.compile(r"\s*\t\s*(?:/\s*\t)?")
 _STEP_NUMBER = re.compile(r" \[#\d+\]$")
 
 
-class EdgeLabels:
-    def __init__(self, drawing: Drawing, hints: Hints) -> None:
-        self.drawing, self.hints = drawing, hints
-        self.edges = [(e.tail, label_of(e.attributes), e.head, e.line) for e in drawing.edges]
-        self.first_line: dict[str, int] = {}
-        for _, label, _, line in self.edges:
-            self.first_line.setdefault(label, line)
-        self.lines = {label: self._lines(label) for label in self.first_line}
-        self.notes: list[str] = []
+class Labelled(Drawing):
+    """A drawing, with the `rows` of each distinct label on its edges."""
 
-    def _lines(self, label: str) -> list[str]:
-        if self.drawing.dialect == "automata-lib" and label:
+    def __init__(self, graph: Graph, hints: Hints) -> None:
+        super().__init__(graph)
+        self.hints, self.first_line = hints, dict[str, int]()
+        self.arrows = [(e.tail, label_of(e.attributes), e.head, e.line) for e in self.edges]
+        for _, label, _, line in self.arrows:
+            self.first_line.setdefault(label, line)
+        self.rows = rows = {label: self._rows(label) for label in self.first_line}
+        # Two rows of HTML may be the inputs above their output.
+        pairs = {label for label in rows if isinstance(label, Html) and len(rows[label]) == 2}
+        self.stacked = set() if all(_HAS_OUTPUT.search(rows[k][0]) for k in pairs) else pairs
+        bare = (label for label in rows if not all(map(_HAS_OUTPUT.search, rows[label])))
+        self.without_output = [label for label in bare if label not in self.stacked]
+
+    def _rows(self, label: str) -> list[str]:
+        if self.dialect == "automata-lib" and label:
             # Its letters may be spaces, and it numbers the edges along a traced word.
             traced = isinstance(label, Html) and _STEP_NUMBER.search("".join(lines(label)))
             return [traced.string[: traced.start()] if traced else label]
-        if self.drawing.dialect == "learner" and label[:2] in (" ", " /"):
+        if self.dialect == "learner" and label[:2] in (" ", " /"):
             return ["&#32;" + label[1:]]
         if found := lines(label):
             return found
-        raise self.error(label, "an edge has no label; give it a letter, or ε if it reads nothing")
-
-    def error(self, label: str, cause: str) -> InputError:
-        return InputError(cause, line=self.first_line[label])
-
-    def two_ways(self, label: str, choices: str) -> InputError:
-        return two_ways(self.shown(label), choices, self.first_line[label])
+        cause = "an edge has no label; give it a letter, or ε if it reads nothing"
+        raise InputError(cause, line=self.first_line[label])
 
     def shown(self, label: str) -> str:
-        text = " ".join(map(plain, self.lines[label]))
-        return f'"{shortened(text, 80)}"'
+        return '"' + shortened(" ".join(map(plain, self.rows[label])), 80) + '"'
 
-    @cached_property
-    def stacked(self) -> set[str]:
-        """The HTML labels that have their inputs above their output."""
-        pairs = [k for k, rows in self.lines.items() if isinstance(k, Html) and len(rows) == 2]
-        return set() if all(_HAS_OUTPUT.search(self.lines[k][0]) for k in pairs) else set(pairs)
+    def error(self, label: str, fault: str) -> InputError:
+        return InputError(f"{self.shown(label)} {fault}", line=self.first_line[label])
 
-    @cached_property
-    def without_output(self) -> list[str]:
-        bare = (k for k, rows in self.lines.items() if not all(map(_HAS_OUTPUT.search, rows)))
-        return [label for label in bare if label not in self.stacked]
+    def _two_ways(self, label: str, choices: str) -> InputError:
+        return two_ways(self.shown(label), choices, self.first_line[label])
+
+    def _note(self, label: str, text: str) -> None:
+        self.notes.append(f"line {self.first_line[label]}: {text}")
 
     def moves(self, mealy: bool) -> Iterator[Rule]:
         if mealy and self.without_output:
-            label = self.without_output[0]
-            raise self.error(label, f"{self.shown(label)} has no output; write input/output")
-        lists, slash = self.hints.lists, self.hints.slash or "first"
-        if lists is None:
-            lists = self._choose_lists(mealy, slash)
+            raise self.error(self.without_output[0], "has no output; write input/output")
+        slash = self.hints.slash or "first"
+        lists = self._choose_lists(mealy, slash) if self.hints.lists is None else self.hints.lists
         reading = self.reading(mealy, lists, slash)
         if mealy and not self.hints.slash:
             reading = self._choose_slash(reading, self.reading(mealy, lists, "last"))
@@ -93,37 +87,33 @@ class EdgeLabels:
             label: [(a, output) for letter, output in items for a in sets.get(letter, [letter])]
             for label, items in reading.items()
         }
-        if sum(len(steps[label]) for _, label, _, _ in self.edges) > MAX_RULES:
+        if sum(len(steps[label]) for _, label, _, _ in self.arrows) > MAX_RULES:
             raise LimitError(f"the labels stand for more than {MAX_RULES:,} transitions")
-        return (
-            (letter, (tail,), head, output, line)
-            for tail, label, head, line in self.edges
-            for letter, output in steps[label]
-        )
+        return ((a, (p,), q, y, line) for p, k, q, line in self.arrows for a, y in steps[k])
 
     def reading(self, mealy: bool, lists: bool, slash: Slash = "first") -> Reading:
-        rows = (row for k, rows in self.lines.items() if k not in self.stacked for row in rows)
+        rows = (row for label in self.rows.keys() - self.stacked for row in self.rows[label])
         mark = _SPACED_SLASH if all(map(_SPACED_SLASH.search, rows)) else _SLASH
-        reading: Reading = {}
-        for label, label_rows in self.lines.items():
-            cuts: list[tuple[str, str | None]]
-            if not mealy:
-                cuts = [(row, None) for row in label_rows]
-            elif label in self.stacked:
-                above, below = label_rows
-                inputs = [above] if self.hints.lists is False else above.split(" | ")
-                cuts = [(letter, below) for letter in inputs]
-            else:
-                cuts = [cut for row in label_rows for cut in _cut(row, lists, mark, slash)]
-            reading[label] = [
-                (plain(letter) or letter, output and plain(output))
-                for inputs, output in cuts
+
+        def cuts(label: str, rows: list[str]) -> Sequence[tuple[str, str | None]]:
+            if mealy and label in self.stacked:
+                inputs = rows[:1] if self.hints.lists is False else rows[0].split(" | ")
+                return [(letter, plain(rows[1])) for letter in inputs]
+            if mealy:
+                return [cut for row in rows for cut in _cut(row, lists, mark, slash)]
+            return [(row, None) for row in rows]
+
+        return {
+            label: [
+                (plain(letter) or letter, output)
+                for inputs, output in cuts(label, rows)
                 for letter in (self._listed(inputs) if lists else [inputs])
             ]
-        return reading
+            for label, rows in self.rows.items()
+        }
 
     def _listed(self, text: str) -> list[str]:
-        if self.drawing.dialect == "automata-lib":
+        if self.dialect == "automata-lib":
             parts = list(text[::2]) if _CHARACTERS.fullmatch(text) else text.split(",")
             return parts if all(parts) else [text]
         parts = pieces(text, ",|")
@@ -131,14 +121,13 @@ class EdgeLabels:
         return parts if is_list else [text]
 
     def is_complete(self, reading: Reading) -> bool:
-        steps = ((p, a, (q, y)) for p, label, q, _ in self.edges for a, y in reading[label])
-        return is_complete(steps, len(self.drawing.states))
+        steps = ((p, a, (q, y)) for p, label, q, _ in self.arrows for a, y in reading[label])
+        return is_complete(steps, len(self.states))
 
     def _choose_lists(self, mealy: bool, slash: Slash) -> bool:
-        dialect = self.drawing.dialect
         whole, split = self.reading(mealy, False, slash), self.reading(mealy, True, slash)
         doubtful = [label for label in whole if whole[label] != split[label]]
-        if not doubtful or dialect == "automata-lib":
+        if not doubtful or self.dialect == "automata-lib":
             return bool(doubtful)
         uses = Counter(letter for items in split.values() for letter in dict(items))
         letters = [letter for label in doubtful for letter, _ in split[label]]
@@ -146,40 +135,32 @@ class EdgeLabels:
         whole_fits, split_fits = self.is_complete(whole), self.is_complete(split)
         # A label such as "0,0" is no list, so its like are names too.
         names = any(len(parts := pieces(letter, ",|")) > 1 and all(parts) for letter in uses)
-        label, choice = doubtful[0], None
-        if whole_fits and (dialect == "learner" or names or (shared and not split_fits)):
-            choice = False
-        elif names:
-            choice = None
-        elif dialect == "learner":
-            choice = True if shared and split_fits else None
-        elif shared or all(len(letter) == 1 for letter in letters):
-            choice = True
-        if choice is None:
-            choices = "--lists if its commas or bars separate letters, or --no-lists"
-            raise self.two_ways(label, f"{choices} if they are part of a name")
-        reads = "a list; --no-lists keeps it whole" if choice else "one letter; --lists splits it"
-        self.notes.append(f"line {self.first_line[label]}: {self.shown(label)} is read as {reads}")
-        return choice
+        label, learner = doubtful[0], self.dialect == "learner"
+        listed = shared and split_fits if learner else shared or set(map(len, letters)) <= {1}
+        if whole_fits and (learner or names or (shared and not split_fits)):
+            self._note(label, f"{self.shown(label)} is read as one letter; --lists splits it")
+            return False
+        if listed and not names:
+            self._note(label, f"{self.shown(label)} is read as a list; --no-lists keeps it whole")
+            return True
+        choices = "--lists if its commas or bars separate letters, or --no-lists"
+        raise self._two_ways(label, f"{choices} if they are part of a name")
 
     def _choose_slash(self, first: Reading, last: Reading) -> Reading:
         label = next((label for label in first if first[label] != last[label]), None)
         if label is None:
             return first
-        first_fits, last_fits = self.is_complete(first), self.is_complete(last)
-        if first_fits == last_fits:
+        if (first_fits := self.is_complete(first)) == self.is_complete(last):
             choices = "--slash first if the input ends at the first slash, or --slash last"
-            raise self.two_ways(label, f"{choices} if it ends at the last")
+            raise self._two_ways(label, f"{choices} if it ends at the last")
         chosen, other = ("first", "last") if first_fits else ("last", "first")
-        self.notes.append(
-            f"line {self.first_line[label]}: the input of {self.shown(label)} is read up to the "
-            f"{chosen} slash; --slash {other} reads it the other way"
-        )
+        read = f"the input of {self.shown(label)} is read up to the {chosen} slash"
+        self._note(label, f"{read}; --slash {other} reads it the other way")
         return first if first_fits else last
 
     def _expand_sets(self, reading: Reading, letters: dict[str, str]) -> Sets:
         """The characters of each range. People also write `else` or `0 or 1` for several."""
-        dialect, lists = self.drawing.dialect, self.hints.lists
+        dialect, lists = self.dialect, self.hints.lists
         if dialect not in ("hand", "brics") or lists is False:
             return {}
         sets: Sets = {}
@@ -190,29 +171,28 @@ class EdgeLabels:
             if spans := ranges(letter):
                 if dialect == "hand" and not lists:
                     choices = "--lists if it is a range of characters, or --no-lists"
-                    raise self.two_ways(label, f"{choices} if it is one letter")
+                    raise self._two_ways(label, f"{choices} if it is one letter")
                 sets[letter] = characters(spans, self.first_line[label])
             elif loose and (joined or _WILDCARD.fullmatch(letter)):
-                cause = f'{self.shown(label)} may stand for several letters: list them, as in "a,b"'
-                raise self.error(label, f"{cause}, or give --no-lists to take it as one")
+                fault = 'may stand for several letters: list them, as in "a,b"'
+                raise self.error(label, f"{fault}, or give --no-lists to take it as one")
         return sets
 
     def _choose_epsilon(self, reading: Reading, letters: dict[str, str], mealy: bool) -> list[str]:
         if self.hints.epsilon is not None:
             return [self.hints.epsilon] * (self.hints.epsilon != "none")
-        if self.drawing.dialect == "automata-lib":
+        if self.dialect == "automata-lib":
             return ["ε"]
         if not (empty := list(filter(_EPSILON.fullmatch, letters))):
             return []
         sign, label = empty[0], letters[empty[0]]
-        start = f'line {self.first_line[label]}: "{sign}"'
         if self.is_complete(reading):
-            self.notes.append(f"{start} is read as a letter; --epsilon {sign} makes it empty")
+            self._note(label, f'"{sign}" is read as a letter; --epsilon {sign} makes it empty')
             return []
-        if mealy or (self.drawing.dialect == "learner" and sign.isalpha() and sign.isascii()):
+        if mealy or (self.dialect == "learner" and sign.isalpha() and sign.isascii()):
             choices = f"--epsilon none if it is a letter, or --epsilon {sign}"
-            raise self.two_ways(label, f"{choices} if it is a move that reads nothing")
-        self.notes.append(f"{start} reads nothing; --epsilon none makes it a letter")
+            raise self._two_ways(label, f"{choices} if it is a move that reads nothing")
+        self._note(label, f'"{sign}" reads nothing; --epsilon none makes it a letter')
         return empty
 
 
@@ -220,10 +200,10 @@ def _cut(row: str, lists: bool, mark: re.Pattern[str], slash: Slash) -> list[tup
     """The inputs and outputs on one line of a label, such as `a/0` or `a/0, b/1`."""
     if "\t" in row:
         inputs, output = _CELLS.split(row, maxsplit=1)
-        return [(inputs, output)]
+        return [(inputs, plain(output))]
     parts = pieces(row, ",") if lists else [row]
     cuts = []
     for part in parts if all(map(mark.search, parts)) else [row]:
         at = [found.start() for found in mark.finditer(part)][0 if slash == "first" else -1]
-        cuts.append((part[:at].strip(), part[at + 1 :]))
+        cuts.append((part[:at].strip(), plain(part[at + 1 :])))
     return cuts

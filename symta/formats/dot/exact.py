@@ -16,7 +16,7 @@ from symta.automata.draft import Draft
 from symta.automata.machine import ACCEPT, UNDEFINED, Automaton, Kind
 from symta.automata.names import Numbering
 from symta.errors import InputError, located
-from symta.formats.dot.nodes import drawing, is_accepting, start_states
+from symta.formats.dot.nodes import Drawing, is_accepting
 from symta.formats.dot.syntax import Edge, Graph, Node
 from symta.formats.dot.text import escaped, plain
 from symta.formats.hints import Hints
@@ -24,13 +24,16 @@ from symta.structures.symbol import START, Symbol, is_word_alphabet, word_symbol
 
 KIND, LETTERS, SYMBOLS, OUTPUTS = "symta_kind", "symta_letters", "symta_symbols", "symta_outputs"
 WORDS, SINK = "symta_words", "symta_sink"
-_RECORD_MARKS = "|{}<>"
 _UNDECLARED = '"%s" is not in %s; add it there'
 _ITEM = re.compile("(?=.)([^,]*),?", re.S)
 
 
 def write(automaton: Automaton) -> str:
-    as_words = _has_plain_start(automaton)
+    # An arrow can stand for the start leaf's rule, if that comes first and has no output to show.
+    as_words = automaton.words and automaton.symbols[0] == START
+    as_words = as_words and (
+        automaton.kind != "mealy" or automaton.rules[0].outputs[0] == UNDEFINED
+    )
     body = [f"{KIND}={automaton.kind}"]
     if as_words:
         body.append(_declared(LETTERS, (symbol.name for symbol in automaton.symbols[1:])))
@@ -39,20 +42,9 @@ def write(automaton: Automaton) -> str:
         body += [f"{WORDS}=true"] * automaton.words
     if automaton.kind != "acceptor":
         body.append(_declared(OUTPUTS, automaton.outputs))
-    body.append("rankdir=LR" if as_words else "rankdir=BT")
-    body += _states(automaton)
+    body += "rankdir=LR" if as_words else "rankdir=BT", *_states(automaton)
     body += _moves(automaton) if as_words else _rules(automaton)
     return f'digraph "{escaped(automaton.name)}" {{\n' + "".join(f"  {x};\n" for x in body) + "}\n"
-
-
-def _has_plain_start(automaton: Automaton) -> bool:
-    """Whether an arrow can stand for the start leaf's rule."""
-    return (
-        automaton.words
-        and automaton.symbols[0] == START
-        and len(automaton.rules[0]) == 1
-        and (automaton.kind != "mealy" or automaton.rules[0].outputs[0] == UNDEFINED)
-    )
 
 
 def _declared(attribute: str, names: Iterable[str]) -> str:
@@ -66,7 +58,7 @@ def _states(automaton: Automaton) -> Iterator[str]:
     for q, (name, out) in enumerate(zip(automaton.states, automaton.state_outputs, strict=True)):
         if automaton.kind == "moore":
             fields = [name] if out == UNDEFINED else [name, automaton.outputs[out]]
-            label = "|".join(escaped(field, _RECORD_MARKS) for field in fields)
+            label = "|".join(escaped(field, "|{}<>") for field in fields)
             look = "shape=record, style=rounded"
         else:
             label = escaped(name)
@@ -84,8 +76,7 @@ def _moves(automaton: Automaton) -> Iterator[str]:
     """Moves to the sink are spelled out, for the programs that do not know of one."""
     everywhere, names = np.arange(len(automaton.states))[:, None], [*automaton.outputs, None]
     for k, symbol in enumerate(automaton.symbols[1:], 1):
-        spelled = automaton.sink_output != UNDEFINED
-        sources = everywhere if spelled else automaton.rules[k].children
+        sources = automaton.rules[k].children if automaton.sink_output == UNDEFINED else everywhere
         targets, outputs = automaton.step(k, sources)
         labels = {y: _rule_label(automaton, symbol.name, names[y]) for y in set(outputs.tolist())}
         for p, q, out in np.column_stack([sources, targets, outputs]).tolist():
@@ -115,10 +106,10 @@ def read(graph: Graph, hints: Hints) -> Draft:
         symbols = Numbering(map(_symbol, ranked), _UNDECLARED % ("{0[0]}:{0[1]}", SYMBOLS))
         starts, notes, rules = None, [], _boxes(graph, states)
     else:
-        drawn = drawing(graph)
+        drawn = Drawing(graph)
         states, accepting, notes = drawn.states, drawn.accepting, drawn.notes
         symbols = Numbering(word_symbols(letters), _UNDECLARED % ("{0[0]}", LETTERS))
-        starts = start_states(drawn, graph.name, hints.start)
+        starts = drawn.starts(hints.start)
         rules = (((edge.tail,), edge.head, edge) for edge in drawn.edges)
     known = Numbering(outputs, _UNDECLARED % ("{}", OUTPUTS))
     draft = Draft(kind, (), starts, states, accepting, {}, symbols, known, notes=notes)

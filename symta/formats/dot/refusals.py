@@ -4,10 +4,9 @@ import re
 from collections import defaultdict
 
 from symta.automata.draft import unsupported
-from symta.formats.dot.edges import EdgeLabels
-from symta.formats.dot.nodes import is_record
-from symta.formats.dot.syntax import Graph
+from symta.formats.dot.edges import Labelled
 from symta.formats.dot.text import plain
+from symta.formats.hints import wildcard
 
 _NUMBER = r"(\d++(?:\.\d*+)?|\.\d++)([eE]-?\d+)?"
 _CHANCE = re.compile(rf"(?:(.*?)(:|,|/|\())?\s*({_NUMBER})\)?")
@@ -15,117 +14,106 @@ _STACK_ACTION = re.compile(r"\S+?(,? | ?/ ?)(push|pop)(\(.*\)| \S+)|\S+ / \('.*'
 _RETURN = re.compile(r"\S+ ?/ ?\([^\s,]+, ?\S+\)")  # LearnLib's, with a call's state and letter.
 _STACK_RULE = re.compile(r"[^\s,]++\s*+,\s*+[^\s,|→;/-]++\s*+(\||→|->|;|/)[^,]++")
 _TAPE_RULE = re.compile(r"\S(,\s*\S)*\s*((→|->)\s*(\S\s*,\s*)?|[/;,]\s*\S\s*,\s*)[LRSN]")
-_PROCEDURE_STATE = re.compile(r"\S+ \d+")
+_DOT = re.compile(r"(^|, |:)\.($|, |[:/])")  # Among the letters of an edge by pyfoma.
 _OMEGA = re.compile(
     r"b(ü|ue?)chi|\b(Inf|Fin)\(|\[(gen\. )?(Rabin|Streett|parity)|ω-|^(never|[ND]G?B[AW])$", re.I
 )
 _MARKS = re.compile(r"\{\d+(,\d+)*\}|[⓿❶-❿]+")  # An ω-automaton's, under an edge's letter.
 _CONNECTIVE = re.compile(r"(?<![\w)])[!~¬] ?[\w(]|\S & \S|\S ?(&&|\|\||[∧∨]) ?\S")
-_LOOSE_CONNECTIVE = re.compile(r"^not | and |&")  # These occur in names too.
+_SPELLED = re.compile(r"^\(*not[ (]|\S and \S|\w[\w)] or \(*\w\w", re.I)
 _ANYTHING = re.compile(r"(?i:\(?true\)?)|⊤|[01]+X[01X]*|X+[01][01X]*")  # X is either bit.
 _LONGEST = 200  # No tool writes a longer label in these forms, and the patterns backtrack.
 
 
-def refuse_by_origin(text: str) -> None:
-    """FlexFringe's pictures give counts of traces in place of acceptance, and omit rare states."""
-    if re.match(r"\s*// produced with flexfringe", text) or (
-        "I -> " in text and re.search(r'label="?root"?,?\s+shape=box', text)
-    ):
+def refuse_flexfringe(text: str) -> None:
+    """Its pictures give counts of traces in place of acceptance, and omit rare states."""
+    rooted = "I -> " in text and re.search(r'label="?root"?,?\s+shape=box', text)
+    if rooted or re.match(r"\s*// produced with flexfringe", text):
         raise unsupported("a FlexFringe model, whose states hold counts and not a verdict")
 
 
-def refuse_other_machines(graph: Graph, labels: EdgeLabels) -> None:
-    rows = [plain(row)[-_LONGEST:] for label_rows in labels.lines.values() for row in label_rows]
-    line = labels.edges[0][3] if rows else None
+def refuse_other_machines(drawn: Labelled) -> None:
+    rows = [plain(row)[-_LONGEST:] for label_rows in drawn.rows.values() for row in label_rows]
+    graph, hints, line = drawn.graph, drawn.hints, drawn.edges[0].line if rows else None
     titles = graph.name, plain(graph.attributes.get("label", ""))
-    marks = (rows[-1] for rows in labels.lines.values() if len(rows) > 1 and not labels.hints.kind)
+    marks = (rows[-1] for rows in drawn.rows.values() if len(rows) > 1 and not hints.kind)
     if any(map(_OMEGA.search, titles)) or any(map(_MARKS.fullmatch, marks)):
         hint = "If it reads finite words, take that out of the graph's name and labels"
         raise unsupported("a Büchi or other ω-automaton, which reads infinite words", None, hint)
-    if not labels.hints.kind and (what := _other_machine(labels, rows)):
+    if rows and not hints.kind and (what := _other_machine(drawn, rows)):
         raise unsupported(what, line, "If its labels are only names, say what it is with --kind")
-    if labels.hints.lists is not False and _has_guards(labels):
+    if hints.lists is not False and _has_guards(drawn):
         hint = "Draw an edge for each letter, or give --no-lists if each label is one letter"
-        spot = labels.drawing.dialect == "guards" and graph.name != "MONA_DFA"
+        spot = drawn.dialect == "guards" and graph.name != "MONA_DFA"
         what = "an automaton whose labels are Boolean guards" + " over infinite words" * spot
         raise unsupported(what, line, hint)
+    if hints.lists is not False and graph.name == "FST" and any(map(_DOT.search, rows)):
+        raise wildcard(line)
 
 
-def _has_guards(labels: EdgeLabels) -> bool:
+def _has_guards(drawn: Labelled) -> bool:
     """Guards overlap, so they are letters only where every state has the same ones."""
-    if labels.drawing.dialect not in ("hand", "learner"):
-        return labels.drawing.dialect == "guards"
-    reading = labels.reading(mealy=not labels.without_output, lists=False)
+    if drawn.dialect not in ("hand", "learner"):
+        return drawn.dialect == "guards"
+    reading = drawn.reading(mealy=not drawn.without_output, lists=False)
     inputs = {letter for items in reading.values() for letter, _ in items}
     messages = any(letter.startswith("?") for letter in inputs)  # Then !m is sent, not negated.
-    atoms = {x for letter in inputs for x in _LOOSE_CONNECTIVE.split(letter) if x and x != letter}
-    variables = bool(atoms) and all(re.fullmatch(r"[a-z]\d*", atom) for atom in atoms)
-    formulas = (
-        variables or atoms & inputs or (not messages and any(map(_CONNECTIVE.search, inputs)))
-    )
+    # A bare & occurs in names too, such as R&D.
+    atoms = {atom for letter in inputs if "&" in letter for atom in letter.split("&") if atom}
+    variables = atoms & inputs or (atoms and all(re.fullmatch(r"[a-z]\w*", x) for x in atoms))
+    formulas = [_SPELLED] if messages else [_SPELLED, _CONNECTIVE]
     anything = "false" not in map(str.lower, inputs) and any(map(_ANYTHING.fullmatch, inputs))
-    return bool(formulas or anything) and not labels.is_complete(reading)
+    guarded = variables or anything or any(f.search(letter) for f in formulas for letter in inputs)
+    return bool(guarded) and not drawn.is_complete(reading)
 
 
-def _other_machine(labels: EdgeLabels, rows: list[str]) -> str | None:
-    drawing = labels.drawing
-    if not rows:
-        return None
-    if any("timers" in node.attributes for node in drawing.states.values()):
+def _other_machine(drawn: Labelled, rows: list[str]) -> str | None:
+    if any("timers" in node.attributes for node in drawn.states.values()):
         return "a timed Mealy machine"
-    if any("modality" in edge.attributes for edge in drawing.edges):
+    if any("modality" in edge.attributes for edge in drawn.edges):
         return "a modal transition system"
-    if _is_probabilistic(labels):
+    if not drawn.records and _is_probabilistic(drawn):  # AALpy has records in Moore machines alone.
         return "a probabilistic machine (a Markov chain, an MDP or a stochastic Mealy machine)"
     if all(map(_TAPE_RULE.fullmatch, rows)):
         return "a Turing machine"
-    if _is_pushdown(labels, rows):
+    if _is_pushdown(drawn, rows):
         return "a pushdown automaton"
-    if drawing.dialect == "automata-lib" and any(re.search(r"[^,][*|?)]", row) for row in rows):
+    if drawn.dialect == "automata-lib" and any(re.search(r"[^,][*|?)]", row) for row in rows):
         return "a generalised NFA, whose edges hold regular expressions"
-    if drawing.accepting and all(re.fullmatch(r".+/\s*-?\d*\.\d+", row) for row in rows):
+    if drawn.accepting and all(re.fullmatch(r".+/\s*-?\d*\.\d+", row) for row in rows):
         return "a weighted automaton"
     return None
 
 
-def _is_probabilistic(labels: EdgeLabels) -> bool:
+def _is_probabilistic(drawn: Labelled) -> bool:
     """Whether every label ends in a number, and those of one state and input add up to 1."""
-    if any(map(is_record, labels.drawing.states.values())):  # As in AALpy's Moore machines alone.
-        return False
     chances = {}
-    for label, rows in labels.lines.items():
+    for label, rows in drawn.rows.items():
         if not (match := _CHANCE.fullmatch(rows[0][-_LONGEST:])):
             return False
         chances[label] = match
     fractional = any("." in match[3] for match in chances.values())
-    if not fractional and (labels.drawing.accepting or any(m[2] != ":" for m in chances.values())):
+    if not fractional and (drawn.accepting or any(m[2] != ":" for m in chances.values())):
         return False
     if fractional and all(m[2] in (":", None) and float(m[3]) <= 1 for m in chances.values()):
-        return not labels.drawing.accepting  # AALpy's forms, which may leave out loops.
-    by_input: dict[object, float] = defaultdict(float)
-    by_state: dict[object, float] = defaultdict(float)
-    for tail, label, _, _ in labels.edges:
-        match = chances[label]
-        by_input[tail, (match[1] or "").split("/")[0]] += float(match[3])
-        by_state[tail] += float(match[3])
+        return not drawn.accepting  # AALpy's forms, which may leave out loops.
+    by_input, by_state = defaultdict[object, float](float), defaultdict[object, float](float)
+    for tail, label, _, _ in drawn.arrows:
+        by_input[tail, (chances[label][1] or "").split("/")[0]] += float(chances[label][3])
+        by_state[tail] += float(chances[label][3])
     # AALpy rounds each probability to two places in its pictures.
     return any(all(abs(x - 1) < 0.06 for x in sums.values()) for sums in (by_input, by_state))
 
 
-def _is_pushdown(labels: EdgeLabels, rows: list[str]) -> bool:
-    drawing = labels.drawing
-    actions = sum(bool(_STACK_ACTION.fullmatch(row)) for row in rows)
-    if actions and (drawing.accepting or labels.without_output or actions == len(rows)):
+def _is_pushdown(drawn: Labelled, rows: list[str]) -> bool:
+    no_mealy = bool(drawn.accepting or drawn.without_output)  # Else `a,b/x` may list its inputs.
+    actions = list(map(_STACK_ACTION.fullmatch, rows))
+    if all(actions) or (no_mealy and (any(actions) or any(map(_RETURN.fullmatch, rows)))):
         return True
-    if any(map(_RETURN.fullmatch, rows)) and (drawing.accepting or labels.without_output):
-        return True
-    if drawing.dialect == "automata-lib":
+    if drawn.dialect == "automata-lib":
         return all(re.match(r"\S+, \S+ \| \S", row) for row in rows)
-    if drawing.dialect == "learner":  # LearnLib draws the calls of procedures in bold.
-        return any(edge.attributes.get("style") == "bold" for edge in drawing.edges) and all(
-            _PROCEDURE_STATE.fullmatch(node.attributes.get("label", ""))
-            for node in drawing.states.values()
-        )
-    # Without accepting states, `a,b/x` is a Mealy machine's list of inputs.
-    could_be_mealy = not drawing.accepting and not labels.without_output
-    return not could_be_mealy and all(map(_STACK_RULE.fullmatch, rows))
+    if drawn.dialect == "learner":  # LearnLib draws the calls of procedures in bold.
+        bold = any(edge.attributes.get("style") == "bold" for edge in drawn.edges)
+        captions = (node.attributes.get("label", "") for node in drawn.states.values())
+        return bold and all(re.fullmatch(r"\S+ \d+", caption) for caption in captions)
+    return no_mealy and all(map(_STACK_RULE.fullmatch, rows))

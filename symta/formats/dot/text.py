@@ -14,6 +14,7 @@ _BREAK = re.compile(r"\\\\|(?<=.)\\[nlr]|\n", re.S)
 _ESCAPE = re.compile(r"\\([\\{}|<> ])|&#([0-9]{1,7});|&\w+;|&#[xX][0-9a-fA-F]{1,6};")
 _UNSAFE = re.compile(r"&(?=#|\w+;)|^ | $|[^\S ]|[\x00-\x1f\x7f-\x9f]")
 _TAG = re.compile(r"<!--[^<>]*-->|<\s*(/?\w+)[^<>]*>")
+_LAYOUT = {"br": "\n", "/tr": "\n", "/td": "\t"}
 _PIECE = re.compile(r"\\.|[(\[{]|[)\]}]|[,|]", re.S)
 
 
@@ -27,18 +28,12 @@ def lines(label: str) -> list[str]:
     return [line.strip() for line in shown.split("\n") if line.strip()]
 
 
-_LAYOUT = {"br": "\n", "/tr": "\n", "/td": "\t"}
-
-
 def pieces(text: str, separators: str) -> list[str]:
     """The stripped parts between the commas or bars that lie outside all brackets."""
     parts, depth, start = [], 0, 0
     for mark in _PIECE.finditer(text):
-        if mark[0] in "([{":
-            depth += 1
-        elif mark[0] in ")]}":
-            depth = max(depth - 1, 0)
-        elif mark[0] in separators and depth == 0:
+        depth = max(depth + (mark[0] in "([{") - (mark[0] in ")]}"), 0)
+        if mark[0] in separators and depth == 0:
             parts.append(text[start : mark.start()].strip())
             start = mark.end()
     return [*parts, text[start:].strip()]
