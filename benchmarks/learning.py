@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import symta
 from symta.automata.operations import equivalent
-from symta.interop.adopt import read_network
+from symta.interop.adopt import adopt
 from symta.prover.extraction.driver import BUDGET, USUAL_STATES
 from symta.prover.extraction.table import Table
 from symta.prover.extraction.walks import likeness, settle
@@ -137,7 +137,7 @@ def by_aalpy(row, letters, classes, empty):
 
 def by_symta(keywords):
     """The first automaton that `extract` judges."""
-    table = Table(read_network(**keywords), USUAL_STATES, BUDGET)
+    table = Table(adopt(automaton=None, **keywords), USUAL_STATES, BUDGET)
     stages, settled = settle(table)
     return likeness(stages, USUAL_STATES, finest=settled)[0]
 

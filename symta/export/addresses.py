@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from symta.interop.adopt import read_network
+from symta.interop.adopt import adopt
 from symta.interop.weight_files import DESCRIPTION
 from symta.networks.weights import Network
 
@@ -23,4 +23,4 @@ def addressed(description: Mapping[str, Any], arrays: Mapping[str, Any]) -> Netw
         size = prod(array.shape)
         addresses[name] = np.arange(first, first + size, dtype=float).reshape(array.shape)
         first += size
-    return read_network(addresses | {DESCRIPTION: dict(description)})
+    return adopt(addresses | {DESCRIPTION: dict(description)}, None)

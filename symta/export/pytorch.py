@@ -13,7 +13,7 @@ from symta.export.certified import Certified, certified
 from symta.export.module import NetworkModule
 from symta.files import StrPath
 from symta.formats.load import load
-from symta.interop.axes import unnamed_units
+from symta.interop.dense import unnamed_units
 from symta.interop.named_arrays import HASH, SIGMOIDS
 from symta.interop.packed import describe, pack
 from symta.interop.weight_files import DESCRIPTION, read_weights

@@ -10,94 +10,70 @@ from msgspec.structs import replace
 from symta.automata.machine import Automaton
 from symta.errors import InputError, located
 from symta.formats.load import AutomatonLike, load
-from symta.interop.axes import aligned
 from symta.interop.dense import from_dense
-from symta.interop.model import Model, with_empty_word
+from symta.interop.model import Model
 from symta.interop.named_arrays import NamedArrays
-from symta.interop.orders import by_number, named_alone, named_for, word_alphabet
+from symta.interop.orders import aligned, by_number, named, word_alphabet
 from symta.interop.packed import unpack
-from symta.interop.state_dicts import UNITS, is_recurrent, read_state_dict
-from symta.interop.weight_files import flattened, read_weights
+from symta.interop.state_dicts import RECURRENT, UNITS, flattened, read_state_dict
+from symta.interop.weight_files import read_weights
 from symta.networks.weights import Network, Provenance
 from symta.structures.symbol import Symbol
-
-Alphabet = tuple[Symbol, ...]
 
 
 def adopt(
     weights: Any,
-    automaton: AutomatonLike,
+    automaton: AutomatonLike | None,
     *,
     activation: str | None = None,
     readout: str | None = None,
-    symbols: Sequence[str] | None = None,
+    symbols: Sequence[Any] | None = None,
     outputs: Sequence[str] | None = None,
     nonlinearity: str | None = None,
 ) -> Network:
     """The network with exactly these weights, with symbols and outputs in the automaton's order.
 
-    docs/models.md lists the forms of `weights`. The keywords say what the weights do not record:
-    `symbols` lists the letters by input number, `outputs` the outputs by class number, and
-    `nonlinearity` is a plain RNN's. Each also stands in for a missing array of its name.
+    docs/models.md lists the forms of `weights`. The keywords say what the weights do not record,
+    and may not contradict what they do: `symbols` lists the letters by input number, `outputs` the
+    outputs by class number, and `nonlinearity` is a plain RNN's. Each also stands in for a missing
+    array of its name. With no automaton, a tree network's `symbols` are Symbols, which have ranks.
     """
-    machine = load(automaton)
-    stated = symbols, outputs, activation, readout, nonlinearity
-    return _read(weights, machine, machine.symbols, *stated)
-
-
-def read_network(
-    weights: Any,
-    *,
-    symbols: Sequence[str] | Sequence[Symbol] | None = None,
-    outputs: Sequence[str] | None = None,
-    activation: str | None = None,
-    nonlinearity: str | None = None,
-    empty_word: bool = False,
-) -> Network:
-    """As `adopt`, with no automaton. For trees, `symbols` lists Symbols, which have ranks.
-
-    Names such as <pad> are inputs that are no letters. Two classes are reject and accept unless
-    `outputs` names them; more are numerals.
-    """
-    ranked = tuple(s for s in symbols or () if isinstance(s, Symbol))
-    stated = None if ranked else symbols, outputs, activation, None, nonlinearity
-    network = _read(weights, None, ranked, *stated)
-    return with_empty_word(network) if empty_word else network
-
-
-def _read(source: Any, automaton: Automaton | None, alphabet: Alphabet, *stated: Any) -> Network:
-    """What the user states of the weights may not contradict what they record."""
-    if isinstance(source, str | os.PathLike):
-        with located(source):
-            return _read(read_weights(source), automaton, alphabet, *stated)
-    if isinstance(source, Network):
-        if any(value is not None for value in stated):
+    machine = None if automaton is None else load(automaton)
+    alphabet = machine.symbols if machine else (*(s for s in symbols or () if type(s) is Symbol),)
+    symbols = None if alphabet and not machine else symbols
+    if isinstance(weights, Network):
+        if any(said is not None for said in (activation, readout, symbols, outputs, nonlinearity)):
             raise InputError("a network already names its symbols, outputs and activation")
-        return aligned(source, automaton) if automaton else source
-    source = source.judged_arrays() if hasattr(source, "judged_arrays") else source
-    arrays = NamedArrays(flattened(source) if isinstance(source, Mapping) else {})
-    symbols, outputs, activation, readout, nonlinearity = stated
-    symbols = arrays.state("symbols", by_number("symbols", symbols))
-    outputs = arrays.state("outputs", by_number("outputs", outputs))
-    units = ",".join(arrays.state("nonlinearity", nonlinearity and [nonlinearity]) or ())
-    if isinstance(source, Mapping) and ("graph" in arrays or not is_recurrent(arrays)):
-        arrays.state("activation", activation and [activation])
-        arrays.state("readout", readout and [readout])
-        return _read(_own(arrays, alphabet, automaton), automaton, alphabet)
-    over = alphabet or word_alphabet(symbols or [])
-    if hasattr(source, "as_model"):  # A network of `unfold`.
-        models, symbols = [source.as_model(over, symbols)], None
-    else:
-        models = _models(source, arrays, over, symbols or [], units or (activation and "tanh"))
-    own = "argmax" if models[0].logits > 1 else "logistic"
-    if activation not in (None, "tanh", "signed-tanh") or readout not in (None, own):
-        raise InputError("activation and readout are for eqs. 4-8, not for a PyTorch model")
-    if automaton:
-        return named_for(automaton, models, symbols, outputs)
-    return named_alone(models, over, symbols or [], outputs)
+        return aligned(weights, machine)
+    is_file = isinstance(weights, str | os.PathLike)
+    with located(weights if is_file else None):
+        source = read_weights(weights) if is_file else weights
+        source = source.judged_arrays() if hasattr(source, "judged_arrays") else source
+        arrays = flattened(source if isinstance(source, Mapping) else {})
+        letters = arrays.state("symbols", by_number("symbols", symbols))
+        classes = arrays.state("outputs", by_number("outputs", outputs))
+        units = ",".join(arrays.state("nonlinearity", nonlinearity and [nonlinearity]) or ())
+        is_stock = "graph" not in arrays and any(map(RECURRENT.fullmatch, arrays))
+        if isinstance(source, Mapping) and not is_stock:
+            arrays.state("activation", activation and [activation])
+            arrays.state("readout", readout and [readout])
+            return aligned(_own(arrays, alphabet, machine), machine)
+        alphabet, units = alphabet or word_alphabet(letters or []), units or (activation and "tanh")
+        if hasattr(source, "as_model"):  # A network of `unfold`.
+            models, letters = [source.as_model(alphabet, letters)], None
+        elif units not in (None, *UNITS):
+            raise InputError(f"unknown nonlinearity {units!r}; choose from {', '.join(UNITS)}")
+        elif is_stock:
+            models = read_state_dict(arrays, units)
+        else:
+            models = [_module(source, alphabet, len(letters or alphabet[1:]), units)]
+        own = models[0].graph.readout
+        if activation not in (None, "tanh", "signed-tanh") or readout not in (None, own):
+            raise InputError("activation and readout are for eqs. 4-8, not for a PyTorch model")
+        return named(models, alphabet, machine, letters, classes)
 
 
-def _own(arrays: NamedArrays, alphabet: Alphabet, automaton: Automaton | None) -> Network:
+def _own(arrays: NamedArrays, alphabet: tuple[Symbol, ...], automaton: Automaton | None) -> Network:
     """One of symta's own forms."""
     if "nonlinearity" in arrays:
         raise InputError("nonlinearity is for the state dict of a plain RNN")
@@ -109,14 +85,7 @@ def _own(arrays: NamedArrays, alphabet: Alphabet, automaton: Automaton | None) -
     return replace(network, provenance=provenance)
 
 
-def _models(
-    source: Any, arrays: NamedArrays, alphabet: Alphabet, letters: list[str], units: str | None
-) -> list[Model]:
-    """The readings of a PyTorch model."""
-    if units not in (None, *UNITS):
-        raise InputError(f"unknown nonlinearity {units!r}; choose from {', '.join(UNITS)}")
-    if isinstance(source, Mapping):
-        return read_state_dict(arrays, units)
+def _module(source: Any, alphabet: tuple[Symbol, ...], inputs: int, units: str | None) -> Model:
     if "torch" not in sys.modules or not (callable(source) or isinstance(source, tuple | list)):
         raise InputError(
             "weights must be a path, a mapping of arrays, a network or a PyTorch model, "
@@ -124,7 +93,7 @@ def _models(
         )
     from symta.interop.tracing.modules import read_module  # PyTorch is optional.
 
-    model = read_module(source, alphabet, len(letters or alphabet[1:]))
-    if units and UNITS[units] not in model.numbered(1).activation.split(" and "):
+    model = read_module(source, alphabet, inputs)
+    if units and UNITS[units] not in model.graph.activation.split(" and "):
         raise InputError(f"nonlinearity is {units}, but the model has no such units")
-    return [model]
+    return model

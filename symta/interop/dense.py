@@ -8,13 +8,14 @@ import numpy as np
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices, all_tuples
 from symta.automata.machine import Automaton, Rules
+from symta.automata.names import fresh_name
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
 from symta.checker.architectures import SumWeights
 from symta.checker.operations import ProductWeights
 from symta.errors import InputError
-from symta.interop.axes import places, symbol_columns, symbol_order, unit_order, unnamed_units
 from symta.interop.named_arrays import READOUTS, SIGMOIDS, NamedArrays
+from symta.interop.orders import places, symbol_order, unit_order, with_stranger_as
 from symta.interop.packed import described_symbols
 from symta.networks.dense import columns_of, layout, ranks_of
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, PaperNetwork
@@ -48,7 +49,10 @@ def from_dense(
         states = arrays.names("states")
     else:
         states = unnamed_units(len(arrays.weights(f"{max(kinds)}0", None, None)), automaton)
-    columns, weights = symbol_columns(names, symbols), {}
+    wanted, weights = [name for name, _ in symbols], {}
+    if START in symbols and START.name not in names:  # The one name that is no letter is that leaf.
+        names = (*with_stranger_as(START.name, names, wanted),)
+    columns = places("symbols", names, wanted)
     for name, shape in layout(symbols, len(states), len(outputs), first_order=first_order).items():
         if first_order and name[0] == "b" and arrays.shape(name) == (2, *shape):
             shape = (2, *shape)  # Two biases that are added.
@@ -72,6 +76,12 @@ def from_dense(
         network = HighOrderNetwork(activation, states, biases, products, symbols, outputs)
     arrays.finish(f"a {'first' if first_order else 'high'}-order network of ranks {ranks}")
     return network
+
+
+def unnamed_units(count: int, automaton: Automaton | None) -> tuple[str, ...]:
+    """Names that cannot be mistaken for the automaton's states or rules."""
+    taken = {*automaton.states, *dict(automaton.symbols)} if automaton else set()
+    return tuple(fresh_name(f"unit{k}", taken) for k in range(count))
 
 
 def _products(

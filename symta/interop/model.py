@@ -1,95 +1,77 @@
-"""A user's model, whose inputs and classes have numbers, and the network that names them."""
+"""A user's model, whose inputs and classes have numbers: the one form that every reader gives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from msgspec import structs
 
 from symta.checker.arithmetics import Arithmetic
-from symta.checker.operations import ARGMAX
+from symta.checker.operations import ARGMAX, Child, Constant
 from symta.errors import InputError
-from symta.networks.graph import Array, Vector, concatenate, network_of
-from symta.networks.weights import GraphNetwork, Network, Provenance
-from symta.structures.symbol import START, Symbol
-from symta.text import listed
+from symta.networks.graph import Array, Vector, network_of
+from symta.networks.weights import GraphNetwork, Network
+from symta.structures.symbol import Symbol
 
 NONEMPTY = "The empty word is left out of the claim; --empty-word puts it in."
 NO_START = "The empty word is left out of the claim, since the model has no output before a letter."
 NO_LEAVES = "A leaf is an input, so nothing is claimed of its own output."
 EMPTY = "The output on the empty word is the head's on the initial state."
+
+ANY_LETTER, LETTER = Symbol("<letter>", 1), -1  # Its row or column of a matrix is number LETTER.
 _SIGNS = Array("both signs", np.array([[-1.0], [1.0]]))
+
+
+def child(width: int, position: int = 0) -> Vector:
+    """A child's state or, in the logits, the node's own."""
+    return Vector(Child((), position), (), width)
+
+
+def letter_axis(operation: object) -> str | None:
+    """Whether it takes the current letter's row or column, if either."""
+    axes = ("row", "column") if isinstance(operation, Constant) else ()
+    return next((axis for axis in axes if getattr(operation, axis) == LETTER), None)
 
 
 @dataclass(frozen=True)
 class Model:
-    """`cell` takes an input's number (None at the start of a word) and the children's states.
+    """Each symbol's state, and the logits, as expressions in `child`.
 
-    Where `inputs` is None, it takes the symbol itself in the number's place.
+    A model of words that numbers its `inputs` has just the symbols START and ANY_LETTER.
     """
 
-    inputs: int | None
-    width: int
-    cell: Callable[..., Vector]
-    head: Callable[[Vector], Vector]
-    logits: int
+    states: Mapping[Symbol, Vector]
+    logits: Vector
     dtype: Arithmetic | None
     assumed: tuple[str, ...]
+    inputs: int | None = None
     padding: int | None = None  # An input that stands for no letter.
+    masked: Collection[int] = ()  # Inputs that may stand for none.
     nonlinearity: str | None = None  # Where the weights do not record it.
-    symbols: tuple[Symbol, ...] = ()  # Where `inputs` is None.
 
-    @property
-    def classes(self) -> int:
-        """A single logit z stands for the two classes (-z, z)."""
-        return max(2, self.logits)
+    @cached_property
+    def graph(self) -> GraphNetwork:
+        """The classes are numerals. A single logit z stands for the two classes (-z, z)."""
+        states, is_single = self.states, len(self.logits) == 1
+        z, readout = (_SIGNS @ self.logits, "logistic") if is_single else (self.logits, ARGMAX)
+        classes, width = (*map(str, range(len(z))),), max(map(len, states.values()))
+        return network_of((*states,), classes, width, lambda f, _: states[f], lambda _: z, readout)
 
-    def network(
-        self,
-        symbols: tuple[Symbol, ...],
-        outputs: tuple[str, ...],
-        letters: Sequence[str],
-        classes: Sequence[str],
-    ) -> GraphNetwork:
-        """Over `symbols` and `outputs`, of which `letters` and `classes` give the numbers."""
-        number = {name: k for k, name in enumerate(letters)}
+    def over(self, symbols: Sequence[Symbol], letters: Sequence[str]) -> GraphNetwork:
+        """With a cell for each of `symbols`, where `letters` names the inputs by number."""
+        if self.inputs is None:
+            return self.graph
+        (start, step), number = self.graph.cells, {name: k for k, name in enumerate(letters)}
+        axes = [*map(letter_axis, step)]
 
-        def cell(symbol: Symbol, children: list[Vector]) -> Vector:
-            if self.inputs is None:
-                return self.cell(symbol, children)
-            return self.cell(number[symbol.name] if children else None, children)
+        def cell(name: str) -> Any:
+            pairs = zip(step, axes, strict=True)
+            return (*(structs.replace(op, **{a: number[name]}) if a else op for op, a in pairs),)
 
-        def head(state: Vector) -> Vector:
-            z = self.head(state) if self.logits > 1 else _SIGNS @ self.head(state)
-            if tuple(classes) == outputs:
-                return z
-            return concatenate([z[k : k + 1] for k in map(classes.index, outputs)])
-
-        assumed = (*self.assumed, *self._naming(symbols, letters, classes))
-        empty_word = not {NONEMPTY, NO_START, NO_LEAVES} & {*assumed}
-        provenance = Provenance(assumed, self.dtype, empty_word, (*letters,), (*classes,))
-        readout = ARGMAX if self.logits > 1 else "logistic"
-        return network_of(symbols, outputs, self.width, cell, head, readout, provenance)
-
-    def numbered(self, most: int) -> GraphNetwork:
-        """With numerals for the names of its classes and of its first `most` letters."""
-        letters, classes = ([*map(str, range(n))] for n in (self.inputs or 0, self.classes))
-        used = [Symbol(name, 1) for k, name in enumerate(letters) if k != self.padding][:most]
-        return self.network(self.symbols or (*used, START), (*classes,), letters, classes)
-
-    def _naming(
-        self, symbols: tuple[Symbol, ...], letters: Sequence[str], classes: Sequence[str]
-    ) -> list[str]:
-        names, sentences = {name for name, rank in symbols if rank}, []
-        if letters:
-            used = [f"{k} is {name!r}" for k, name in enumerate(letters) if name in names]
-            rest = "; the others never occur" * (len(used) < len(letters))
-            sentences.append(f"Of the model's inputs, {listed(used, 64)}{rest}.")
-        if self.logits == 1:
-            no, yes = classes
-            return [*sentences, f"A positive logit means {yes!r}, and a negative one {no!r}."]
-        numbered = [f"{k} is {name!r}" for k, name in enumerate(classes)]
-        return [*sentences, f"The largest logit wins. Of the classes, {listed(numbered, 64)}."]
+        cells = tuple(cell(name) if rank else start for name, rank in symbols)
+        return structs.replace(self.graph, symbols=(*symbols,), cells=cells)
 
 
 def with_empty_word(network: Network) -> Network:

@@ -1,6 +1,6 @@
 """Users' named arrays, handed out only once their type, shape and range are confirmed."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,19 +15,15 @@ from symta.text import listed
 READOUTS = (*SIGMOIDS, ARGMAX)
 HASH = "certificate_sha256"  # Says where an export came from. No verdict rests on it.
 
-Shape = tuple[int | None, ...]  # None stands for any length.
 
-
-class NamedArrays:
+class NamedArrays(dict[str, Any]):
     """Remembers which arrays were read, so that `finish` can refuse the rest."""
 
     def __init__(self, arrays: Mapping[str, Any]) -> None:
-        self._arrays, self._read = dict(arrays), {HASH}
-        self.assumed: list[str] = []
+        super().__init__(arrays)
+        self._read, self.assumed = {HASH}, list[str]()
         self.types: set[str] = set()  # Of the weights that were read.
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._arrays)
+        self.settings: dict[str, str] = {}  # What a checkpoint records as a nonlinearity, by key.
 
     @property
     def dtype(self) -> Arithmetic | None:
@@ -37,9 +33,9 @@ class NamedArrays:
         """The names that are stored, or else those that the user gives in their place."""
         if name not in self:
             if said:
-                self._arrays[name] = np.array(said, dtype=object)
+                self[name] = np.array(said, dtype=object)
             return said
-        stored = [*_texts(name, as_array(name, self._arrays[name]).ravel())]
+        stored = [*_texts(name, as_array(name, self[name]).ravel())]
         if said and said != stored:
             raise InputError(
                 f"array {name!r} says {listed(stored, 12, repr)}, "
@@ -47,20 +43,17 @@ class NamedArrays:
             )
         return said or stored
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._arrays
-
     def shape(self, name: str) -> tuple[int, ...]:
         return self._array(name).shape
 
     def weights(self, name: str, *shape: int | None) -> Floats:
-        """Widened exactly: below MAX_WEIGHT, every integer is a binary64 number."""
+        """In this shape, if one is given. Below MAX_WEIGHT, every integer is a binary64 number."""
         array = self._array(name)
-        self.types.add(type_of(self._arrays[name]))
+        self.types.add(type_of(self[name]))
         if array.dtype == bool or not np.can_cast(array.dtype, np.float64):
             raise InputError(f"array {name!r} holds {array.dtype}, not floats of at most 64 bits")
         with np.errstate(invalid="ignore"):  # A signalling NaN.
-            array = _shaped(name, array, shape).astype(np.float64)
+            array = _shaped(name, array, shape or array.shape).astype(np.float64)
         if not -MAX_WEIGHT <= array.min(initial=0) <= array.max(initial=0) <= MAX_WEIGHT:
             place = np.argwhere(~(np.abs(array) <= MAX_WEIGHT))[0].tolist()
             found = f"array {name!r} holds {array[tuple(place)]} at {place}"
@@ -104,11 +97,9 @@ class NamedArrays:
 
     def _array(self, name: str) -> np.ndarray:
         if name not in self:
-            raise InputError(
-                f"array {name!r} is missing; found {listed(self._arrays, 12, repr) or 'none'}"
-            )
+            raise InputError(f"array {name!r} is missing; found {listed(self, 12, repr) or 'none'}")
         self._read.add(name)
-        return as_array(name, self._arrays[name])
+        return as_array(name, self[name])
 
 
 def type_of(value: Any) -> str:
@@ -130,10 +121,8 @@ def as_array(name: str, value: Any) -> np.ndarray:
     try:
         if hasattr(value, "detach"):
             refuse_oversized(name, value.numel())  # A small file can hold a huge view.
-            value = value.detach().cpu()
-            if value.is_floating_point() and value.element_size() < 4:
-                value = value.float()  # NumPy has no bfloat16.
-            return value.numpy()
+            is_half = value.is_floating_point() and value.element_size() < 4
+            return (value.float() if is_half else value).numpy(force=True)  # NumPy has no bfloat16.
         if np.ma.is_masked(value):
             raise ValueError("some entries are masked")
         array = np.asarray(value)
@@ -153,7 +142,8 @@ def refuse_oversized(name: str, count: int) -> None:
         )
 
 
-def _shaped(name: str, array: np.ndarray, shape: Shape) -> np.ndarray:
+def _shaped(name: str, array: np.ndarray, shape: tuple[int | None, ...]) -> np.ndarray:
+    """None stands for any length."""
     pairs = zip(shape, array.shape, strict=False)
     if array.ndim != len(shape) or any(wanted not in (None, size) for wanted, size in pairs):
         wanted = str(shape).replace("None", "any")

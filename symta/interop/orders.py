@@ -1,31 +1,27 @@
-"""Which letter each input of a model stands for, and which output each class.
+"""Match the inputs, classes and units of a network with an automaton's names for them.
 
-The user says so, unless numerals stand for themselves. An order that fits short inputs is only
-ever suggested: a model for the opposite language fits too, under another order.
+The user says which letter each input of a model stands for, and which output each class, unless
+numerals stand for themselves. symta's own forms name their axes, in any order.
 """
 
-import csv
-import io
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
-from symta.automata.machine import ACCEPTOR_OUTPUTS, Automaton
+from symta.arrays import Indices
+from symta.automata.machine import ACCEPTOR_OUTPUTS, UNDEFINED, Automaton
 from symta.automata.operations import complete
-from symta.automata.runs import Moves
+from symta.automata.splitting import split_state_names
 from symta.errors import InputError
-from symta.interop.axes import places
-from symta.interop.model import Model
-from symta.networks.evaluate import Evaluator
-from symta.networks.weights import GraphNetwork
-from symta.structures.symbol import START, Symbol
+from symta.interop.model import NO_LEAVES, NO_START, NONEMPTY, Model
+from symta.interop.suggestions import UNUSED, fitting_options
+from symta.networks.weights import Network, Provenance
+from symta.structures.symbol import START, Symbol, is_word_alphabet
 from symta.text import counted, listed
 
 Names = list[str]
-UNUSED = "<unused>"
-_TRIALS, _ROUNDS, _BATCH = 20_000, 6, 24  # Of the search: batches in all, heights, and nodes.
+Alphabet = tuple[Symbol, ...]
 _UNRECORDED = (
     "which letter each input stands for (--symbol-order; in Python, symbols=)",
     "which output each class stands for (--output-order; in Python, outputs=)",
@@ -49,37 +45,91 @@ def by_number(keyword: str, names: Sequence[str] | Mapping[str, int] | None) -> 
     return None if names is None else [str(name) for name in names]
 
 
-def named_for(
-    automaton: Automaton, models: Sequence[Model], letters: Names | None, classes: Names | None
-) -> GraphNetwork:
+def word_alphabet(names: Names) -> Alphabet:
+    """Names such as <pad> stand for no letter."""
+    return START, *(Symbol(name, 1) for name in names if name and name[0] + name[-1] != "<>")
+
+
+def numerals(names: Sequence[str]) -> Names | None:
+    wanted = [str(k) for k in range(len(names))]
+    return wanted if set(names) == set(wanted) else None
+
+
+def named(
+    models: Sequence[Model],
+    alphabet: Alphabet,
+    automaton: Automaton | None,
+    letters: Names | None,
+    classes: Names | None,
+) -> Network:
     """`models` has a reading for each nonlinearity that the weights allow."""
+    model, numbers = models[0], models[0].graph.outputs
+    if automaton:
+        letters, classes = _matched(automaton, models, letters, classes)
+    else:
+        if models[1:]:
+            raise InputError(f"say {_UNRECORDED[-1]}")
+        letters = [] if model.inputs is None else _for_each_input(model, letters or [], alphabet)
+        if classes is None:
+            classes = [*(ACCEPTOR_OUTPUTS[::-1] if len(numbers) == 2 else numbers)]
+        if not len({*classes}) == len(classes) == len(numbers):
+            raise InputError(f"--output-order (outputs=) must have {len(numbers)} different names")
+        if len({*alphabet}) < len(alphabet):
+            raise InputError("--symbol-order (symbols=) repeats a name")
+    known = {name for name, rank in alphabet if rank}
+    used = {k: name for k, name in enumerate(letters) if name in known}
+    if masked := used.keys() & model.masked:
+        raise InputError(f"the model takes input {min(masked)} for padding, so it is no letter")
+    inputs = f"Of the model's inputs, {_told(used)}"
+    inputs += "; the others never occur." if len(used) < len(letters) else "."
+    answer = f"The largest logit wins. Of the classes, {_told(dict(enumerate(classes)))}."
+    if len(model.logits) == 1:
+        answer = f"A positive logit means {classes[1]!r}, and a negative one {classes[0]!r}."
+    assumed = *model.assumed, *[inputs] * bool(letters), answer
+    empty_word = {NONEMPTY, NO_START, NO_LEAVES}.isdisjoint(assumed)
+    provenance = Provenance(assumed, model.dtype, empty_word, (*letters,), (*classes,))
+    usual = ACCEPTOR_OUTPUTS if {*classes} == {*ACCEPTOR_OUTPUTS} else (*classes,)
+    network, outputs = model.over(alphabet, letters), automaton.outputs if automaton else usual
+    same = np.arange(len(alphabet)), np.arange(len(network.states))
+    network = network.reordered(same[0], places("outputs", classes, outputs), same[1])
+    return replace(network, outputs=outputs, provenance=provenance)
+
+
+def _told(names: Mapping[int, str]) -> str:
+    return listed([f"{k} is {name!r}" for k, name in names.items()], 64)
+
+
+def _matched(
+    automaton: Automaton, models: Sequence[Model], letters: Names | None, classes: Names | None
+) -> tuple[Names, Names]:
+    """The letters and the classes, once each is known and is the automaton's."""
     model, wanted = models[0], [name for name, rank in automaton.symbols if rank]
     if model.inputs is not None and not automaton.words:
         raise InputError("this model reads words, and the automaton reads trees")
     if (model.inputs or len(wanted)) < len(wanted):
         raise InputError(f"the model has {model.inputs} inputs for {len(wanted)} letters")
-    if model.classes != len(automaton.outputs):
-        given = counted(model.logits, "logit")
+    if len(model.graph.outputs) != len(automaton.outputs):
+        given = counted(len(model.logits), "logit")
         raise InputError(f"the model gives {given} for the outputs {listed(automaton.outputs, 12)}")
     if letters is None and len(wanted) + (model.padding == len(wanted)) == model.inputs:
         letters = numerals(wanted)
     if letters is not None or model.inputs is None:
-        letters = _one_for_each_input(model, letters or [], automaton.symbols)
-        if model.inputs is not None:
-            is_short = not {*wanted} <= {*letters}  # Then the message shows the other names too.
-            places("symbols", [name for name in letters if is_short or name in wanted], wanted)
+        letters = _for_each_input(model, letters or [], automaton.symbols)
+    if letters:
+        is_short = not {*wanted} <= {*letters}  # Then the message shows the other names too.
+        places("symbols", [name for name in letters if is_short or name in wanted], wanted)
     if is_usual := classes is None:
         is_acceptor = automaton.kind == "acceptor"
         classes = [*ACCEPTOR_OUTPUTS[::-1]] if is_acceptor else numerals(automaton.outputs)
     else:
         places("outputs", classes, automaton.outputs)
     if letters is not None and classes is not None and len(models) == 1:
-        return model.network(automaton.symbols, automaton.outputs, letters, classes)
+        return letters, classes
     known = letters is not None, classes is not None, len(models) == 1
     lacking = [what for what, is_known in zip(_UNRECORDED, known, strict=True) if not is_known]
-    fits = [fit for model in models for fit in _fits(automaton, model, letters, classes)]
+    fits = [fit for model in models for fit in fitting_options(automaton, model, letters, classes)]
     if not fits and is_usual and classes:
-        fits = [fit for model in models for fit in _fits(automaton, model, letters, None)]
+        fits = [fit for model in models for fit in fitting_options(automaton, model, letters, None)]
     advice = f"On short inputs, the model fits with {', or with '.join(fits[:3])}"
     raise InputError(
         f"say {', and '.join(lacking)}, which the weights do not record. "
@@ -87,30 +137,7 @@ def named_for(
     )
 
 
-def named_alone(
-    models: Sequence[Model], alphabet: tuple[Symbol, ...], letters: Names, classes: Names | None
-) -> GraphNetwork:
-    """With no automaton."""
-    model, *others = models
-    if others:
-        raise InputError(f"say {_UNRECORDED[-1]}")
-    letters = [] if model.inputs is None else _one_for_each_input(model, letters, alphabet)
-    usual = ACCEPTOR_OUTPUTS[::-1] if model.classes == 2 else map(str, range(model.classes))
-    classes = [*usual] if classes is None else classes
-    if not len(set(classes)) == len(classes) == model.classes:
-        raise InputError(f"--output-order (outputs=) must have {model.classes} different names")
-    if len(set(alphabet)) < len(alphabet):
-        raise InputError("--symbol-order (symbols=) repeats a name")
-    outputs = ACCEPTOR_OUTPUTS if {*classes} == {*ACCEPTOR_OUTPUTS} else (*classes,)
-    return model.network(alphabet, outputs, letters, classes)
-
-
-def word_alphabet(names: Names) -> tuple[Symbol, ...]:
-    """Names such as <pad> stand for no letter."""
-    return START, *(Symbol(name, 1) for name in names if name and name[0] + name[-1] != "<>")
-
-
-def _one_for_each_input(model: Model, letters: Names, alphabet: Sequence[Symbol]) -> Names:
+def _for_each_input(model: Model, letters: Names, alphabet: Alphabet) -> Names:
     """A list of nothing but letters may leave out a padding index that the model records."""
     are_letters = all((name, 1) in alphabet for name in letters)
     if isinstance(letters, Vocabulary):
@@ -127,85 +154,55 @@ def _one_for_each_input(model: Model, letters: Names, alphabet: Sequence[Symbol]
     return letters
 
 
-def numerals(names: Sequence[str]) -> Names | None:
-    wanted = [str(k) for k in range(len(names))]
-    return wanted if set(names) == set(wanted) else None
+def aligned(network: Network, automaton: Automaton | None) -> Network:
+    """The same network, with its symbols, outputs and units in the automaton's order."""
+    if automaton is None:
+        return network
+    units, states = unit_order(network.states, automaton)
+    symbols = symbol_order(network.symbols, automaton.symbols)
+    orders = symbols, places("outputs", network.outputs, automaton.outputs), units
+    if any((np.diff(order) < 0).any() for order in orders):
+        network = network.reordered(*orders)
+    return replace(network, symbols=automaton.symbols, states=states, outputs=automaton.outputs)
 
 
-def _fits(
-    automaton: Automaton, model: Model, letters: Names | None, classes: Names | None
-) -> Iterator[str]:
-    """The options under which the model agrees with the automaton on a sample of short inputs."""
-    sample = _Sample(automaton, model)
-    for numbers, meaning in islice(sample.orders({}, letters, classes), 3):
-        options = [f"--nonlinearity {model.nonlinearity}"] if model.nonlinearity else []
-        if letters is None:
-            name_of = {k: automaton.symbols[f].name for f, k in numbers.items()}
-            found = [name_of.get(k, UNUSED) for k in range(model.inputs or 0)]
-            options.append(f"--symbol-order {_typed(found)}")
-        if classes is None:
-            unseen = (name for name in automaton.outputs if name not in meaning.values())
-            found = [meaning[k] if k in meaning else next(unseen) for k in range(model.classes)]
-            options.append(f"--output-order {_typed(found)}")
-        yield " ".join(options)
+def places(array: str, given: Sequence[object], wanted: Sequence[object]) -> Indices:
+    """Where `given` has each of `wanted`. They must hold the same names."""
+    index, known = {name: k for k, name in enumerate(given)}, set(wanted)
+    faults = []
+    if unknown := [name for name in given if name not in known]:
+        faults.append(f"has {listed(unknown, 12, repr)}, unknown to the automaton")
+    if missing := [name for name in dict.fromkeys(wanted) if name not in index]:
+        faults.append(f"lacks {listed(missing, 12, repr)}")
+    if faults or len(index) < len(given):
+        raise InputError(f"{array!r} {', and '.join(faults) or 'repeats a name'}")
+    return np.array([index[name] for name in wanted], dtype=np.int64)
 
 
-def _typed(names: Names) -> str:
-    csv.writer(row := io.StringIO(), lineterminator="").writerow(names)
-    return shlex.quote(row.getvalue())
+def symbol_order(symbols: Sequence[Symbol], wanted: Sequence[Symbol]) -> Indices:
+    """Where `symbols` has each of `wanted`, at the same rank."""
+    is_words = is_word_alphabet(wanted)
+    given = [START if is_words and not symbol.rank else symbol for symbol in symbols]
+    sides = ([f"{name}:{rank}" for name, rank in side] for side in (given, wanted))
+    return places("symbols", *sides)
 
 
-class _Sample:
-    """Runs the model and the automaton side by side, on the symbols that have a number so far."""
+def unit_order(names: Sequence[str], automaton: Automaton) -> tuple[Indices, tuple[str, ...]]:
+    """The units in the order of the automaton's states or rules, if named after them."""
+    completed = complete(automaton)
+    candidates = [(names, automaton.states)]
+    if completed.sink != UNDEFINED:
+        sink = completed.states[completed.sink]
+        candidates.append((with_stranger_as(sink, names, completed.states), completed.states))
+    if len(names) == automaton.rule_count:
+        candidates.insert(0, (names, split_state_names(automaton)))
+    for given, wanted in candidates:
+        if len(given) == len(wanted) and set(given) == set(wanted):
+            return places("states", given, wanted), wanted
+    return np.arange(len(names)), tuple(names)
 
-    def __init__(self, automaton: Automaton, model: Model) -> None:
-        self.automaton, self.model, self.trials = automaton, model, _TRIALS
-        self.moves = Moves(complete(automaton) if automaton.kind == "acceptor" else automaton)
-        self.network = Evaluator(network := model.numbered(256))
-        self.inputs = [int(name) for name, _ in network.symbols[:-1] if model.inputs]
 
-    def orders(
-        self, numbers: dict[int, int], letters: Names | None, classes: Names | None
-    ) -> Iterator[tuple[dict[int, int], dict[int, str]]]:
-        """Depth first: each way to number the remaining letters, with what the classes mean."""
-        symbols = self.automaton.symbols
-        rest = [f for f, (_, rank) in enumerate(symbols) if rank and f not in numbers]
-        if letters is not None:
-            numbers, rest = {f: letters.index(symbols[f].name) for f in rest if letters}, []
-        if self.trials > 0 and (meaning := self._meaning(numbers, classes)) is not None:
-            if not rest:
-                yield numbers, meaning
-            for k in self.inputs if rest else ():
-                if k not in numbers.values():
-                    yield from self.orders(numbers | {rest[0]: k}, letters, classes)
-
-    @np.errstate(all="ignore")
-    def _meaning(self, numbers: dict[int, int], classes: Names | None) -> dict[int, str] | None:
-        """The output for which each class stands, or None if the two disagree."""
-        symbols, rng = self.automaton.symbols, np.random.default_rng(0)
-        cells = {f: f for f in range(len(symbols))}
-        if self.model.inputs is not None:
-            if not {*numbers.values()} <= {*self.inputs}:
-                return None
-            cells = {f: self.inputs.index(k) for f, k in numbers.items()}
-            cells[symbols.index(START)] = len(self.inputs)
-        vectors, states = np.zeros((0, self.model.width)), np.zeros(0, dtype=np.int64)
-        pairs = set(enumerate(classes or ()))
-        for _ in range(_ROUNDS + 1):
-            grown = [(vectors, states)]
-            for f, cell in cells.items():
-                if (rank := symbols[f].rank) and not len(states):
-                    continue
-                self.trials -= 1
-                below = rng.integers(len(states) or 1, size=(_BATCH if rank else 1, rank))
-                rows = self.network.cell(cell, np.arange(len(below)), [*vectors[below.T]])
-                targets, _, outputs = self.moves(f, states[below])
-                grown.append((rows, targets))
-                seen = (outputs >= 0) & (symbols[f] != START)
-                answers = self.network.head(rows).argmax(axis=1)[seen].tolist()
-                wanted = (self.automaton.outputs[y] for y in outputs[seen])
-                pairs.update(zip(answers, wanted, strict=True))
-                if any(len({*side}) < len(pairs) for side in zip(*pairs, strict=True)):
-                    return None
-            vectors, states = map(np.concatenate, zip(*grown, strict=True))
-        return dict(pairs)
+def with_stranger_as(name: str, given: Sequence[str], wanted: Sequence[str]) -> Sequence[str]:
+    """`given`, where the one name that `wanted` lacks, if there is just one, becomes `name`."""
+    strangers = set(given) - set(wanted)
+    return [name if text in strangers else text for text in given] if len(strangers) == 1 else given

@@ -4,7 +4,6 @@ In a sparse network, the symbols' (or ranks') lists are laid end to end, and the
 give their lengths. A graph keeps its own arrays, and its cells are described in JSON.
 """
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
@@ -29,7 +28,8 @@ from symta.networks.weights import (
 )
 from symta.structures.symbol import Symbol
 
-Axes = tuple[tuple[Symbol, ...], tuple[str, ...], tuple[str, ...]]  # Symbols, states, outputs.
+Alphabet, Names = tuple[Symbol, ...], tuple[str, ...]
+_WHOLE = ("label_weights", "output_weights", "output_biases", "pool_of")
 
 
 class _Wiring(Record, frozen=True):
@@ -60,7 +60,7 @@ def parameter_name(array: str) -> str:
     return array.replace(".", "/")
 
 
-def described_symbols(arrays: NamedArrays) -> tuple[Symbol, ...]:
+def described_symbols(arrays: NamedArrays) -> Alphabet:
     names = arrays.names("symbols", distinct=False)
     return tuple(map(Symbol, names, arrays.indices("ranks", len(names), MAX_RANK + 1).tolist()))
 
@@ -71,44 +71,38 @@ def pack(network: Network) -> dict[str, np.ndarray]:
         return dict(network.weights)
     ranks = ranks_of(network.symbols)
     if isinstance(network, HighOrderNetwork):
-        products = network.weights
-        return {
+        groups: Any = network.weights
+        fields = ["rows", "units", "values"]
+        arrays = {
             "biases": np.stack([network.biases[rank] for rank in ranks]),
-            "defaults": np.stack([w.default for w in products]),
-            "tuples": np.concatenate([w.tuples.ravel() for w in products]),
-            "tuple_counts": np.array([len(w.tuples) for w in products]),
-        } | _entries(products, ("rows", "units", "values"))
-    sums = [network.weights[rank] for rank in ranks]
-    return {
-        "biases": np.concatenate([w.biases for w in sums]),
-        "bias_counts": np.array([len(w.biases) for w in sums]),
-        "label_weights": network.label_weights,
-        "output_weights": network.output_weights,
-        "output_biases": network.output_biases,
-        "pool_of": network.pool_of,
-    } | _entries(sums, ("positions", "units", "pools", "values"))
+            "defaults": np.stack([w.default for w in groups]),
+            "tuples": np.concatenate([w.tuples.ravel() for w in groups]),
+            "tuple_counts": np.array([len(w.tuples) for w in groups]),
+        }
+    else:
+        groups = [network.weights[rank] for rank in ranks]
+        fields = ["positions", "units", "pools", "values"]
+        arrays = {
+            "biases": np.concatenate([w.biases for w in groups]),
+            "bias_counts": np.array([len(w.biases) for w in groups]),
+        } | {name: getattr(network, name) for name in _WHOLE}
+    arrays |= {f"entry_{f}": np.concatenate([getattr(w, f) for w in groups]) for f in fields}
+    return arrays | {"entry_counts": np.array([len(w.values) for w in groups])}
 
 
 def unpack(arrays: NamedArrays) -> Network:
     """The inverse of `describe` and `pack`. Nothing about the arrays is taken on trust."""
-    axes = described_symbols(arrays), arrays.names("states"), arrays.names("outputs")
     read = _graph if "graph" in arrays else _first_order if "readout" in arrays else _high_order
-    network = read(arrays, axes)
+    network = read(arrays, described_symbols(arrays), *map(arrays.names, ("states", "outputs")))
     arrays.finish("a sparse network")
     return network
 
 
-def _entries(groups: Sequence[Any], fields: Iterable[str]) -> dict[str, np.ndarray]:
-    joined = {f"entry_{f}": np.concatenate([getattr(w, f) for w in groups]) for f in fields}
-    return joined | {"entry_counts": np.array([len(w.values) for w in groups])}
-
-
-def _graph(arrays: NamedArrays, axes: Axes) -> GraphNetwork:
-    symbols, states, outputs = axes
+def _graph(arrays: NamedArrays, symbols: Alphabet, states: Names, outputs: Names) -> Network:
     try:
         wiring = msgspec.json.decode(arrays.text("graph"), type=_Wiring)
         keys = {name: name if name in arrays else parameter_name(name) for name in wiring.arrays}
-        weights = {name: arrays.weights(key, *arrays.shape(key)) for name, key in keys.items()}
+        weights = {name: arrays.weights(key) for name, key in keys.items()}
         record = arrays.choice("readout", READOUTS), states, weights, wiring.cells, wiring.head
         network = GraphNetwork(*record, symbols, outputs, Provenance(empty_word=wiring.empty_word))
         require_well_formed(network, network)
@@ -117,58 +111,44 @@ def _graph(arrays: NamedArrays, axes: Axes) -> GraphNetwork:
     return network
 
 
-def _high_order(arrays: NamedArrays, axes: Axes) -> HighOrderNetwork:
-    (symbols, states, outputs), activation = axes, arrays.choice("activation", SIGMOIDS)
-    width, ranks = len(states) + len(outputs), ranks_of(symbols)
+def _high_order(arrays: NamedArrays, symbols: Alphabet, states: Names, outputs: Names) -> Network:
+    activation = arrays.choice("activation", SIGMOIDS)
+    width, ranks = len(states + outputs), ranks_of(symbols)
     biases = tuple(zip(ranks, arrays.weights("biases", len(ranks), width), strict=True))
     defaults = arrays.weights("defaults", len(symbols), width)
-    listed, counts = _counts(arrays, "tuple", len(symbols)), _counts(arrays, "entry", len(symbols))
-    lengths = listed * np.array([symbol.rank for symbol in symbols], dtype=np.int64)
-    tuples = _cut(arrays.indices("tuples", int(lengths.sum()), len(states)), lengths)
-    values = arrays.weights("entry_values", int(counts.sum()))
-    rows = arrays.indices("entry_rows", len(values), np.repeat(listed, counts))
-    units = arrays.indices("entry_units", len(values), width)
-    entries = zip(*(_cut(array, counts) for array in (rows, units, values)), strict=True)
-    weights = tuple(
-        ProductWeights.of(default, flat.reshape(count, symbol.rank), *entry)
-        for symbol, default, flat, count, entry in zip(
-            symbols, defaults, tuples, listed, entries, strict=True
-        )
-    )
-    for w in weights:
-        _refuse_repeats("tuples", w.tuples)
-        _refuse_repeats("entry_units", np.column_stack([w.rows, w.units]))
+    counts = _counts(arrays, "tuple", len(symbols))
+    shapes = np.array([counts, [rank for _, rank in symbols]], dtype=np.int64).T
+    flat = _cut(arrays.indices("tuples", int(shapes.prod(1).sum()), len(states)), shapes.prod(1))
+    tuples = [_distinct("tuples", rows) for rows in map(np.reshape, flat, shapes)]
+    entries = _entries(arrays, len(symbols), rows=counts, units=width)
+    weights = tuple(map(ProductWeights.of, defaults, tuples, *entries))
     return HighOrderNetwork(activation, states, biases, weights, symbols, outputs)
 
 
-def _first_order(arrays: NamedArrays, axes: Axes) -> FirstOrderNetwork:
-    symbols, states, outputs = axes
+def _first_order(arrays: NamedArrays, symbols: Alphabet, states: Names, outputs: Names) -> Network:
     n, ranks = len(states), ranks_of(symbols)
-    terms, counts = _counts(arrays, "bias", len(ranks)), _counts(arrays, "entry", len(ranks))
+    terms, pool_of = _counts(arrays, "bias", len(ranks)), arrays.indices("pool_of", n, n)
     biases = _cut(arrays.weights("biases", int(terms.sum()), n), terms)
-    pool_of = arrays.indices("pool_of", n, n)
+    bounds = {"positions": ranks, "units": n, "pools": pool_of.max(initial=-1) + 1}
+    sums = map(SumWeights, ranks, biases, *_entries(arrays, len(ranks), **bounds))
+    functions = arrays.choice("activation", ACTIVATIONS), arrays.choice("readout", READOUTS)
+    U = arrays.weights("label_weights", len(symbols), n)
+    V = arrays.weights("output_weights", len(outputs), n)
+    c = arrays.weights("output_biases", len(outputs))
+    return FirstOrderNetwork(*functions, states, pool_of, U, (*sums,), V, c, symbols, outputs)
+
+
+def _entries(arrays: NamedArrays, groups: int, **bounds: Any) -> list[list[np.ndarray]]:
+    """Cut into the groups: each array of indices, below its bound in each group, and the values."""
+    counts = _counts(arrays, "entry", groups)
     values = arrays.weights("entry_values", int(counts.sum()))
-    entries = (
-        arrays.indices("entry_positions", len(values), np.repeat(ranks, counts)),
-        arrays.indices("entry_units", len(values), n),
-        arrays.indices("entry_pools", len(values), int(pool_of.max(initial=-1)) + 1),
-        values,
-    )
-    sums = tuple(map(SumWeights, ranks, biases, *(_cut(array, counts) for array in entries)))
-    for w in sums:
-        _refuse_repeats("entry_units", np.column_stack([w.positions, w.units, w.pools]))
-    return FirstOrderNetwork(
-        arrays.choice("activation", ACTIVATIONS),
-        arrays.choice("readout", READOUTS),
-        states,
-        pool_of,
-        arrays.weights("label_weights", len(symbols), n),
-        sums,
-        arrays.weights("output_weights", len(outputs), n),
-        arrays.weights("output_biases", len(outputs)),
-        symbols,
-        outputs,
-    )
+    group = np.repeat(np.arange(groups), counts)
+    places = [
+        arrays.indices(f"entry_{name}", len(values), np.broadcast_to(bound, groups)[group])
+        for name, bound in bounds.items()
+    ]
+    _distinct("entry_units", np.column_stack([group, *places]))
+    return [_cut(array, counts) for array in (*places, values)]
 
 
 def _counts(arrays: NamedArrays, part: str, length: int) -> Indices:
@@ -179,6 +159,7 @@ def _cut(array: np.ndarray, lengths: Indices) -> list[np.ndarray]:
     return np.split(array, np.cumsum(lengths))[:-1]
 
 
-def _refuse_repeats(name: str, rows: Indices) -> None:
+def _distinct(name: str, rows: Indices) -> Indices:
     if not np.diff(np.sort(row_keys(rows))).all():
         raise InputError(f"array {name!r} lists one place twice")
+    return rows

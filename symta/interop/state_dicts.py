@@ -1,17 +1,27 @@
-"""Read the state dict of stock recurrent layers. It records no forward(), so that is assumed."""
+"""Find the arrays in a checkpoint, and read those of stock recurrent layers.
+
+A state dict records no forward(), so that is assumed.
+"""
 
 import re
-from dataclasses import dataclass
+from argparse import Namespace
+from collections.abc import Iterator, Mapping
 from functools import partial
+from typing import Any, NamedTuple
 
 from symta.errors import InputError
-from symta.interop.model import NONEMPTY, Model
-from symta.interop.named_arrays import NamedArrays
+from symta.interop.model import ANY_LETTER, LETTER, NONEMPTY, Model, child
+from symta.interop.named_arrays import NamedArrays, type_of
+from symta.interop.weight_files import DESCRIPTION
 from symta.networks import cells
 from symta.networks.graph import Array, OneHot, Vector, concatenate, zeros
+from symta.structures.symbol import START
 from symta.text import counted, listed
 
 UNITS = {"tanh": cells.TANH, "relu": "relu"}
+RECURRENT = re.compile(r"(.*)weight_hh(_l\d+)?")
+_MODEL = re.compile(rf"weight_hh|^{DESCRIPTION}$")
+_WEIGHT = re.compile(r"weight|bias|emb|init|hidden|shadow|start|^[hc]_?[0x]$", re.IGNORECASE)
 _STEPS = {"GRU": cells.gru, "LSTM": cells.lstm}
 _GATES = {1: "RNN", 3: "GRU", 4: "LSTM"}
 _UNSUPPORTED = {
@@ -19,7 +29,6 @@ _UNSUPPORTED = {
     "weight_hr_l0": "a projection",
     "zero_point": "a quantised layer",
 }
-_RECURRENT = re.compile(r"(.*)weight_hh(_l\d+)?")
 _INITIAL = {
     "h": re.compile(r"(.*\.)?(h_?0|hx|(h|hidden)_?init|hidden_?0?|init(ial)?_?(h|hidden|state))"),
     "c": re.compile(r"(.*\.)?(c_?0|cx|(c|cell)_?init|cell_?0|init(ial)?_?(c|cell))"),
@@ -29,20 +38,63 @@ _ENCODER = re.compile(r"(^|\.)(emb|embed|embeddings?|enc|encoder|inp|input)\.wei
 _WAY_OUT = "a state dict does not record forward(); in Python, pass the module or its layers"
 
 
-@dataclass(frozen=True)
-class _Layer:
+def flattened(entries: Mapping[str, Any]) -> NamedArrays:
+    """The model's arrays by name, out of a state dict or a checkpoint that holds one.
+
+    A symta module's description is put beside its tensors. Outside the entry that has the
+    recurrent layers, a checkpoint may hold anything but further weights.
+    """
+    tables = dict(_tables(entries, ""))
+    models = [key for key, table in tables.items() if any(map(_MODEL.search, table))]
+    if len(models) > 1 and any(DESCRIPTION in tables[key] for key in models):
+        raise InputError(f"holds several models: {listed(models, 4, repr)}; save one alone")
+    if not models or DESCRIPTION in tables[models[0]]:
+        found = tables[models[0] if models else ""]
+        description = found.pop(DESCRIPTION, {})
+        if not isinstance(description, dict) or description.keys() & found.keys():
+            raise InputError(f"{DESCRIPTION!r} is not the description of a symta network")
+        return NamedArrays(found | description)
+    held = [(key, *entry) for key, table in tables.items() for entry in table.items()]
+    found = {
+        key + name: x
+        for key, name, x in held
+        if not isinstance(x, Mapping) and (key in models or (_is_array(x) and _WEIGHT.search(name)))
+    }
+    if all(name.startswith(models[0]) for name in found):
+        found = {name.removeprefix(models[0]): x for name, x in found.items()}
+    else:  # Of a model that is saved in parts, any array of floats could be one.
+        found |= {key + name: x for key, name, x in held if _is_array(x) and "float" in type_of(x)}
+    arrays = NamedArrays(found)
+    arrays.settings = {
+        k + name: x for k, name, x in held if name == "nonlinearity" and type(x) is str
+    }
+    return arrays
+
+
+def _is_array(value: Any) -> bool:
+    """Or a list of them, as an average of the weights may be kept."""
+    return bool(getattr(value[0] if isinstance(value, list) and value else value, "ndim", 0))
+
+
+def _tables(entries: Mapping[Any, Any], key: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each nested mapping or command line with its path, but for an optimiser's state."""
+    try:
+        table = {str(name): entries[name] for name in entries}
+    except ValueError as error:  # What numpy.load returns reads, and refuses pickles, only now.
+        raise InputError(f"an array cannot be read: {error}") from None
+    yield key, table
+    for name, value in [*table.items()]:
+        value = vars(value) if isinstance(value, Namespace) else value
+        if isinstance(value, Mapping) and "param_groups" not in value and key.count(".") < 3:
+            yield from _tables(value, f"{key}{name}.")
+
+
+class _Layer(NamedTuple):
     kind: str
     ih: cells.Linear
     hh: cells.Linear
     units: int
-
-    @property
-    def parts(self) -> str:
-        return "hc" if self.kind == "LSTM" else "h"
-
-
-def is_recurrent(arrays: NamedArrays) -> bool:
-    return any(_RECURRENT.fullmatch(name) for name in arrays)
+    parts: str  # Of its state: h, and perhaps c.
 
 
 def read_state_dict(arrays: NamedArrays, nonlinearity: str | None) -> list[Model]:
@@ -54,23 +106,24 @@ def read_state_dict(arrays: NamedArrays, nonlinearity: str | None) -> list[Model
     kinds = " and ".join(dict.fromkeys(layer.kind for layer in layers))
     if nonlinearity is not None and "RNN" not in kinds:
         raise InputError(f"nonlinearity is for a plain RNN, and these weights are of a {kinds}")
+    assumed = nonlinearity if "RNN" in kinds else "tanh"
+    for key, recorded in arrays.settings.items():
+        if assumed and recorded.lower() != assumed:
+            raise InputError(
+                f"{key!r} says {recorded!r}, but the {kinds} would be judged with {assumed} units; "
+                "if that entry is not about them, save the state dict alone"
+            )
 
-    def cell(function: str, number: int | None, children: list[Vector]) -> Vector:
-        if number is None:
-            return start
-        x, rest, states = embedding.vector(number) if embedding else OneHot(number), *children, []
+    def model(units: str | None) -> Model:
+        x: Any = embedding.vector(LETTER) if embedding else OneHot(LETTER)
+        rest, states, top = child(len(start)), [], layers[-1]
         for layer in layers:
-            step = _STEPS.get(layer.kind) or partial(cells.rnn, function=function)
+            step = _STEPS.get(layer.kind) or partial(cells.rnn, function=UNITS[units or "tanh"])
             size = layer.units * len(layer.parts)
             states.append(step(layer.ih, layer.hh, x, rest[:size]))
             x, rest = states[-1][: layer.units], rest[size:]
-        return concatenate(states)
-
-    def logits(state: Vector) -> Vector:
-        top = len(state) - layers[-1].units * len(layers[-1].parts)
-        return head(state[top : top + layers[-1].units])
-
-    def model(units: str | None) -> Model:
+        first = len(start) - len(states[-1])
+        logits = head(child(len(start))[first : first + top.units])
         letters = f"is its row of {embedding.name!r}" if embedding else "is one-hot"
         stack = listed([layer.hh.weight.name for layer in layers], 8, repr)
         forward = (
@@ -80,11 +133,10 @@ def read_state_dict(arrays: NamedArrays, nonlinearity: str | None) -> list[Model
             f"{head.weight.name!r} makes the logits from the last layer's last output."
         )
         inputs = len(embedding.values) if embedding else layers[0].ih.weight.values.shape[1]
-        step, assumed = partial(cell, UNITS[units or "tanh"]), (forward, NONEMPTY)
-        count = len(head.weight.values)
-        return Model(inputs, len(start), step, logits, count, arrays.dtype, assumed, None, units)
+        cell = {START: start, ANY_LETTER: concatenate(states)}
+        return Model(cell, logits, arrays.dtype, (forward, NONEMPTY), inputs, nonlinearity=units)
 
-    return [model(nonlinearity)] if nonlinearity or "RNN" not in kinds else [*map(model, UNITS)]
+    return [model(nonlinearity)] if assumed else [*map(model, UNITS)]
 
 
 def _linear(arrays: NamedArrays, weight: str, bias: str, *shape: int | None) -> cells.Linear:
@@ -100,7 +152,7 @@ def _layers(arrays: NamedArrays) -> list[_Layer]:
     for mark, what in _UNSUPPORTED.items():
         if found := [name for name in arrays if name.endswith(mark)]:
             raise InputError(f"array {found[0]!r} belongs to {what}, which cannot be judged")
-    names = [name for name in arrays if _RECURRENT.fullmatch(name)]
+    names = [name for name in arrays if RECURRENT.fullmatch(name)]
     if len({re.sub(r"\d+", "", name) for name in names}) > 1:
         raise InputError(f"{listed(names, 4, repr)} may be two models, or one: {_WAY_OUT}")
     layers: list[_Layer] = []
@@ -116,7 +168,7 @@ def _layers(arrays: NamedArrays) -> list[_Layer]:
         is_gap = depth and f"{prefix}weight_hh_l{depth - 1}" not in names
         if is_gap or (ih.bias is None) != (hh.bias is None):
             raise InputError(f"array {name!r} lacks the layer below it, or one of its two biases")
-        layers.append(_Layer(_GATES[rows // n], ih, hh, n))
+        layers.append(_Layer(kind := _GATES[rows // n], ih, hh, n, "hc" if kind == "LSTM" else "h"))
     return layers
 
 
@@ -159,7 +211,7 @@ def _start(arrays: NamedArrays, layers: list[_Layer]) -> tuple[Vector, str]:
     for part, pattern in _INITIAL.items():
         name = next(filter(pattern.fullmatch, arrays), None)
         if name is not None and all(part in layer.parts for layer in layers):
-            values = arrays.weights(name, *arrays.shape(name))
+            values = arrays.weights(name)
             if {layer.units * len(layers) for layer in layers} != {values.size}:
                 raise InputError(f"array {name!r} is not one initial state for each layer")
             stored[part] = Array(name, values.reshape(len(layers), -1))

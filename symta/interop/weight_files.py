@@ -18,13 +18,11 @@ from numpy.lib.format import read_array, read_array_header_1_0, read_array_heade
 
 from symta.errors import InputError, LimitError, MissingExtraError, SymtaError
 from symta.files import StrPath, read_bytes
-from symta.interop.named_arrays import refuse_oversized, type_of
+from symta.interop.named_arrays import refuse_oversized
 from symta.limits import MAX_WEIGHT_FILE_BYTES
 from symta.text import listed
 
 DESCRIPTION = "_extra_state"  # The key under which PyTorch keeps what is not a tensor.
-_MODEL = re.compile(rf"weight_hh|^{DESCRIPTION}$")
-_WEIGHT = re.compile(r"weight|bias|emb|init|hidden|shadow|start|^[hc]_?[0x]$", re.IGNORECASE)
 
 
 def extra(name: str, installed_by: str | None = None) -> Any:
@@ -54,53 +52,6 @@ def read_weights(path: StrPath) -> Mapping[str, Any]:
         if data.startswith(b"\x08"):
             return _onnx(data)
     raise InputError("is not a file of NumPy (.npz), PyTorch, safetensors or ONNX")
-
-
-def flattened(entries: Mapping[str, Any]) -> dict[str, Any]:
-    """The model's arrays by name, out of a state dict or a checkpoint that holds one.
-
-    A symta module's description is put beside its tensors. Outside the entry that has the
-    recurrent layers, a checkpoint may hold anything but further weights.
-    """
-    tables = dict(_tables(entries, ""))
-    models = [key for key, table in tables.items() if any(map(_MODEL.search, map(str, table)))]
-    if len(models) > 1 and any(DESCRIPTION in tables[key] for key in models):
-        raise InputError(f"holds several models: {listed(models, 4, repr)}; save one alone")
-    if not models or DESCRIPTION in tables[models[0]]:
-        arrays = tables[models[0] if models else ""]
-        description = arrays.pop(DESCRIPTION, {})
-        if not isinstance(description, dict) or description.keys() & arrays.keys():
-            raise InputError(f"{DESCRIPTION!r} is not the description of a symta network")
-        return arrays | description
-    held = [(key, *entry) for key, table in tables.items() for entry in table.items()]
-    found = {
-        key + name: x
-        for key, name, x in held
-        if not isinstance(x, Mapping) and (key in models or (_is_array(x) and _WEIGHT.search(name)))
-    }
-    if all(name.startswith(models[0]) for name in found):
-        return {name.removeprefix(models[0]): x for name, x in found.items()}
-    # Of a model that is saved in parts, any array of floats could be one.
-    return found | {
-        key + name: x for key, name, x in held if _is_array(x) and "float" in type_of(x)
-    }
-
-
-def _is_array(value: Any) -> bool:
-    """Or a list of them, as an average of the weights may be kept."""
-    return bool(getattr(value[0] if isinstance(value, list) and value else value, "ndim", 0))
-
-
-def _tables(entries: Mapping[Any, Any], key: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each nested mapping with its path, but for an optimiser's."""
-    try:
-        table = {str(name): entries[name] for name in entries}
-    except ValueError as error:  # What numpy.load returns reads, and refuses pickles, only now.
-        raise InputError(f"an array cannot be read: {error}") from None
-    yield key, table
-    for name, value in [*table.items()]:
-        if isinstance(value, Mapping) and "param_groups" not in value and key.count(".") < 3:
-            yield from _tables(value, f"{key}{name}.")
 
 
 def graph_digest(model: Any) -> str:

@@ -140,14 +140,19 @@ def network_of(
     return GraphNetwork(readout, states, weights, cells, last, symbols, outputs, provenance)
 
 
+def below(*results: Vector) -> dict[Vector, tuple[Vector, ...]]:
+    """These vectors and all that they are computed from, each with its inputs."""
+    found, pending = {}, [*results]
+    while pending:
+        if (vector := pending.pop()) not in found:
+            found[vector] = vector.inputs
+            pending += reversed(vector.inputs)
+    return found
+
+
 def _in_order(result: Vector, weights: dict[str, Floats]) -> ops.Cell:
     """The operations that `result` needs, inputs first. Their arrays are added to `weights`."""
-    below, pending = {}, [result]
-    while pending:
-        if (vector := pending.pop()) not in below:
-            below[vector] = vector.inputs
-            pending += reversed(vector.inputs)
-    place = {vector: k for k, vector in enumerate(TopologicalSorter(below).static_order())}
+    place = {vector: k for k, vector in enumerate(TopologicalSorter(below(result)).static_order())}
     for array in (array for vector in place for array in vector.arrays):
         known = weights.setdefault(array.name, array.values)
         assert known is array.values or np.array_equal(known, array.values), array.name

@@ -8,7 +8,7 @@ import numpy as np
 from symta.arrays import Floats
 from symta.checker.operations import SIGMOIDS
 from symta.errors import InputError
-from symta.interop.model import NO_LEAVES, Model
+from symta.interop.model import NO_LEAVES, Model, child
 from symta.interop.orders import numerals
 from symta.networks.graph import Array, Vector, activate, concatenate, zeros
 from symta.structures.symbol import BOUNDARY, Symbol
@@ -69,9 +69,9 @@ def traced(network: Any, alphabet: Sequence[Symbol], letters: list[str] | None) 
                 f"the cell {name!r} is no graph of symta's operations: {error}"
             ) from None
 
-    def cell(symbol: Symbol, children: list[Vector]) -> Vector:
-        if children:
-            x = value(symbol.name, children)
+    def state(symbol: Symbol) -> Vector:
+        if symbol.rank:
+            x = value(symbol.name, [child(width, position) for position in range(symbol.rank)])
         elif symbol.name == BOUNDARY:
             x = zeros(width)
         else:
@@ -81,14 +81,12 @@ def traced(network: Any, alphabet: Sequence[Symbol], letters: list[str] | None) 
 
     last = cells[HEAD if HEAD in cells else names[-1]]
     is_chance = last.width == 1 and getattr(last, "activation", None) in SIGMOIDS
-
-    def head(x: Vector) -> Vector:
-        z = (value(HEAD, [x]) if HEAD in cells.keys() - {*names} else x)[: last.width]
-        return z + Array("-1/2", np.array([-0.5])).vector() if is_chance else z
-
+    states = {symbol: state(symbol) for symbol in alphabet}
+    z = value(HEAD, [child(width)]) if HEAD in cells.keys() - {*names} else child(width)
+    z = z[:1] + Array("-1/2", np.array([-0.5])).vector() if is_chance else z[: last.width]
     wiring = (
         f"The network is unfolded as the rule is, over inputs that are one-hot in the order "
         f"{listed(order, 64, repr)}{f' and pass through {EMBED!r}' * (EMBED in cells)}. The logits "
         f"are the value of {repr(HEAD) if HEAD in cells else 'a node'}{', less 1/2' * is_chance}."
     )
-    return Model(None, width, cell, head, last.width, None, (wiring, NO_LEAVES))
+    return Model(states, z, None, (wiring, NO_LEAVES))

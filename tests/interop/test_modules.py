@@ -508,6 +508,8 @@ REFUSED = [
     ("changes 'c'", looping("c = d = h + 1", "h = h * c; c = d; d = h")),
     ("first pass", looping("first = True", "h = -h if first else h; first = False")),
     ("first pass", looping("g = None", "g = h if g is None else g", "g")),
+    ("to write into", lambda m, x: (z := last(m, x)) + torch.cat([z], out=m.zeros(1, 2))),
+    ("as another type", lambda m, x: last(m, x).view(torch.int64).double()),
 ]
 
 

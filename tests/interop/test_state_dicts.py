@@ -8,7 +8,7 @@ import pytest
 
 import symta
 from symta.errors import InputError
-from symta.interop.adopt import adopt, read_network
+from symta.interop.adopt import adopt
 from tests.interop.oracle import LAST_B, assert_computes
 
 torch = pytest.importorskip("torch")
@@ -47,7 +47,7 @@ def test_stock_layers_compute_what_pytorch_does(kind, layers, embedded, bias, lo
     units = kind if kind in ("tanh", "relu") else None
     for symbols, outputs in (["a", "b"], None), (["b", "a"], ["accept", "reject"]):
         stated = {"symbols": symbols, "outputs": outputs, "nonlinearity": units}
-        for reader in read, read_network:
+        for reader in read, partial(adopt, automaton=None):
             network = reader(model.state_dict(), **stated)
             assert_computes(network, partial(last_logits, model))
             assert network.provenance.symbols == tuple(symbols)
@@ -146,6 +146,21 @@ def test_what_is_ambiguous_is_refused_by_name(message):
         read(REFUSED[message]())
 
 
+@pytest.mark.parametrize("settings", [dict, Namespace])
+def test_a_checkpoint_may_not_record_another_nonlinearity(settings):
+    def saved(layer, nonlinearity):
+        state = stock(rnn=layer(2, 3)).state_dict()
+        return {"model": state, "config": settings(nonlinearity=nonlinearity, lr=1)}
+
+    assert read(saved(nn.RNN, "ReLU"), nonlinearity="relu").activation == "relu"
+    assert "logistic" in read(saved(nn.GRU, "tanh")).activation
+    for layer, stated in (nn.RNN, "tanh"), (nn.GRU, None):
+        with pytest.raises(InputError, match=r"'config.nonlinearity' says 'relu', .* with tanh"):
+            read(saved(layer, "relu"), nonlinearity=stated)
+    with pytest.raises(InputError, match="tanh or relu"):
+        read(saved(nn.RNN, "relu"))
+
+
 def test_a_pickled_module_is_not_loaded(tmp_path):
     torch.save(nn.Linear(3, 1), tmp_path / "whole.pt")
     with pytest.raises(InputError, match=r"pickled objects .*Linear"):
@@ -166,7 +181,7 @@ def test_inputs_that_are_no_letters_are_named_or_left_out_of_a_vocabulary():
         network = read(model.state_dict(), symbols=symbols)
         assert_computes(network, partial(last_logits, model))
         assert "1 is 'b', 3 is 'a'; the others never occur" in " ".join(network.provenance.assumed)
-    alone = read_network(model.state_dict(), symbols=["<pad>", "b", "<unk>", "a"])
+    alone = adopt(model.state_dict(), None, symbols=["<pad>", "b", "<unk>", "a"])
     assert [name for name, rank in alone.symbols if rank] == ["b", "a"]
 
 

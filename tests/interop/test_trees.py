@@ -5,7 +5,7 @@ import pytest
 
 import symta
 from symta.errors import InputError
-from symta.interop.adopt import adopt, read_network
+from symta.interop.adopt import adopt
 from symta.networks.evaluate import Evaluator
 from symta.structures.dag import Dag
 
@@ -64,7 +64,7 @@ def test_tree_cells_compute_what_pytorch_does(name):
     head = (lambda state: model.head(state[0])) if name == "child_sum" else model.head
     for network in (
         adopt((cell, head), BOOLEAN),
-        read_network((cell, head), symbols=BOOLEAN.symbols),
+        adopt((cell, head), None, symbols=BOOLEAN.symbols),
     ):
         for height in range(12):
             random_tree(rng, nodes := [], height)

@@ -13,14 +13,8 @@ from symta.interop.named_arrays import type_of
 from symta.interop.tracing import layers, lengths
 from symta.interop.tracing.indexing import MOVES, index_parts, moved
 from symta.interop.tracing.loops import Collected, Steps, written
-from symta.interop.tracing.symbolic import (
-    EACH,
-    Misfit,
-    Symbolic,
-    Trace,
-    Unreadable,
-    leaves,
-)
+from symta.interop.tracing.refusals import Misfit, Unreadable
+from symta.interop.tracing.symbolic import EACH, Symbolic, Trace, is_length, leaves
 
 _RANDOM = re.compile(r"rand|normal$|uniform|bernoulli|multinomial|rrelu|gumbel")
 _HARMLESS = ("dtype", "device", "is_cuda", "is_floating_point", "requires_grad")
@@ -103,6 +97,8 @@ def _called(trace: Trace, func: Any, args: Any, keywords: dict[str, Any]) -> Any
             return result
     if torch.is_autocast_enabled(trace.device.type):
         raise Unreadable("runs under autocast, which chooses its own arithmetic")
+    if keywords.pop("out", None) is not None:
+        raise Unreadable(f"gives {name}() a tensor to write into; assign the result")
     if name in MOVES:
         result = _moved(trace, name, func, *args, **keywords)
     elif name in _CASTS:
@@ -137,11 +133,11 @@ def _overwritten(trace: Trace, x: Tensor, result: Symbolic) -> Symbolic:
         raise Unreadable("changes a constant, a length or a shape in place; assign the result")
     assert isinstance(x, Symbolic)
     if not np.array_equal(x.entries, result.entries):
-        is_looped = not trace.looped.isdisjoint(entries := x.entries.ravel().tolist())
+        is_looped = not trace.looped.isdisjoint(x.places)
         if trace.step and is_looped:
             raise Unreadable("overwrites its state in place; write `h = h + y` for `h += y`")
-        trace.overwritten.update(trace.looped if is_looped else (), entries)
-    vars(x).update(vars(result))
+        trace.overwritten.update(trace.looped if is_looped else (), x.places)
+    vars(x).update(vars(result.like()))
     return x
 
 
@@ -153,7 +149,7 @@ def _moved(trace: Trace, name: str, func: Any, x: Any, *args: Any, **keywords: A
         return layers.embedding(trace, args[0], x)
     if not isinstance(x, Symbolic) or (time := x.time) is None:
         return moved(trace, func, x, *args, **keywords)
-    is_cut = name == "chunk" and lengths.is_length(next(iter(args), None))
+    is_cut = name == "chunk" and is_length(next(iter(args), None))
     if (is_cut or name == "unbind" or (name, *args[:1]) == ("split", 1)) and time == x.axis(axis):
         before = (slice(None),) * time
         return Steps(trace, lambda t: x[*before, t if name == "unbind" else slice(t, t + 1)])

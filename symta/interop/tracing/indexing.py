@@ -10,16 +10,8 @@ from collections.abc import Callable
 from typing import Any
 
 from symta.arithmetic.tensors import Tensor, torch
-from symta.interop.tracing.symbolic import (
-    EACH,
-    LAST,
-    DependsOnLength,
-    Symbolic,
-    Trace,
-    Unreadable,
-    leaves,
-    when_of,
-)
+from symta.interop.tracing.refusals import DependsOnLength, Unreadable
+from symta.interop.tracing.symbolic import COUNTS, EACH, LAST, Symbolic, Trace, leaves, when_of
 
 MOVES = (
     *("getitem", "select", "narrow", "index_select", "gather", "chunk", "split", "unbind"),
@@ -38,8 +30,10 @@ def moved(trace: Trace, move: Callable[..., Any], data: Any, *args: Any, **keywo
     if any(x.ragged for x in parts):
         raise Unreadable("goes on after a squeeze() that acts otherwise on a word of one letter")
     counters = [trace.operands(x, kind=None)[0] for x in others if isinstance(x, Symbolic)]
-    if any(x.kind not in ("length", "step") for x in counters):
+    if any(x.kind not in COUNTS for x in counters):
         raise Unreadable("chooses entries by the data")
+    if any(isinstance(k, torch.dtype) for k in others):
+        raise Unreadable("reads the bits of a tensor as another type")
     step, when = when_of(counters), when_of(parts)
     clamps = getattr(move, "__name__", "") in ("__getitem__", "split")
     literals = (k for k in others if hasattr(k, "__index__") and not isinstance(k, Symbolic))

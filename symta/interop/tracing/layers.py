@@ -8,18 +8,10 @@ import numpy as np
 
 from symta.arithmetic.tensors import Tensor, torch
 from symta.checker.operations import Affine
-from symta.interop.tracing.expressions import LETTER, Variable
+from symta.interop.model import LETTER, child
 from symta.interop.tracing.indexing import moved
-from symta.interop.tracing.symbolic import (
-    EACH,
-    LAST,
-    DependsOnLength,
-    Misfit,
-    Symbolic,
-    Trace,
-    Unreadable,
-    when_of,
-)
+from symta.interop.tracing.refusals import DependsOnLength, Misfit, Unreadable
+from symta.interop.tracing.symbolic import EACH, LAST, Symbolic, Trace, Variable, when_of
 from symta.networks import cells
 from symta.networks.graph import Array, OneHot, Vector, activate, concatenate
 
@@ -69,18 +61,13 @@ def _input(vector: Vector) -> Vector | OneHot:
     return OneHot(LETTER) if getattr(vector.operation, "array", None) == _ONE_HOT else vector
 
 
-def _fitting(x: Symbolic, width: int) -> list[Vector]:
-    if x.width != width or x.time == x.entries.ndim - 1:
-        raise Misfit(f"gives a layer of {width} inputs a tensor of another shape")
-    return x.rows()
-
-
 def linear(trace: Trace, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Symbolic:
     (x,), matrix = trace.operands(x), trace.array(weight)
     if weight.dim() != 2:
         raise Unreadable("multiplies by a tensor that is no matrix")
-    rows = [matrix @ _input(row) for row in _fitting(x, matrix.values.shape[1])]
-    product = x.with_rows(rows, dtype=weight.dtype)
+    if x.width != weight.shape[1] or x.time == x.entries.ndim - 1:
+        raise Misfit(f"gives a layer of {weight.shape[1]} inputs a tensor of another shape")
+    product = x.with_rows([matrix @ _input(row) for row in x.rows()], dtype=weight.dtype)
     return product if bias is None else add(trace, product, bias)
 
 
@@ -140,8 +127,7 @@ def softmax(trace: Trace, x: Symbolic, dim: int | None = None, *_: Any, **__: An
     dim = int(axes not in (0, 1, 3)) if dim is None else x.axis(dim)
     if not 1 < x.entries.shape[dim] == x.entries.size:
         raise Unreadable("takes a softmax along another axis than that of two or more classes")
-    result = activate(SOFTMAX, trace.vector(x.entries.ravel()))
-    return x.like(trace.entries(result).reshape(x.entries.shape))
+    return x.like(trace.entries(activate(SOFTMAX, x.whole())).reshape(x.entries.shape))
 
 
 def dropout(trace: Trace, x: Tensor, p: float = 0.5, training: bool = True, **_: Any) -> Tensor:
@@ -186,12 +172,11 @@ def layers(kind: str, trace: Trace, x: Tensor, *args: Any) -> tuple[Symbolic, ..
     when = LAST if is_whole else when_of(trace.operands(x, *parts))
     (output,), states, each = x.rows(), [], len(weights) // count
     for k, rows in enumerate(zip(*(h.rows() for h in parts), strict=True)):
-        step = partial(_step, trace, kind, weights[k * each : (k + 1) * each])
-        state = concatenate(rows)
+        before = child(sum(map(len, rows))) if is_whole else concatenate(rows)
+        after = _step(trace, kind, weights[k * each : (k + 1) * each], output, before)
         if is_whole:
-            trace.variables.append(variable := Variable(len(state)))
-            variable.start, variable.update = state, step(output, variable.before)
-        states.append((variable.after if is_whole else step(output, state)).split(len(parts)))
+            trace.variables.append(Variable(before, concatenate(rows), after))
+        states.append(after.split(len(parts)))
         output = states[-1][0]
     last = (h.with_rows([state[k] for state in states], when=when) for k, h in enumerate(parts))
     return x.with_rows([output], when=EACH if is_whole else when), *last

@@ -7,23 +7,12 @@ import numpy as np
 
 from symta.arithmetic.tensors import Tensor, torch
 from symta.interop.tracing.indexing import moved
-from symta.interop.tracing.symbolic import (
-    EACH,
-    DependsOnLength,
-    Misfit,
-    Symbolic,
-    Trace,
-    Unreadable,
-    leaves,
-)
+from symta.interop.tracing.refusals import DependsOnLength, Misfit, Unreadable
+from symta.interop.tracing.symbolic import COUNTS, EACH, Symbolic, Trace, is_length, leaves
 
 COMPARISONS = ("lt", "le", "gt", "ge", "eq", "ne")
 # These take the batch's size, which is the length if the word is passed the wrong way round.
 _FACTORIES = ("arange", "new", "full", "new_full", "empty", "new_empty", "repeat_interleave")
-
-
-def is_length(value: Any) -> bool:
-    return isinstance(value, Symbolic) and value.kind == "length" and not value.entries.any()
 
 
 def size(trace: Trace, x: Tensor, dim: int | None = None) -> Any:
@@ -61,7 +50,8 @@ def pack(trace: Trace, x: Symbolic, lengths: Any, batch_first: bool) -> tuple[Sy
         raise DependsOnLength("packs the word with another length than its own")
     if x.time != batch_first:
         raise Misfit("packs the steps as a batch")
-    return moved(trace, torch.squeeze, x, 1 - batch_first), trace.new([0], "mask", 0, EACH)
+    sizes = trace.new([0], "mask", time=0, when=EACH)
+    return moved(trace, torch.squeeze, x, 1 - batch_first), sizes
 
 
 def unpack(trace: Trace, x: Symbolic, _: Any, batch_first: bool, __: float, length: Any) -> Any:
@@ -87,11 +77,9 @@ def counted(trace: Trace, name: str, x: Symbolic, others: list[Any] | None, at_m
     match x.kind, name, others:
         case "length" | "step", "add" | "sub", [int(k)]:
             return x.like(x.entries + (k if name == "add" else -k))
-        case ("length" | "step", "mul", [1]) | (
-            "length",
-            "tolist" | "numpy" | "as_tensor" | "tensor",
-            [*_],
-        ):
+        case "length" | "step", "mul", [1]:
+            return x.like()
+        case "length", "tolist" | "numpy" | "as_tensor" | "tensor", [*_]:
             return x.like()
         case "length", "item" | "max", []:
             return x.like(x.entries.reshape(()))
@@ -108,7 +96,7 @@ def counted(trace: Trace, name: str, x: Symbolic, others: list[Any] | None, at_m
             return torch.tensor(compare(least + 1, k))
         case ("step", "lt", [y]) | ("length", "gt", [y]) if _is_within(x, y):
             shape = np.broadcast_shapes(x.entries.shape, y.entries.shape)
-            return trace.new(np.zeros(shape), "mask", dtype=torch.bool)
+            return trace.new(np.zeros(shape), "mask", torch.bool)
         case "mask", "where", [a, b]:
             parts = trace.operands(a, b, cast_mask(trace, x, a.dtype))
             return moved(trace, lambda xs: torch.broadcast_tensors(*xs), parts)[0]
@@ -118,6 +106,5 @@ def counted(trace: Trace, name: str, x: Symbolic, others: list[Any] | None, at_m
         case "mask", "sum", [int(k)] if x.axis(k) == x.time:
             return trace.new(x.entries.sum(axis=k), "length")
     what = "number of the step" if x.kind == "step" else x.kind
-    is_count = x.kind in ("length", "step")
-    fault = Unreadable if name in _FACTORIES else DependsOnLength if is_count else Misfit
+    fault = Unreadable if name in _FACTORIES else DependsOnLength if x.kind in COUNTS else Misfit
     raise fault(f"depends on the {what}, through {name}()")

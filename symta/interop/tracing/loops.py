@@ -11,7 +11,7 @@ import inspect
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partialmethod
+from functools import cache, partialmethod
 from types import FrameType
 from typing import Any
 
@@ -19,25 +19,12 @@ import numpy as np
 
 from symta.arithmetic.tensors import Tensor, torch
 from symta.checker.operations import Child
-from symta.interop.tracing.expressions import (
-    Variable,
-    below,
-    placeholder,
-    reads_letter,
-    substituted,
-)
+from symta.interop.model import child, letter_axis
 from symta.interop.tracing.indexing import moved
-from symta.interop.tracing.lengths import is_length
 from symta.interop.tracing.python_state import Path, first_change, named_by, reachable, summaries
-from symta.interop.tracing.symbolic import (
-    EACH,
-    LAST,
-    DependsOnLength,
-    Symbolic,
-    Trace,
-    Unreadable,
-)
-from symta.networks.graph import Vector
+from symta.interop.tracing.refusals import DependsOnLength, Unreadable
+from symta.interop.tracing.symbolic import EACH, LAST, Symbolic, Trace, Variable, is_length
+from symta.networks.graph import Vector, below
 
 
 class Steps:
@@ -124,10 +111,10 @@ def written(trace: Trace, x: Any, index: Any, value: Any) -> None:
     (value,) = trace.operands(value if isinstance(value, Tensor) else torch.tensor(value))
     fits = isinstance(x, Symbolic) and x.dtype == value.dtype and x.time is not None
     if fits and trace.step and x.entries.size == value.entries.size:
-        blank = x.like(trace.entries(placeholder(x.entries.size)).reshape(x.entries.shape))
+        blank = x.like(trace.entries(child(x.entries.size)).reshape(x.entries.shape))
         place = moved(trace, Symbolic.__getitem__, blank, index)
         if place.when is trace.step and np.array_equal(place.entries.flat, blank.entries.flat):
-            trace.overwritten.update(x.entries.ravel().tolist())
+            trace.overwritten.update(x.places)
             steps = trace.buffers.setdefault(x, Collected(trace))
             return steps.append(value.like(value.entries.reshape(x.entries.shape)))
     raise Unreadable("assigns to a part of a tensor that is not the current step")
@@ -155,10 +142,10 @@ def _passes(trace: Trace, frame: FrameType, item: Callable[[Symbolic], Any]) -> 
     yield item(trace.new(0, "step", when=trace.step))
 
     first, trace.step = _Pass(trace, frame), object()
-    variables, counts = {}, [len(x.added) for x in (*lists, *trace.buffers.values())]
+    unknowns, counts = {}, [len(x.added) for x in (*lists, *trace.buffers.values())]
     for x in {id(x): x for x in first.computed.values()}.values():
-        own = variables[id(x)] = [Variable(x.width) for _ in x.rows()]
-        x.renumber([v.before for v in own], trace.step)
+        unknowns[id(x)] = [child(x.width) for _ in x.rows()]
+        x.renumber(unknowns[id(x)], trace.step)
     yield item(trace.new(0, "step", when=trace.step))
 
     second, lists = _Pass(trace, frame), [x for x in (*lists, *trace.buffers.values()) if x.added]
@@ -169,22 +156,17 @@ def _passes(trace: Trace, frame: FrameType, item: Callable[[Symbolic], Any]) -> 
         trace.refuse(Unreadable(f"has a loop over the letters that changes {what} as it goes"))
     pairs = [(steps.added[1].rows(), steps.added[0].rows()) for steps in lists]
     pairs += [(second.rows[path], rows) for path, rows in first.rows.items()]
-    starts: dict[Vector, Any] = {v.before: None for own in variables.values() for v in own}
-    is_alike = all(_is_instance(*pair, starts, set()) for pair in pairs)
-    updates: dict[Variable, Vector] = {}
+    starts: dict[Vector, Any] = {before: None for own in unknowns.values() for before in own}
+    is_alike, updates = all(_is_instance(*pair, starts) for pair in pairs), dict[Vector, Vector]()
     for path, x in first.computed.items():  # Two names for one tensor must stay equal.
-        for variable, row in zip(variables[id(x)], second.rows[path], strict=True):
-            if starts[variable.before] is not None:
-                is_alike &= _is_instance([updates.setdefault(variable, row)], [row], {}, set())
+        for before, row in zip(unknowns[id(x)], second.rows[path], strict=True):
+            if starts[before] is not None:
+                is_alike &= _is_instance([updates.setdefault(before, row)], [row], {})
     if not is_alike:
         trace.refuse(Unreadable("has a loop over the letters whose first pass is unlike the rest"))
-    for variable, update in updates.items():
-        variable.start, variable.update = starts[variable.before], update
-        trace.variables.append(variable)
-    after = {update: variable.after for variable, update in updates.items()}
-    results = [*{id(x): x for x in second.computed.values()}.values()]
-    for x in trace.operands(*results, *(steps.added[1] for steps in lists)):
-        x.renumber([substituted(row, after) for row in x.rows()], LAST)
+    trace.variables += (Variable(x, starts[x], update) for x, update in updates.items())
+    for x in trace.operands(*second.computed.values(), *(steps.added[1] for steps in lists)):
+        x.renumber(x.rows(), LAST)
     for steps in lists:
         steps.each = steps.added[1].like(when=EACH)
     for x, steps in trace.buffers.items():
@@ -207,24 +189,20 @@ def _collecting(trace: Trace, frame: FrameType) -> list[Collected]:
     return [x for x in variables.values() if isinstance(x, Collected) and x.each is None]
 
 
-def _is_instance(
-    general: Sequence[Vector],
-    special: Sequence[Vector],
-    starts: dict[Vector, Vector | None],
-    seen: set[tuple[Vector, Vector]],
-) -> bool:
+def _is_instance(general: Sequence[Vector], special: Sequence[Vector], starts: dict) -> bool:
     """Whether constants for the keys of `starts` make the two equal. They are put there."""
 
+    @cache
     def fits(a: Vector, b: Vector) -> bool:
         if a in starts:
             start = starts[a] = starts[a] or b
-            varies = any(isinstance(v.operation, Child) or reads_letter(v) for v in below(b))
-            return len(a) == len(b) and not varies and _is_instance((start,), (b,), {}, set())
-        if isinstance(a.operation, Child) or (a, b) in seen:
-            return a is b or (a, b) in seen
-        seen.add((a, b))
-        is_same = repr(a.operation) == repr(b.operation)
-        return is_same and _is_instance(a.inputs, b.inputs, starts, seen)
+            used = [x.operation for x in below(b)]
+            varies = any(isinstance(op, Child) or letter_axis(op) for op in used)
+            return len(a) == len(b) and not varies and _is_instance([start], [b], {})
+        if isinstance(a.operation, Child):
+            return a is b
+        is_same = (repr(a.operation), len(a.inputs)) == (repr(b.operation), len(b.inputs))
+        return is_same and all(map(fits, a.inputs, b.inputs))
 
     return len(general) == len(special) and all(map(fits, general, special))
 

@@ -17,7 +17,8 @@ from symta.interop.tracing.layers import one_hot
 from symta.interop.tracing.python_state import is_users, reachable
 from symta.interop.tracing.readings import outline, reading
 from symta.interop.tracing.recurrence import tree_model, word_model
-from symta.interop.tracing.symbolic import EACH, Trace, Unreadable
+from symta.interop.tracing.refusals import Unreadable
+from symta.interop.tracing.symbolic import EACH, Trace
 from symta.structures.symbol import Symbol, is_word_alphabet
 
 nn = torch.nn
@@ -101,7 +102,7 @@ def _word_model(
     name = f"{type(call).__name__}.forward()" if isinstance(call, nn.Module) else "the model"
 
     def read(width: int, shape: tuple[Any, ...], lengths: str | None, trace: Trace) -> Model:
-        x = trace.new(np.zeros([1] * len(shape)), "letters", shape.index("length"), EACH)
+        x = trace.new(np.zeros([1] * len(shape)), "letters", time=shape.index("length"), when=EACH)
         x = one_hot(trace, x, width).like(dtype=trace.dtype) if width else x
         trace.batched = len(shape) > 1
         with Reading(trace):
@@ -128,7 +129,7 @@ def _word_model(
     is_evaded = len(shape) == 1 and any(
         fault.gravity[1] and way[0] == width and len(way[1]) > 1 for way, fault in faults.items()
     )
-    if gravest and (not models or gravest.is_final or is_evaded):
+    if gravest and (not models or gravest.gravity[0] or is_evaded):
         raise InputError(gravest.cause + ("" if said else f". {_WAY_OUT}"))
     if any(outline(models[way]) != outline(models[first]) for way in models if way[0] == width):
         raise InputError(f"{name} computes different things for different shapes. {_WAY_OUT}")

@@ -12,7 +12,8 @@ from symta.errors import InputError
 from symta.interop.model import Model
 from symta.interop.tracing.loops import BUILTINS
 from symta.interop.tracing.python_state import first_change, is_users, reachable, spelled, summaries
-from symta.interop.tracing.symbolic import Misfit, Trace, Unreadable, place_of
+from symta.interop.tracing.refusals import DependsOnLength, Misfit, Unreadable
+from symta.interop.tracing.symbolic import Trace, place_of
 
 
 def reading(source: Any, name: str, read: Callable[[Trace], Model]) -> Model:
@@ -45,14 +46,25 @@ def reading(source: Any, name: str, read: Callable[[Trace], Model]) -> Model:
             except Exception as error:  # The user's code, on a tensor that it may not expect.
                 fault = trace.refusal or Misfit(f"fails with {type(error).__name__}: {error}")
             if fault is not None:
-                raise fault.of(name, trace)
+                raise _weighed(name, fault, trace)
     return models[0]
+
+
+def _weighed(name: str, fault: Unreadable, trace: Trace) -> Unreadable:
+    """A batch that has got as far as a recurrence is one that the model is meant for.
+
+    A word without a batch gets through any stock layer, so that shows nothing.
+    """
+    named, fits = Unreadable(f"{name} {fault.cause}"), not isinstance(fault, Misfit)
+    is_meant = fits and bool(trace.step or (trace.variables and trace.batched))
+    named.gravity = is_meant or isinstance(fault, DependsOnLength), fits, len(trace.vectors)
+    return named
 
 
 def outline(model: Model) -> object:
     """Equal for two readings of the same computation."""
-    network = model.numbered(1)
-    return repr((network.cells, network.head)), {k: w.tobytes() for k, w in network.weights.items()}
+    graph = model.graph
+    return repr((graph.cells, graph.head)), {k: w.tobytes() for k, w in graph.weights.items()}
 
 
 @contextmanager

@@ -4,68 +4,41 @@ A tensor may have one axis of time, along which the same expression stands at ev
 length of that axis is never a number, so whatever is read holds for every length.
 """
 
-import inspect
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from traceback import walk_stack
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 import numpy as np
 
 from symta.arithmetic.tensors import Tensor, torch
 from symta.arrays import Indices
 from symta.checker.operations import WIDEST, Concatenate, Constant, Slice
-from symta.errors import InputError
 from symta.interop.named_arrays import NamedArrays, type_of
-from symta.interop.tracing.expressions import Variable, below
-from symta.networks.graph import Array, Vector, concatenate
+from symta.interop.tracing.refusals import DependsOnLength, Misfit, Unreadable, located
+from symta.networks.graph import Array, Vector, below, concatenate
 
 EACH, LAST = "each step", "the last step"
-_CPU = torch.device("cpu")
+COUNTS = ("length", "step")
 
 # Of a length or a step, the entries are what is added to it. A mask is true throughout.
 Kind = Literal["numbers", "letters", "mask", "length", "step"]
 
 
-class Unreadable(InputError):
-    """The model, called in this way, does something that no graph describes."""
+class Variable(NamedTuple):
+    """A part of the state. Its `update` reads the current letter, and each part `before` that."""
 
-    is_final = False  # Whether the model is refused even if another way of calling it reads.
-    gravity: tuple[bool, bool, int]  # Of the refusals of the several ways, the greatest is shown.
-
-    def of(self, model: str, trace: "Trace") -> "Unreadable":
-        """A batch that has got as far as a recurrence is one that the model is meant for.
-
-        A word without a batch gets through any stock layer, so that shows nothing.
-        """
-        named, fits = Unreadable(f"{model} {self.cause}"), not isinstance(self, Misfit)
-        named.is_final = self.is_final or (
-            fits and bool(trace.step or (trace.variables and trace.batched))
-        )
-        named.gravity = named.is_final, fits, len(trace.vectors)
-        return named
-
-
-class Misfit(Unreadable):
-    """The model is not meant to be called in this way."""
-
-
-class DependsOnLength(Unreadable):
-    """Another way of calling the model might only hide the length from it."""
-
-    is_final = True
+    before: Vector
+    start: Vector
+    update: Vector
 
 
 class Symbolic(Tensor):
-    """`entries` has one place on the axis `time`. `when` is EACH, LAST, a loop's step, or None."""
-
     owner: "Trace"
-    entries: Indices
+    entries: Indices  # With one place on the axis `time`.
     kind: Kind
-    time: int | None
-    when: object
-    ragged: bool  # A word of one letter would have lost the axis of time.
+    time: int | None = None
+    when: object = None  # EACH, LAST, or a loop's step.
+    ragged = False  # A word of one letter would have lost the axis of time.
 
     __torch_function__: Any = torch._C._disabled_torch_function_impl
 
@@ -73,36 +46,33 @@ class Symbolic(Tensor):
     def __torch_dispatch__(cls, func: Any, *_: Any, **__: Any) -> NoReturn:  # type: ignore[override]
         raise Unreadable(f"runs {func} outside Python, where it cannot be read")
 
-    def __repr__(self) -> str:  # type: ignore[override]
+    def __format__(self, _: str = "") -> str:
         self.doubt("turns the {} into text")
         return f"<symbolic {self.kind}>"
 
-    def __format__(self, _: str) -> str:
-        return repr(self)
+    __repr__ = __format__  # type: ignore[assignment]
 
     def __hash__(self) -> int:
         self.doubt("looks the {} up in a set or a table")
         return id(self)
 
-    def doubt(self, use: str) -> None:
-        """A use that needs the number. Going on shows whether the model takes this call at all."""
-        if self.kind in ("length", "step") and not self.owner.doubt:
-            self.owner.doubt = self.owner.located(DependsOnLength(use.format(self.kind)))
-
     def __iter__(self) -> Iterator[Tensor]:
         return iter(self.unbind(0))
+
+    def doubt(self, use: str) -> None:
+        """A use that needs the number. Going on shows whether the model takes this call at all."""
+        if self.kind in COUNTS and not self.owner.doubt:
+            self.owner.doubt = located(DependsOnLength(use.format(self.kind)))
 
     def like(self, entries: Any = None, **changes: Any) -> "Symbolic":
         same = {name: getattr(self, name) for name in ("kind", "time", "when", "ragged", "dtype")}
         return self.owner.new(self.entries if entries is None else entries, **same | changes)
 
-    def renumber(self, rows: Sequence[Vector], when: object) -> None:
-        """Its entries then no longer show with which tensors it shares memory."""
-        earlier, self.entries, self.when = self.entries, self.with_rows(rows).entries, when
-        self.owner.looped.update(earlier.ravel().tolist(), self.entries.ravel().tolist())
-
     def axis(self, dim: int) -> int:
         return range(self.entries.ndim)[dim]
+
+    def whole(self) -> Vector:
+        return self.owner.vector(self.entries.ravel())
 
     def rows(self) -> list[Vector]:
         """The vectors along the last axis."""
@@ -115,6 +85,11 @@ class Symbolic(Tensor):
         self.owner.types.add(type_of(result))
         return result
 
+    def renumber(self, rows: Sequence[Vector], when: object) -> None:
+        """Its entries then no longer show with which tensors it shares memory."""
+        earlier, self.entries, self.when = self.places, self.with_rows(rows).entries, when
+        self.owner.looped.update(earlier, self.places)
+
     def is_constant_in(self, *values: int) -> bool:
         """Whether, for any letter, each entry is a stored number and one of these."""
         parts = [v for v in below(*self.rows()) if not isinstance(v.operation, Slice | Concatenate)]
@@ -124,8 +99,11 @@ class Symbolic(Tensor):
     @property
     def is_intact(self) -> bool:
         """No operation in place can have changed it."""
-        overwritten = self.owner.overwritten if self.kind == "numbers" else set()
-        return overwritten.isdisjoint(self.entries.ravel().tolist())
+        return self.kind != "numbers" or self.owner.overwritten.isdisjoint(self.places)
+
+    @property
+    def places(self) -> list[int]:
+        return self.entries.ravel().tolist()
 
     @property
     def width(self) -> int:
@@ -157,35 +135,14 @@ class Trace:
     doubt: Unreadable | None = None  # A refusal, unless the model turns out to misfit.
 
     def refuse(self, refusal: Unreadable) -> NoReturn:
-        self.refusal = self.refusal or self.located(refusal)
+        self.refusal = self.refusal or located(refusal)
         raise refusal
 
-    def located(self, refusal: Unreadable) -> Unreadable:
-        """With the line of the user's code that is running."""
-        for frame, line in walk_stack(inspect.currentframe()):
-            package = str(frame.f_globals.get("__name__")).partition(".")[0]
-            if frame.f_code.co_name == "reading":
-                break
-            if package not in ("torch", "symta"):
-                place = f"{Path(frame.f_code.co_filename).name}, line {line}"
-                return type(refusal)(f"{refusal.cause} ({place})")
-        return refusal
-
-    def new(
-        self,
-        entries: Any,
-        kind: Kind = "numbers",
-        time: int | None = None,
-        when: object = None,
-        ragged: bool = False,
-        dtype: torch.dtype | None = None,
-    ) -> Symbolic:
-        entries, is_data = np.array(entries, dtype=np.int64), kind in ("numbers", "letters")
-        dtype = dtype or (self.dtype if kind == "numbers" else torch.int64)
-        x: Any = Tensor._make_wrapper_subclass(
-            Symbolic, entries.shape, dtype=dtype, device=self.device if is_data else _CPU
-        )
-        vars(x).update(owner=self, entries=entries, kind=kind, time=time, when=when, ragged=ragged)
+    def new(self, entries: Any, kind: Kind, dtype: Any = torch.int64, **timing: Any) -> Symbolic:
+        entries = np.array(entries, dtype=np.int64)
+        device = self.device if kind in ("numbers", "letters") else torch.device("cpu")
+        x: Any = Tensor._make_wrapper_subclass(Symbolic, entries.shape, dtype=dtype, device=device)
+        vars(x).update(timing, owner=self, entries=entries, kind=kind)
         return x
 
     def entries(self, vector: Vector) -> Indices:
@@ -203,9 +160,8 @@ class Trace:
             raise Unreadable("uses a matrix that it has computed, as attention does")
         if not (name := self.names.get(place_of(tensor))) and tensor.isnan().any():
             raise Unreadable("uses a tensor that was never filled, or that holds NaN")
-        numbers = tensor.to(torch.int64) if tensor.dtype == torch.bool else tensor
-        key = name or "constant"
-        values = np.atleast_1d(NamedArrays({key: numbers}).weights(key, *tensor.shape))
+        key, numbers = name or "constant", tensor.long() if tensor.dtype == torch.bool else tensor
+        values = np.atleast_1d(NamedArrays({key: numbers}).weights(key))
         values = values.reshape(-1, values.shape[-1]) if values.ndim > 2 else values
         if name or not np.isin(values, (0, 1)).all():
             self.types.add(type_of(tensor))
@@ -223,7 +179,7 @@ class Trace:
             if x.when not in (None, EACH, LAST, self.step):
                 raise Unreadable("uses a value from an earlier pass of a loop over the letters")
             if x.kind != (kind or parts[0].kind):
-                fault = DependsOnLength if x.kind in ("length", "step") else Misfit
+                fault = DependsOnLength if x.kind in COUNTS else Misfit
                 raise fault(f"computes with the {x.kind} as with numbers")
         if len({x.when for x in parts} - {None}) > 1:
             raise Unreadable("combines values from different steps")
@@ -238,11 +194,15 @@ class Trace:
         self.viewed.append((tensor, tensor.clone()))
         rows = range(len(array.values)) if array.values.ndim == 2 else [None]
         entries = np.array([self.entries(array.vector(row)) for row in rows])
-        return self.new(entries.reshape(tensor.shape), dtype=tensor.dtype)
+        return self.new(entries.reshape(tensor.shape), "numbers", tensor.dtype)
 
 
 def when_of(parts: Iterable[Symbolic]) -> object:
     return next((x.when for x in parts if x.when is not None), None)
+
+
+def is_length(value: Any) -> bool:
+    return isinstance(value, Symbolic) and value.kind == "length" and not value.entries.any()
 
 
 def place_of(tensor: Tensor) -> object:

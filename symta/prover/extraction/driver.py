@@ -15,7 +15,8 @@ from symta.certificates.checking import confirmed
 from symta.certificates.model import Certificate
 from symta.checker.arithmetics import Arithmetic
 from symta.errors import InputError, LimitError
-from symta.interop.adopt import read_network
+from symta.interop.adopt import adopt
+from symta.interop.model import with_empty_word
 from symta.limits import MAX_EXTRACTED_STATES
 from symta.prover.driver import certify
 from symta.prover.extraction.table import Table
@@ -56,7 +57,8 @@ def extract(
     if isinstance(symbols, Sequence) and any(isinstance(symbol, tuple) for symbol in symbols):
         symbols = ranked_alphabet(symbols)
     stated: dict[str, Any] = {"symbols": symbols, "outputs": outputs, "activation": activation}
-    network = read_network(weights, nonlinearity=nonlinearity, empty_word=empty_word, **stated)
+    network = adopt(weights, None, nonlinearity=nonlinearity, **stated)
+    network = with_empty_word(network) if empty_word else network
     name = Path(weights).stem if isinstance(weights, str | PathLike) else "extracted"
     judge = partial(certify, weights=network, dtype=dtype, effort=effort, progress=progress)
 
