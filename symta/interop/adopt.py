@@ -52,13 +52,14 @@ def adopt(
         arrays = flattened(source if isinstance(source, Mapping) else {})
         letters = arrays.state("symbols", by_number("symbols", symbols))
         classes = arrays.state("outputs", by_number("outputs", outputs))
-        units = ",".join(arrays.state("nonlinearity", nonlinearity and [nonlinearity]) or ())
+        recorded = arrays.state("nonlinearity", nonlinearity)
+        units = ",".join(recorded) if recorded else activation and "tanh"
         is_stock = "graph" not in arrays and any(map(RECURRENT.fullmatch, arrays))
         if isinstance(source, Mapping) and not is_stock:
-            arrays.state("activation", activation and [activation])
-            arrays.state("readout", readout and [readout])
+            arrays.state("activation", activation)
+            arrays.state("readout", readout)
             return aligned(_own(arrays, alphabet, machine), machine)
-        alphabet, units = alphabet or word_alphabet(letters or []), units or (activation and "tanh")
+        alphabet = alphabet or word_alphabet(letters or [])
         if hasattr(source, "as_model"):  # A network of `unfold`.
             models, letters = [source.as_model(alphabet, letters)], None
         elif units not in (None, *UNITS):

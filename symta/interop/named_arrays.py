@@ -29,8 +29,9 @@ class NamedArrays(dict[str, Any]):
     def dtype(self) -> Arithmetic | None:
         return coarsest(self.types)
 
-    def state(self, name: str, said: list[str] | None) -> list[str] | None:
+    def state(self, name: str, given: list[str] | str | None) -> list[str] | None:
         """The names that are stored, or else those that the user gives in their place."""
+        said = [given] if isinstance(given, str) else given
         if name not in self:
             if said:
                 self[name] = np.array(said, dtype=object)

@@ -28,7 +28,8 @@ from symta.networks.weights import (
 )
 from symta.structures.symbol import Symbol
 
-Alphabet, Names = tuple[Symbol, ...], tuple[str, ...]
+Alphabet = tuple[Symbol, ...]
+Names = tuple[str, ...]
 _WHOLE = ("label_weights", "output_weights", "output_biases", "pool_of")
 
 
