@@ -111,3 +111,47 @@ def test_signed_first_order_boxes():
         y = model.c + ends.min(1).sum(1), model.c + ends.max(1).sum(1)
         found.append((label, output, np.append(low, y[0]), np.append(high, y[1])))
     assert_edges(proved(certificate, boxes, MARGIN), found, of_regions(boxes))
+
+
+@pytest.mark.parametrize("output", [0, 1])
+def test_every_output_is_tested_under_scope_outputs(output):
+    certificate = samples.high_order(automaton(0, ranks=(0, 0)), 5.0) | {"scope": "outputs"}
+    certificate = proved(certificate, Model(certificate).closed_boxes())
+    assert checked(certificate).valid
+    certificate["network"]["weights"][output]["values"][1] = -5.0
+    assert "may miss the margin" in checked(certificate).reason
+
+
+def in_closed_form():
+    """Every tuple is listed, and those of the first two states have rules."""
+    certificate = samples.high_order(automaton(0, ranks=(0, 0, 2), sink=True), 9.0, dense=True)
+    w = certificate["network"]["weights"][2]
+    w |= {"count": 9, "tuples": w["tuples"] + [0, 2, 1, 2, 2, 0, 2, 1, 2, 2]}
+    w["values"] += w["default"] * 5
+    boxes = Model(certificate).closed_boxes(pad=0.5) | {"closed_form": True}
+    boxes["regions"].append({"label": 2, "low": [-10, -10, 8], "high": [-8, -8, 10], "pair": None})
+    return proved(certificate, boxes)
+
+
+@pytest.mark.parametrize("row", range(9))
+def test_closed_form_passes_over_no_tuple(row):
+    """The states have different numbers of regions, so that no two rules are enumerated alike."""
+    certificate = in_closed_form()
+    regions = certificate["proofs"][0]["invariant"]["regions"]
+    regions.append(regions[0])
+    assert checked(certificate).valid
+    certificate["network"]["weights"][2]["values"][5 * row + 3] *= -1
+    assert "'accept' may miss the margin" in checked(certificate).reason
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_closed_form_bounds_a_pair_by_the_sum_of_its_units(side):
+    certificate = in_closed_form()
+    boxes = certificate["proofs"][0]["invariant"]
+    region = boxes["regions"][-1]
+    boxes["partner"], region["pair"] = 0, [-0.5, 0.5]
+    assert checked(certificate).valid
+    certificate["network"]["biases"][1][1][0] += 0.3 if side else -0.3
+    assert checked(certificate).valid
+    region["pair"][side] /= 2
+    assert "the pair may leave" in checked(certificate).reason

@@ -9,7 +9,7 @@ import pytest
 
 from symta.checker.exact import ONE, fixed
 from symta.checker.one_hot import settings
-from symta.checker.one_hot.bands import Children, _leak, lemma_3
+from symta.checker.one_hot.bands import Children, _known, _leak, lemma_3
 from symta.checker.one_hot.regions import Regions
 from symta.checker.operations import ProductWeights
 from symta.checker.reading import read
@@ -115,6 +115,7 @@ def test_lemma_4_counts_a_matching_pool_with_no_weight():
     certificate = proved(certificate, bands(certificate, 5.0))
     assert checked(certificate).valid
     certificate["network"]["weights"][1]["values"][0] = 0.0
+    certificate["network"]["label_weights"][1][1] = 34.9
     assert "should be high" in checked(certificate).reason
 
 
@@ -161,3 +162,24 @@ def test_a_repeated_symbol_is_skipped_only_if_all_of_it_repeats():
     ]
     for build, ranks, change in cases:
         assert f"symbol 'f{len(ranks) - 1}'" in with_copy(build, ranks, change).reason
+
+
+def test_the_bands_bound_the_activations_from_outside():
+    certificate = samples.high_order(automaton(0), 40.0, activation="softsign")
+    record = read(json.dumps(proved(certificate, bands(certificate, 2.0))).encode())
+    children = _known(Setting(record), record.proofs[0], record.proofs[0].invariant)[1]
+    assert children.a < Fraction(5, 6) and (children.caps > Fraction(ONE, 6)).all()
+
+
+def test_a_floor_may_be_small():
+    certificate = samples.high_order(automaton(0, 1, (0, 1)), 2.0)
+    assert checked(proved(certificate, bands(certificate, 0.5))).valid
+
+
+@pytest.mark.parametrize("count", [1, 2**19, 2**21])
+def test_the_largest_weights_leak_exactly_however_few_bits_are_left(count):
+    entries, weight = np.zeros(count, int), 2.0**40
+    w = ProductWeights.of(
+        np.array([weight]), np.zeros((1, 1), int), entries, entries, entries - weight
+    )
+    assert _leak(w, fixed([0.5])).tolist() == [[-count * 2**40 * ONE], [0]]
