@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
+from symta.certificates.checking import confirmed
 from symta.errors import SymtaError
 from symta.files import write_atomically
 from symta.report import theory, tikz
-from symta.report.curves import against_eps
-from symta.report.exhibits import Exhibit, Figure, Table, floated, heads
-from symta.report.latex import Tex, environment, render
+from symta.report.comparison import against_eps
+from symta.report.document import report_sources
+from symta.report.latex import TEMPLATES, Figure, Table, Tex, render
 from symta.report.pdf import ENGINES, HOW_TO_GET_TEX, TexError, typeset
 from symta.report.theory_tables import figure, tables_latex
-from symta.report.writing import checked_sources
 from symta.theory.curve import Curve
 from symta.theory.derivation import SECTIONS, derive
 from symta.theory.equations import equations
@@ -37,7 +37,7 @@ STYLES = (*COLOURS, *(f"densely dashed,{COLOURS[k]}" for k in (3, 1, 4)))
 
 def sources() -> dict[str, str]:
     """Every generated file, by its name relative to reports/."""
-    report, fragments = checked_sources(EXAMPLE)
+    report, fragments = report_sources(confirmed(EXAMPLE))
     example = {f"fragments/example-{part}.tex": text for part, text in fragments.items()}
     return {**theory_sources(), "example.tex": report, **example}
 
@@ -64,7 +64,7 @@ def theory_sources() -> dict[str, str]:
     }
     for name, (_, lemmas) in SECTIONS.items():
         fragments[f"lemmas-{name}"] = theory.derivation_latex(lemmas, fragment=True)
-    template = environment().from_string((REPORTS / "tables.jinja").read_text("utf-8"))
+    template = TEMPLATES.from_string((REPORTS / "tables.jinja").read_text("utf-8"))
     return {
         "derivation.tex": theory.derivation_latex(derive(), equations()),
         "tables.tex": template.render(fragment=False, parts=parts),
@@ -73,10 +73,11 @@ def theory_sources() -> dict[str, str]:
     }
 
 
-def _fragment(exhibit: Exhibit, name: str) -> Tex:
+def _fragment(exhibit: Table | Figure, name: str) -> Tex:
     needs = f"% Needs {'booktabs' if exhibit.kind == 'Table' else 'tikz'}.\n"
     version = sha256(repr(exhibit).encode()).hexdigest()[:8]
-    return Tex(needs + render("floats.tex") + floated(exhibit, f"symta:{name}", version))
+    floated = render("exhibit.tex", exhibit=exhibit, label=f"symta:{name}:{version}")
+    return Tex(needs + render("floats.tex") + floated)
 
 
 def _by_size(subject: str, groups: dict[str, tuple[str, str]]) -> Table:
@@ -91,10 +92,10 @@ def _by_size(subject: str, groups: dict[str, tuple[str, str]]) -> Table:
         ]
         for name, kind in groups.items()
     ]
-    head = heads("", "$n_X, M$", *(f"${n if n < 10**6 else '10^6'}, {m}$" for n, m in SIZES))
+    head = ["", "$n_X, M$", *(f"${n if n < 10**6 else '10^6'}, {m}$" for n, m in SIZES)]
     caption = f"The infimum of the gain $H$ {subject}."
     caption += " A star marks a limit that is not attained." * ("$^*$" in str(blocks))
-    return Table(Tex(caption), "ll" + "r" * len(SIZES), head, blocks)
+    return Table(caption, "ll" + "r" * len(SIZES), head, blocks)
 
 
 def _plots(states: int, rank: int) -> dict[str, Figure]:
@@ -111,11 +112,11 @@ def _plots(states: int, rank: int) -> dict[str, Figure]:
     setting = f"Equations are those of Carrasco and Forcada, at rank $M = {rank}$."
     return {
         "gain-against-eps": Figure(
-            Tex(f"The bounds on $H$ for $n_X = {states}$, with their minima. {setting}"),
+            f"The bounds on $H$ for $n_X = {states}$, with their minima. {setting}",
             tikz.picture(tikz.plot(tolerance, tikz.Axis("gain $H$", 0, 60, 6), by_eps)),
         ),
         "gain-against-states": Figure(
-            Tex(f"The least $H$ against $n_X$. {setting}"),
+            f"The least $H$ against $n_X$. {setting}",
             tikz.picture(tikz.plot(units, tikz.Axis("gain $H$", 0, 140, 6), by_states)),
         ),
     }

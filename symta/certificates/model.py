@@ -18,6 +18,7 @@ from symta.checker.schema import Claim, Labelling, Nodes, Proof, Refutation, Sco
 from symta.networks.evaluate import Evaluator
 from symta.networks.weights import Network, Provenance, bare, max_weight
 from symta.structures.dag import Dag
+from symta.text import counted
 
 LISTED_WEIGHTS = 2**20  # A user's network with more has its arrays packed, which takes version 2.
 
@@ -237,7 +238,7 @@ class Certificate:
         verdict = self.verdict + unchecked if unchecked or self.checked.valid else "does not check"
         return (
             f"<Certificate for {self.automaton.name!r}: {verdict}, "
-            f"{len(self.network.states)} state units, gain {self.gain}, eps {self.eps}>"
+            f"{counted(len(self.network.states), 'state unit')}, gain {self.gain}, eps {self.eps}>"
         )
 
     def _repr_html_(self) -> str:

@@ -21,6 +21,7 @@ from symta.formats.load import dumps
 from symta.ownership import AUTOMATON, CERTIFICATE, EARLIER, PDF, TEX, claimed, write_output
 from symta.pipeline.folder import FILES, add_pdf, files_of, set_aside, with_earlier, write_files
 from symta.prover.options import Options
+from symta.text import counted
 
 
 def certify_one(
@@ -88,14 +89,14 @@ def _account(certificate: Certificate) -> Iterator[str]:
             yield f"{heading}{f' (in full in {CERTIFICATE})' * found.abridged}: {found.text}"
 
     automaton, origin = certificate.automaton, certificate.origin
-    network = f"{len(certificate.network.states)} state units, rank {automaton.max_rank}"
+    network = f"{counted(len(certificate.network.states), 'state unit')}, rank {automaton.max_rank}"
     largest = f"The largest weight is {certificate.max_weight:.5g}"
     if certificate.gain is not None:
         network += f", {origin.encoding}, {origin.scaling}, gain {certificate.gain!r}"
         largest += f"; the paper's best bound (eq. 43) is {origin.paper_gain:.5g}"
     elif origin.encoding is not None:
         units = len(certificate.network.states) // (2 if origin.encoding == "lstm" else 1)
-        network = f"a stock {origin.encoding.upper()} of {units} units"
+        network = f"a stock {origin.encoding.upper()} of {counted(units, 'unit')}"
     yield f"{certificate.verdict}: {automaton.name!r} ({network})"
     yield f"{largest}."
     yield from statement.claimed(certificate.record)

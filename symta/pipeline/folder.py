@@ -14,8 +14,7 @@ FILES = (CERTIFICATE, PDF, TEX, RECEIPT)
 
 def files_of(certificate: Certificate) -> dict[str, bytes]:
     """For a certificate that `certify` has just returned, and so has been checked."""
-    tex = report_tex(certificate, certificate.sha256)
-    return {TEX: tex.encode(), CERTIFICATE: certificate.data}
+    return {TEX: report_tex(certificate).encode(), CERTIFICATE: certificate.data}
 
 
 def add_pdf(files: dict[str, bytes]) -> str | None:

@@ -1,27 +1,50 @@
 """A built network's weights beside those that the general conditions ask for. None is a claim."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from fractions import Fraction
+from itertools import takewhile
+from math import isfinite, log10
+from typing import NamedTuple
 
-from symta.arithmetic.activations import ACTIVATIONS
+import numpy as np
+
+from symta.arithmetic.activations import ACTIVATIONS, Activation
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.operations import complete
 from symta.certificates.model import Certificate
 from symta.encodings.costs import units
-from symta.report import tikz
-from symta.report.curves import WIDTH, Operation, gain_plot, slope_plot
-from symta.report.exhibits import Figure, Row, Table, heads
-from symta.report.latex import Tex
-from symta.report.network import resting_input
+from symta.networks.weights import FirstOrderNetwork, GraphNetwork, PaperNetwork
+from symta.report.latex import Figure, Table, Tex
 from symta.report.numbers import ABSENT, about, eps_bound, fixed, size, whole
+from symta.report.tikz import OURS, THEIRS, Axis, Series, picture, plot, shifted
 from symta.theory.curve import MAX_UNITS, Curve
 from symta.theory.gains import least_gain
 from symta.theory.strategies import ENCODINGS, SCALINGS
 
 NAMES = {"sima": "Šíma", "exclusive": "exclusive"}
+WIDTH, HEIGHT = 6.1, 3.8
+SAMPLES = 24
+STEP = 1e-5  # Of a central difference.
+LEAST_PLOTTED = 1e-320
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Operation(NamedTuple):
+    """The |z| of a unit at the edge of the tolerance, and with exact one-hot inputs."""
+
+    g: Activation
+    edge: float
+    rest: float
+
+    def slope(self, z: float) -> float:
+        """By symmetry on the negative side, where nothing cancels."""
+        below, above = self.g.value(np.array([-STEP - z, STEP - z]))
+        return float(above - below) / (2 * STEP)
+
+    def slopes(self, start: float, end: float) -> list[tuple[float, float]]:
+        return [(z, self.slope(z)) for z in np.linspace(start, end, 2 * SAMPLES).tolist()]
+
+
+class Comparison(NamedTuple):
     table: Table
     equation: int  # The paper's best condition for this encoding.
     ratio: float | None  # Its largest weight over ours, where ours is proved.
@@ -31,38 +54,80 @@ class Comparison:
 
 def compare(certificate: Certificate) -> Comparison | None:
     """None unless the network is one of the paper's: the conditions say nothing of any other."""
-    own, automaton = certificate.origin.encoding, certificate.automaton
-    if own not in ENCODINGS or certificate.problem.scope != "all-units":
-        return None
+    own, automaton, network = (
+        certificate.origin.encoding,
+        certificate.automaton,
+        certificate.network,
+    )
     automaton = _before_completion(automaton) if own == "biasless" else automaton
-    sizes = {name: n for name in ENCODINGS if 0 < (n := units(automaton, name)) <= MAX_UNITS}
-    if own not in sizes:
+    one_hot = own in ENCODINGS and certificate.problem.scope == "all-units"
+    sizes = {x: n for x in ENCODINGS if one_hot and 0 < (n := units(automaton, x)) <= MAX_UNITS}
+    if own not in sizes or isinstance(network, GraphNetwork):
         return None
-    condition = own, "exclusive", sizes[own], automaton.max_rank, certificate.network.activation
-    best, equation = least_gain(*condition), ENCODINGS[own].equations["exclusive"]
-    ratio = _ratio(certificate, _largest_weight(own, "exclusive", automaton.max_rank) * best.gain)
-    table = _table(certificate, sizes)
+    paper = Curve(own, "exclusive", sizes[own], automaton.max_rank, network.activation)
+    best, equation = least_gain(*paper), ENCODINGS[own].equations["exclusive"]
+    table, ratio = _table(certificate, paper, sizes), _ratio(certificate, _largest_weight(paper))
     # Below the first bound the condition admits any gain; past the second, floats lose the slope.
-    if certificate.eps is None or not 0 < best.gain < 1e6:
+    if (eps := certificate.eps) is None or not 0 < best.gain < 1e6:
         return Comparison(table, equation, ratio)
-    g = ACTIVATIONS[certificate.network.activation]
-    ours = Operation.of(g, certificate.eps, resting_input(certificate.network))
-    theirs = Operation.of(g, best.eps, best.gain * ENCODINGS[own].margin)
+    g = ACTIVATIONS[network.activation]
+    edges = abs(g.inverse(np.array([eps, best.eps]))).tolist()
+    ours = Operation(g, edges[0], _resting_input(network))
+    theirs = Operation(g, edges[1], best.gain * ENCODINGS[own].margin)
     searched = [(e, h) for h, e in sorted(certificate.origin.curve) if h > 0 and 0 < e < 0.5]
     searched = searched[:: 1 + len(searched) // 200] if len(searched) > 1 else []
-    dot = certificate.eps, certificate.gain or certificate.max_weight
-    series = tikz.Series(f"thick,{tikz.OURS}", searched, [dot], "search" * bool(searched))
-    left = gain_plot(Curve(*condition), f"eq.~{equation}", series, certificate.breaks_at)
+    gain, breaks_at = certificate.gain or certificate.max_weight, certificate.breaks_at
+    least = max(min((best.eps or 0.01) / 30, eps / 3), LEAST_PLOTTED)
+    x = Axis.around(r"tolerance $\varepsilon$", [least, 1], WIDTH)
+    sharper = against_eps(paper._replace(scaling="sharp"), x)
+    series = [
+        Series(f"thick,{THEIRS}", against_eps(paper, x), title=f"eq.~{equation}"),
+        Series("thick,densely dashed,black!60", sharper, title="sharper"),
+        Series("densely dotted", [(0, breaks_at), (1, breaks_at)] if breaks_at else []),
+        Series(f"thick,{OURS}", searched, [(eps, gain)], "search" * bool(searched)),
+    ]
+    left = plot(x, Axis("gain $H$", 0, 1.6 * max(best.gain, gain), HEIGHT), series)
     caption = (
         "Left: the gain against the tolerance. The dot is this network"
         + ("; the blue line is where the search closed, which is not checked" if searched else "")
-        + ("; at the dotted level the network is refuted" if certificate.breaks_at else "")
+        + ("; at the dotted level the network is refuted" if breaks_at else "")
         + ". Right: the slope of the activation, from the edge of the tolerance (ring) to exact "
         f"one-hot inputs (dot), for this network in blue and for eq.~{equation} of Carrasco and "
         "Forcada in orange."
     )
-    picture = tikz.picture([*left, *tikz.shifted(slope_plot(ours, theirs), WIDTH + 1.8)])
-    return Comparison(table, equation, ratio, Figure(Tex(caption), picture), (ours, theirs))
+    figure = Figure(caption, picture([*left, *shifted(_slope_plot(ours, theirs), WIDTH + 1.8)]))
+    return Comparison(table, equation, ratio, figure, (ours, theirs))
+
+
+def against_eps(curve: Curve, x: Axis) -> list[tuple[float, float]]:
+    """Its points from the axis's left to the last admissible tolerance, closely where it turns."""
+    turn = max(log10(least_gain(*curve).eps or 0.01), x.least)
+    powers = [*np.linspace(x.least, turn, SAMPLES), *(turn + k / 15 for k in range(1, 2 * SAMPLES))]
+    admitted = takewhile(curve.admits, (Fraction(10.0**power) for power in powers))
+    return [(float(eps), curve.gain_at(eps)) for eps in admitted]
+
+
+def _slope_plot(ours: Operation, theirs: Operation) -> list[str]:
+    marked = list(filter(isfinite, (ours.edge, ours.rest, theirs.edge, theirs.rest)))
+    least = min(filter(None, map(ours.slope, marked)), default=1)
+    x = Axis("input $|z|$", 0, 1.12 * max(marked), WIDTH)
+    y = Axis.around("slope $g'(z)$", [max(least / 3, LEAST_PLOTTED), 0.1, 1], HEIGHT)
+    series = [Series("black!50", ours.slopes(0, x.most))]
+    for operation, colour in ((theirs, THEIRS), (ours, OURS)):
+        span = ours.slopes(min(operation.edge, x.most), operation.rest)
+        series.append(Series(f"very thick,{colour}", span, span[-1:]))
+        series.append(Series(f"{colour},fill=white", [], span[:1]))
+    return plot(x, y, series)
+
+
+def _resting_input(network: PaperNetwork) -> float:
+    """The largest |z| with exact one-hot inputs; in a first-order network, that of an output."""
+    if isinstance(network, FirstOrderNetwork):
+        z = [network.output_weights + network.output_biases[:, None]]
+    else:
+        pairs = zip(network.symbols, network.weights, strict=True)
+        z = [end + network.biases[symbol.rank] for symbol, w in pairs for end in w.extremes]
+    return max((float(np.abs(part).max(initial=0)) for part in z), default=0.0)
 
 
 def _before_completion(automaton: Automaton) -> Automaton:
@@ -76,10 +141,10 @@ def _before_completion(automaton: Automaton) -> Automaton:
     return bare if same else automaton
 
 
-def _largest_weight(encoding: str, scaling: str, rank: int) -> float:
-    """At H = 1. A first-order unit's bias is -(m + 1/2), which Šíma's scaling shifts by 1/4."""
-    bias = rank + (0.25 if scaling == "sima" else 0.5)
-    return 1.0 if ENCODINGS[encoding].products else max(1.0, bias)
+def _largest_weight(curve: Curve) -> float:
+    """At its infimum. A first-order bias is -(m + 1/2) H, which Šíma's scaling shifts by H/4."""
+    bias = curve.rank + (0.25 if curve.scaling == "sima" else 0.5)
+    return least_gain(*curve).gain * (1.0 if ENCODINGS[curve.encoding].products else max(1.0, bias))
 
 
 def _ratio(certificate: Certificate, weight: float) -> float | None:
@@ -87,20 +152,20 @@ def _ratio(certificate: Certificate, weight: float) -> float | None:
     return weight / certificate.max_weight if proved else None
 
 
-def _table(certificate: Certificate, sizes: dict[str, int]) -> Table:
-    rank, activation = certificate.automaton.max_rank, certificate.network.activation
-    head = heads("Encoding", "$n_X$", "Condition", r"$\varepsilon$", "$H$", "Largest weight")
+def _table(certificate: Certificate, paper: Curve, sizes: dict[str, int]) -> Table:
+    rank, activation = paper.rank, paper.activation
+    head = ["Encoding", "$n_X$", "Condition", r"$\varepsilon$", "$H$", "Largest weight"]
     head += ["Ratio"] * (_ratio(certificate, 1) is not None)
 
-    def row(encoding: str, scaling: str) -> Row:
-        optimum = least_gain(encoding, scaling, sizes[encoding], rank, activation)
-        weight = _largest_weight(encoding, scaling, rank) * optimum.gain
+    def row(encoding: str, scaling: str) -> list[str]:
+        curve = Curve(encoding, scaling, sizes[encoding], rank, activation)
+        (gain, eps, attained), weight = least_gain(*curve), _largest_weight(curve)
         ratio, number = _ratio(certificate, weight), ENCODINGS[encoding].equations.get(scaling)
         return [
             *([encoding, whole(sizes[encoding])] if scaling == SCALINGS[0] else ["", ""]),
             f"{NAMES[scaling]}, eq. {number}" if number else "sharper",
-            Tex(about(optimum.eps, 2) + ("" if optimum.attained else r"\rlap{$^*$}")),
-            *map(fixed, [optimum.gain, weight] if ratio is None else [optimum.gain, weight, ratio]),
+            Tex(about(eps, 2) + ("" if attained else r"\rlap{$^*$}")),
+            *(fixed(value) for value in (gain, weight, ratio) if value is not None),
         ]
 
     blocks = [[row(encoding, scaling) for scaling in SCALINGS] for encoding in sizes]
@@ -119,4 +184,4 @@ def _table(certificate: Certificate, sizes: dict[str, int]) -> Table:
         ABSENT if certificate.gain is None else size(certificate.gain),
         size(certificate.max_weight),
     ]
-    return Table(Tex(caption), "lrl".ljust(len(head), "r"), head, [*blocks, [own]])
+    return Table(caption, "lrl".ljust(len(head), "r"), head, [*blocks, [own]])

@@ -3,14 +3,10 @@
 The macros `\\symtaCode` and `\\symtaCyrillic` are defined in templates/macros.tex.
 """
 
+import re
 import unicodedata
 from functools import lru_cache
 
-_TEXT = {
-    **{character: "\\" + character for character in "#$%&_{}"},
-    **{character: f"{{{character}}}" for character in "[]*"},  # A preceding \\ would take them.
-    '"': r"\texttt{\char34}",  # The OT1 encoding has a straight quote in this font alone.
-}
 _TEXT_COMMANDS = """
     \\ textbackslash  ^ textasciicircum  ~ textasciitilde  < textless  > textgreater  | textbar
     ' textquotesingle  ` textasciigrave  ß ss  æ ae  Æ AE  œ oe  Œ OE  ø o  Ø O  ł l  Ł L  ı i
@@ -28,13 +24,8 @@ _MATH_COMMANDS = """
     ≥ geq  ≠ neq  ≈ approx  ≡ equiv  ± pm  × times  ÷ div  · cdot  ∘ circ  ⊕ oplus  ⊗ otimes
     ∞ infty  ⊢ vdash  ⊣ dashv  ⟨ langle  ⟩ rangle
 """
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
-)
+_MARKS = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+_ACCENTS = dict(zip(_MARKS, "`'^~=u.\"rHvc", strict=True))
 # TeX's fonts have no separate glyph for a Greek letter that is drawn like a Latin one.
 _GREEK_AS_LATIN = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True))
 # The slots of the AMS font wncyr10, in runs that start at the given number.
@@ -47,15 +38,14 @@ _CYRILLIC_RUNS = {
 }
 
 
-def _pairs(table: str) -> list[tuple[str, str]]:
-    words = table.split()
-    return list(zip(words[::2], words[1::2], strict=True))
-
-
+_PAIRS = re.compile(r"(\S) (\w+)")
+MATHEMATICS = dict(_PAIRS.findall(_MATH_COMMANDS))
 _KNOWN = {
-    **_TEXT,
-    **{character: rf"\{name}{{}}" for character, name in _pairs(_TEXT_COMMANDS)},
-    **{character: rf"\ensuremath{{{{\{name}}}}}" for character, name in _pairs(_MATH_COMMANDS)},
+    **{character: "\\" + character for character in "#$%&_{}"},
+    **{character: f"{{{character}}}" for character in "[]*"},  # A preceding \\ would take them.
+    '"': r"\texttt{\char34}",  # The OT1 encoding has a straight quote in this font alone.
+    **{character: rf"\{name}{{}}" for character, name in _PAIRS.findall(_TEXT_COMMANDS)},
+    **{character: rf"\ensuremath{{{{\{name}}}}}" for character, name in MATHEMATICS.items()},
     **{digit: rf"\textsubscript{{{k}}}" for k, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
     **{digit: rf"\textsuperscript{{{k}}}" for k, digit in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
     **{greek: rf"\ensuremath{{\mathrm{{{latin}}}}}" for greek, latin in _GREEK_AS_LATIN.items()},

@@ -1,19 +1,18 @@
-"""Users' text as LaTeX, and the templates that documents are made from.
+"""Users' text as LaTeX, tables and figures, and the templates that documents are made from.
 
 In a template, `<< value >>` prints a value, `<% ... %>` is a statement and `<# ... #>` a comment.
 Every value is escaped unless it is `Tex` or passes through the filter `tex`.
 """
 
 import unicodedata
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate, takewhile
-from typing import TYPE_CHECKING
+
+import jinja2
 
 from symta.report.glyphs import glyph, width
 from symta.text import counted
-
-if TYPE_CHECKING:
-    import jinja2
 
 LONGEST_TEXT = 4000  # Printed characters. TeX's memory and its input lines are finite.
 LONGEST_NOTE = 400
@@ -23,6 +22,24 @@ LIGATURES = ("--", ",,", "<<", ">>", "––", "–-", "‘‘", "’’", "!‘
 
 class Tex(str):
     """LaTeX source, which templates print as it stands."""
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str  # LaTeX, like the head. The other cells are escaped unless they are Tex.
+    columns: str  # As for tabular.
+    head: Sequence[str]
+    blocks: Sequence[Sequence[Sequence[str]]]  # Of rows. A rule is drawn between two blocks.
+    wide: bool = True  # In a paper of two columns, it spans both.
+    kind = "Table"
+
+
+@dataclass(frozen=True)
+class Figure:
+    caption: str
+    picture: Tex
+    wide: bool = True
+    kind = "Figure"
 
 
 def escape(text: str) -> Tex:
@@ -56,34 +73,7 @@ def name(text: str, room: int = 40) -> Tex:
 
 def render(template: str, **context: object) -> Tex:
     """Fill in a file of symta/report/templates."""
-    return Tex(environment().get_template(template).render(context))
-
-
-@cache
-def environment() -> "jinja2.Environment":
-    import jinja2
-
-    templates = jinja2.Environment(
-        block_start_string="<%",
-        block_end_string="%>",
-        variable_start_string="<<",
-        variable_end_string=">>",
-        comment_start_string="<#",
-        comment_end_string="#>",
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=_escaped,
-        loader=jinja2.PackageLoader("symta.report"),
-        auto_reload=False,
-        optimized=False,  # Folding constants takes longer than one rendering.
-    )
-    templates.filters.update(
-        tex=Tex, name=name, escaped=_escaped, abridged=abridged, counted=counted, prose=_prose
-    )
-    templates.filters.update(zip=zip)
-    return templates
+    return Tex(TEMPLATES.get_template(template).render(context))
 
 
 def _escaped(value: object) -> Tex:
@@ -98,3 +88,18 @@ def _prose(note: str) -> str:
 def _start(text: str, room: int) -> str:
     fitting = takewhile(lambda used: used <= room, accumulate(map(width, text)))
     return text[: sum(1 for _ in fitting)]
+
+
+TEMPLATES = jinja2.Environment(
+    *("<%", "%>", "<<", ">>", "<#", "#>"),
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_escaped,
+    loader=jinja2.PackageLoader("symta.report"),
+    auto_reload=False,
+    optimized=False,  # Folding constants takes longer than one rendering.
+)
+TEMPLATES.filters.update(tex=Tex, name=name, escaped=_escaped, abridged=abridged, prose=_prose)
+TEMPLATES.filters.update(counted=counted, zip=zip)

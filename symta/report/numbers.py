@@ -1,7 +1,9 @@
 """Numbers as LaTeX mathematics. A bound is rounded to its safe side, anything else to nearest."""
 
 import re
+from collections.abc import Callable
 from decimal import Context, Decimal
+from math import isfinite
 
 from symta.certificates.display.inputs import LONGEST_NAME, Notation
 from symta.checker.statement import rounded_down, rounded_up, tolerance
@@ -11,11 +13,11 @@ ABSENT = Tex("--")
 
 
 def upper(value: float, digits: int = 4) -> Tex:
-    return _padded(rounded_up(value, digits), value, digits)
+    return _padded(rounded_up, value, digits)
 
 
 def lower(value: float, digits: int = 4) -> Tex:
-    return _padded(rounded_down(value, digits), value, digits)
+    return _padded(rounded_down, value, digits)
 
 
 def about(value: float, digits: int = 4) -> Tex:
@@ -71,8 +73,11 @@ TEX = Notation(
 )
 
 
-def _padded(bound: str, value: float, digits: int) -> Tex:
-    """With its trailing zeros, unless nothing was rounded."""
+def _padded(rounded: Callable[[float, int], str], value: float, digits: int) -> Tex:
+    """A bound with its trailing zeros, unless nothing was rounded. An infinite one says nothing."""
+    if not isfinite(value):
+        return ABSENT
+    bound = rounded(value, digits)
     return _typeset(bound if Decimal(bound) == value else f"{Decimal(bound):.{digits - 1}e}")
 
 

@@ -4,13 +4,14 @@ import os
 import re
 import shutil
 import signal
-import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT, Popen, TimeoutExpired
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from symta.errors import SymtaError
 from symta.files import StrPath, write_atomically
@@ -29,15 +30,13 @@ _SETTINGS = {
     "openout_any": "p",  # Write nothing outside the folder.
     "max_print_line": "10000",  # Keep each message of the log on one line.
 }
-_JOB = "document"
 
 
 class TexError(SymtaError):
     """TeX failed, or did not finish in time."""
 
 
-@dataclass(frozen=True)
-class Typeset:
+class Typeset(NamedTuple):
     pdf: bytes
     log: str
 
@@ -54,15 +53,14 @@ def find_engine() -> str | None:
 
 def build_pdf(tex_path: StrPath, *, timeout: float = TIMEOUT) -> Path | None:
     """Build a self-contained document and put its PDF beside it. None means that TeX is absent."""
-    source, engine = Path(tex_path), find_engine()
-    if engine is None:
+    source = Path(tex_path)
+    if (engine := find_engine()) is None:
         return None
     try:
         result = typeset(source.read_text(encoding="utf-8"), engine, timeout=timeout)
     except TexError as error:
         raise TexError(f"{source} is written, but its PDF is not: {error}") from None
-    target = source.with_suffix(".pdf")
-    write_output(target, result.pdf)
+    write_output(target := source.with_suffix(".pdf"), result.pdf)
     return target
 
 
@@ -70,50 +68,30 @@ def typeset(
     source: str, engine: str, inputs: Mapping[str, str] = {}, *, timeout: float = TIMEOUT
 ) -> Typeset:
     """Run `engine` on a document that may \\input `inputs`; twice if it has references."""
-    with TemporaryDirectory(prefix="symta-") as temporary:
-        folder = Path(temporary)
-        for file, text in {**inputs, f"{_JOB}.tex": source}.items():
-            write_atomically(folder / file, text)
-        log = _one_pass(engine, folder, timeout)
-        if "There were undefined references" in log or f"No file {_JOB}.toc" in log:
-            log = _one_pass(engine, folder, timeout)
-        return Typeset((folder / f"{_JOB}.pdf").read_bytes(), log)
+    with TemporaryDirectory(prefix="symta-") as folder:
+        for file, text in {**inputs, "document.tex": source}.items():
+            write_atomically(Path(folder, file), text)
+        result = _one_pass(engine, Path(folder), timeout)
+        again = "There were undefined references" in result.log
+        return _one_pass(engine, Path(folder), timeout) if again else result
 
 
-def _one_pass(engine: str, folder: Path, timeout: float) -> str:
-    transcript = folder / "transcript"
-    with transcript.open("wb") as output:
-        process = subprocess.Popen(
-            [engine, *_OPTIONS, f"{_JOB}.tex"],
-            cwd=folder,
-            env=os.environ | _SETTINGS,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        )
-    try:
-        status = process.wait(timeout)
-    except subprocess.TimeoutExpired:
-        raise TexError(f"{engine} did not finish in {timeout:g} s and was stopped") from None
-    finally:
-        if process.returncode is None:
-            _stop(process)
-    log_file = folder / f"{_JOB}.log"
-    log = (log_file if log_file.exists() else transcript).read_text("utf-8", errors="replace")
-    if status or not (folder / f"{_JOB}.pdf").exists():
-        raise TexError(f"{engine} failed: {_cause(log, status)}")
-    return log
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    """Kill TeX together with the font builders that it may have started."""
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+def _one_pass(engine: str, folder: Path, timeout: float) -> Typeset:
+    command, pdf = [engine, *_OPTIONS, "document.tex"], folder / "document.pdf"
+    start = partial(Popen, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, start_new_session=True)
+    with start(command, cwd=folder, env=os.environ | _SETTINGS, errors="replace") as tex:
+        try:
+            log = tex.communicate(timeout=timeout)[0]
+        except TimeoutExpired:
+            raise TexError(f"{engine} did not finish in {timeout:g} s and was stopped") from None
+        finally:
+            if tex.returncode is None and sys.platform != "win32":
+                with suppress(ProcessLookupError):  # With any font builders that it has started.
+                    os.killpg(tex.pid, signal.SIGKILL)
+            tex.kill()
+    if tex.returncode or not pdf.exists():
+        raise TexError(f"{engine} failed: {_cause(log, tex.returncode)}")
+    return Typeset(pdf.read_bytes(), log)
 
 
 def _cause(log: str, status: int) -> str:

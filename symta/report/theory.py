@@ -6,7 +6,7 @@ Each is a whole document, or a fragment to \\input that needs amsmath.
 import re
 from collections.abc import Sequence
 
-from symta.report.glyphs import glyph
+from symta.report.glyphs import MATHEMATICS, glyph
 from symta.report.latex import Tex, render
 from symta.theory import notation
 from symta.theory.derivation import READING, SECTIONS, set_out
@@ -14,18 +14,21 @@ from symta.theory.equations import Equation
 from symta.theory.errata import SOURCE, errata
 from symta.theory.proofs import Lemma
 
+_SIGNS = {sign: rf"\{command} " for sign, command in MATHEMATICS.items()}
+_SIGNS |= {"ε": r"\epsilon ", "…": r"\dots ", ",": r",\allowbreak "}  # Epsilon as sympy sets it.
+
 
 def prose(words: str) -> Tex:
     """Text in which dollar signs mark mathematics, as `symta.theory.notation` describes."""
     pieces = words.split("$")
-    pieces[1::2] = map(notation.math_latex, pieces[1::2])
-    pieces[::2] = map(_words, pieces[::2])
+    for k, piece in enumerate(pieces):
+        if k % 2:
+            named = re.sub(r"\b(ln|max|min|exp)\b", r"\\\1 ", piece)
+            pieces[k] = "".join(_SIGNS.get(c, c) for c in named)
+        else:
+            spelt = "".join(c if c in "'-" else glyph(c) for c in piece)
+            pieces[k] = re.sub(r"(?<=\d)-(?=\d)", "--", re.sub(r"\b([Ee]qs?\.) ", r"\1~", spelt))
     return Tex("$".join(pieces))
-
-
-def _words(text: str) -> str:
-    spelt = "".join(c if c in "'-" else glyph(c) for c in text)
-    return re.sub(r"(?<=\d)-(?=\d)", "--", re.sub(r"\b([Ee]qs?\.) ", r"\1~", spelt))
 
 
 TEX = notation.Notation(prose, lambda formula: Tex(f"${notation.latex(formula)}$"))
@@ -49,6 +52,4 @@ def derivation_latex(
 
 
 def errata_latex(*, fragment: bool = False) -> str:
-    return render(
-        "theory/errata.tex", fragment=fragment, errata=errata(), source=SOURCE, prose=prose
-    )
+    return render("theory/errata.tex", fragment=fragment, errata=errata(), source=SOURCE, tex=TEX)

@@ -7,8 +7,7 @@ from hashlib import sha256
 from math import ceil
 from typing import Any
 
-from symta.report.exhibits import Table, floated
-from symta.report.latex import Tex, render
+from symta.report.latex import Table, Tex, render
 from symta.theory.tables import STRATEGIES, Cell, Tables
 
 # In digits: what fits across the standard classes' text, and across one of two columns.
@@ -73,7 +72,8 @@ def _parts(found: Tables, cells: Sequence[Cell]) -> Iterator[Tex]:
         caption = render("theory/caption.tex", part=part, parts=len(pieces), **about)
         layout = "rl".ljust(len(head), "r") if grid else "rrll"
         table = Table(caption, layout, head, blocks, margin + len(top) * size > COLUMN)
-        yield floated(table, label + f"-{part}" * (part > 1), version)
+        own = label + f"-{part}" * (part > 1)
+        yield render("exhibit.tex", exhibit=table, label=f"{own}:{version}")
 
 
 def _figures(cell: Cell, printed: bool) -> dict[Tex, Tex]:

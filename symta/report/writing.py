@@ -1,8 +1,7 @@
 """Check a certificate, and write its report to a folder."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from symta.certificates.checking import confirmed
 from symta.certificates.model import Certificate
@@ -13,8 +12,7 @@ from symta.report.document import FRAGMENTS, report_sources
 from symta.report.pdf import build_pdf
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(NamedTuple):
     verdict: Verdict
     tex: Path
     pdf: Path | None  # None if it was not asked for, or TeX is absent.
@@ -32,25 +30,13 @@ def write_report(
     root = Path(folder)
     places = {part: f"fragments/{part}.tex" for part in FRAGMENTS if fragments}
     with claimed(root, [TEX, PDF, *places.values()]):
-        certificate, file_hash = _checked(certificate)
-        document, parts = report_sources(certificate, file_hash)
+        document, parts = report_sources(certificate := confirmed(certificate))
         # An earlier certificate's must never stand beside this one's.
         for name in (PDF, *places.values()):
             require_replaceable(root / name)
             (root / name).unlink(missing_ok=True)
-        write_output(root / TEX, document)
-        paths = {part: root / places[part] for part in parts if fragments}
-        for part, path in paths.items():
-            write_output(path, parts[part])
+        written = {root / places[part]: text for part, text in parts.items() if fragments}
+        for path, text in {root / TEX: document, **written}.items():
+            write_output(path, text)
         built = build_pdf(root / TEX) if pdf else None
-    return Written(certificate.verdict, root / TEX, built, tuple(paths.values()))
-
-
-def checked_sources(certificate: Certificate | StrPath) -> tuple[str, Mapping[str, str]]:
-    """Check a certificate or its file; return its report, and its fragments by name."""
-    return report_sources(*_checked(certificate))
-
-
-def _checked(certificate: Certificate | StrPath) -> tuple[Certificate, str]:
-    certificate = confirmed(certificate)
-    return certificate, certificate.sha256
+    return Written(certificate.verdict, root / TEX, built, tuple(written))

@@ -52,6 +52,6 @@ def gain_for(
     if 0 < eps < 1 and curve.admits(tolerance := exact(eps, "eps")):
         return curve.gain_at(tolerance)
     raise InputError(
-        f"eps = {eps} is not admissible with {curve.states} states at rank {curve.rank}: "
+        f"eps = {eps} is not admissible at n_X = {curve.states} and M = {curve.rank}: "
         f"this condition needs 0 < eps < {curve.widest().str(6, radius=False)}"
     )

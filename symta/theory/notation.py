@@ -18,17 +18,6 @@ from sympy.printing.str import StrPrinter
 WIDTH = 100
 NARROW = 38  # The characters of a formula that fit in one of a paper's two columns.
 GREEK = dict(zip(("alpha", "beta", "delta", "epsilon", "tau", "xi", "pi"), "αβδετξπ", strict=True))
-_COMMANDS = {
-    **{letter: rf"\{name} " for name, letter in GREEK.items()},
-    "≤": r"\le ",
-    "≥": r"\ge ",
-    "±": r"\pm ",
-    "→": r"\to ",
-    "…": r"\dots ",
-    "·": r"\cdot ",
-    ",": r",\allowbreak ",
-}
-
 _FORMS = {  # In a terminal, by sympy's class.
     "log": "ln({})",
     "Abs": "|{}|",
@@ -106,12 +95,6 @@ def latex(expression: Basic) -> str:
 
 def prose_text(prose: str) -> str:
     return prose.replace("$", "").replace("^{-1}", "⁻¹").replace("{", "(").replace("}", ")")
-
-
-def math_latex(formula: str) -> str:
-    """The LaTeX for what stands between two dollar signs of prose."""
-    named = re.sub(r"\b(ln|max|min|exp)\b", r"\\\1 ", formula)
-    return "".join(_COMMANDS.get(character, character) for character in named)
 
 
 class Notation(NamedTuple):

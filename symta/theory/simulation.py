@@ -14,6 +14,7 @@ from symta.arithmetic.balls import ARB
 from symta.arrays import Floats
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_WEIGHT
+from symta.text import counted
 from symta.theory.exact import Bounds, ball, exact
 from symta.theory.strategies import REACHES, SCHEMES, choose
 from symta.theory.threshold import Bits, ThresholdNetwork, ThresholdUnit, listed
@@ -88,7 +89,7 @@ class Simulation:
         low, span, _ = map(float, self.limits)
         values = np.asarray(inputs, dtype=np.float64)
         if values.shape[-1:] != self.weights[0].shape[1:]:
-            raise InputError(f"an input must have {self.weights[0].shape[1]} numbers")
+            raise InputError(f"an input must have {counted(self.weights[0].shape[1], 'number')}")
         for weights, biases in zip(self.weights, self.biases, strict=True):
             values = low + span * self.activation.value(values @ weights.T + biases)
         return values

@@ -89,7 +89,7 @@ class Tables:
         for cell in self.cells:
             if cell[:3] == (table, states, rank):
                 return cell
-        raise InputError(f"table {table} has no cell for {states} states and rank {rank}")
+        raise InputError(f"table {table} has no cell for n_X = {states} and M = {rank}")
 
     def by_table(self) -> dict[int, list[Cell]]:
         return {table: list(cells) for table, cells in groupby(self.cells, lambda c: c.table)}

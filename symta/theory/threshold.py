@@ -9,6 +9,7 @@ from math import gcd, lcm
 from typing import Any
 
 from symta.errors import InputError
+from symta.text import counted
 from symta.theory.exact import exact
 
 Bits = tuple[int, ...]
@@ -97,8 +98,8 @@ class ThresholdNetwork:
             width = len(built[depth - 1]) if depth else self.inputs
             for place, unit in enumerate(layer):
                 if len(unit.weights) != width:
-                    fault = f"has {len(unit.weights)} weights for {width} inputs"
-                    raise InputError(f"unit {place} of layer {depth} {fault}")
+                    fault = f"{counted(len(unit.weights), 'weight')} for {counted(width, 'input')}"
+                    raise InputError(f"unit {place} of layer {depth} has {fault}")
 
     @classmethod
     def from_arrays(cls, layers: Iterable[tuple[Any, Any]]) -> "ThresholdNetwork":
@@ -107,7 +108,8 @@ class ThresholdNetwork:
         for weights, biases in layers:
             rows, offsets = listed(weights, "a layer's weights"), listed(biases, "a layer's biases")
             if len(rows) != len(offsets):
-                raise InputError(f"a layer has {len(rows)} rows of weights, {len(offsets)} biases")
+                wanted = f"{counted(len(rows), 'row')} of weights, so it needs as many biases"
+                raise InputError(f"a layer has {wanted}, not {len(offsets)}")
             units.append(list(map(ThresholdUnit, rows, offsets)))
         return cls(units)
 

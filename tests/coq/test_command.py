@@ -67,10 +67,10 @@ def test_a_counterexample_that_coq_cannot_confirm_is_left_to_python(run, monkeyp
 
 
 def test_the_report_says_what_coq_can_prove(parity):
-    tex = " ".join(report_tex(decode(json.dumps(parity).encode()), "0" * 64).split())
+    tex = " ".join(report_tex(decode(json.dumps(parity).encode())).split())
     assert "can prove what is claimed over the reals." in tex and "-{}-coq" in tex
     assert "alone vouches for what is claimed in floating point." in tex
-    tex = report_tex(decode(json.dumps(sample("dense boxes")).encode()), "0" * 64)
+    tex = report_tex(decode(json.dumps(sample("dense boxes")).encode()))
     assert "Coq's checker does not cover" in tex and "-{}-coq" not in tex
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from symta.automata.build import from_table, from_word_table
 from symta.automata.machine import Source
+from symta.certificates.checking import confirmed
 from symta.certificates.model import Certificate, Origin, Problem
 from symta.checker.operations import ARGMAX
 from symta.checker.schema import Bands, Boxes, Conditions, Proof, Refutation
@@ -11,6 +12,7 @@ from symta.encodings.threshold import encoded
 from symta.examples import example
 from symta.networks.weights import Provenance
 from symta.prover.one_hot.bounds.tolerance import eps_for
+from symta.report.document import report_sources
 from tests.networks.graphs import random_network
 from tests.random_automata import word_nodes
 from tests.values import replace
@@ -27,6 +29,10 @@ AWKWARD = [
     "",
     "W" * 5000,
 ]
+
+
+def checked_sources(certificate):
+    return report_sources(confirmed(certificate))
 
 
 def scaled(automaton, gain, encoding="biasless", activation="logistic"):

@@ -1,7 +1,7 @@
 from reports import build
 from symta.report.latex import render
 from symta.report.pdf import ENGINES
-from symta.report.writing import checked_sources
+from tests.report.samples import checked_sources
 from tests.report.tex import needs
 
 

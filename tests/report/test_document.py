@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from symta.automata.build import from_table
 from symta.certificates.storage import encode, read_certificate, write_certificate
 from symta.checker.schema import Conditions
 from symta.cli import main
@@ -16,9 +17,9 @@ from symta.prover.driver import certify
 from symta.report.comparison import compare
 from symta.report.document import report_tex
 from symta.report.pdf import TexError, typeset
-from symta.report.writing import checked_sources, write_report
+from symta.report.writing import write_report
 from tests.random_automata import varied_automaton
-from tests.report.samples import SAMPLES, banded, bracketed, scaled
+from tests.report.samples import SAMPLES, banded, bracketed, checked_sources, scaled
 from tests.report.tex import CLASSES, engines, needs, paper, squeezed, text_of
 from tests.values import replace
 
@@ -69,6 +70,14 @@ def test_awkward_names_are_printed_as_text(engine, shared):
     for name in ("50% of #1 & co_op", "q_{0}^$", "état→Ж", r"\input{x}", "<C-v>"):
         assert squeezed(name) in text
     assert not result.blemishes
+
+
+@pytest.mark.parametrize("lines", [0, 15, 30])
+def test_no_page_overflows_wherever_the_last_section_falls(lines):
+    needs("pdflatex")
+    tex, heading = report_tex(certify(example("tomita4"))), r"\section{The network}"
+    longer = tex.replace(heading, "A line.\\par\n" * lines + heading)
+    assert not typeset(longer, "pdflatex").blemishes
 
 
 def test_a_large_automaton_stays_short(shared):
@@ -217,6 +226,14 @@ def test_a_notebook_shows_proved_only_once_it_is_checked(tmp_path):
     write_certificate(falsified(), tmp_path / "false.json")
     html = read_certificate(tmp_path / "false.json")._repr_html_()
     assert "does not check" in html and "proved" not in html
+
+
+def test_one_state_unit_is_singular():
+    certificate = banded(from_table({("a",): "q"}, accepting=["q"]))
+    for text in (report_tex(certificate), certificate._repr_html_(), repr(certificate)):
+        assert "1 state unit" in text and not re.search(
+            r"\b1 (state|symbol|rule)s|1 state units", text
+        )
 
 
 def test_a_notebook_shows_names_as_text():

@@ -10,11 +10,10 @@ from symta.automata import layout
 from symta.certificates.display.inputs import PLAIN, show
 from symta.examples import example
 from symta.prover.one_hot.obligations import obligations_of
+from symta.report.automaton import drawing, rules_table
 from symta.report.document import report_tex
-from symta.report.drawing import drawing
-from symta.report.network import describe
+from symta.report.network import weights_table
 from symta.report.proof import invariant_table, obligations_table, proof_exhibits
-from symta.report.rules import rules_table
 from tests.random_automata import random_automaton, word_nodes
 from tests.report.samples import banded, boxes_around, bracketed, doubling, scaled
 
@@ -93,7 +92,7 @@ def test_the_start_and_the_accepting_states_are_named():
 def test_the_weights_table_counts_every_stored_weight():
     for encoding in ("biasless", "first-order"):
         network = scaled(example("red_black"), 3.0, encoding).network
-        rows = [plain(row) for block in describe(network).weights.blocks for row in block]
+        rows = [plain(row) for block in weights_table(network).blocks for row in block]
         counts = [int(row[2]) for row in rows]
         assert sum(counts) == sum(array.size for array in network.arrays())
     assert rows[0][3] == "-7.5, -1.5"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from symta.report import numbers
 from symta.report.glyphs import glyph, width
-from symta.report.latex import Tex, abridged, environment, escape, name, render
+from symta.report.latex import TEMPLATES, Tex, abridged, escape, name, render
 from symta.report.pdf import typeset
 from tests.report.tex import engines, needs, squeezed, text_of
 
@@ -70,7 +70,7 @@ def test_abridging_keeps_both_ends():
 
 
 def test_templates_escape_all_but_tex():
-    template = environment().from_string("<< a >> << b >> << a | tex >>")
+    template = TEMPLATES.from_string("<< a >> << b >> << a | tex >>")
     assert template.render(a="50%", b=Tex("$x$")) == r"50\% $x$ 50%"
 
 

@@ -11,11 +11,10 @@ from symta.examples import example
 from symta.networks.evaluate import evaluate
 from symta.networks.graph import Array, activate, concatenate, network_of
 from symta.report.pdf import typeset
-from symta.report.writing import checked_sources
 from symta.structures.dag import Dag
 from tests.networks.graphs import KINDS, by_pytorch, random_network
 from tests.random_automata import word_nodes
-from tests.report.samples import scaled, trained
+from tests.report.samples import checked_sources, scaled, trained
 from tests.report.tex import CLASSES, needs, paper
 from tests.values import replace
 

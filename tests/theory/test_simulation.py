@@ -120,5 +120,5 @@ def test_nonsense_is_refused(options, reason):
 
 
 def test_layers_must_fit():
-    with pytest.raises(InputError, match="unit 0 of layer 1 has 2 weights for 1 inputs"):
+    with pytest.raises(InputError, match=r"unit 0 of layer 1 has 2 weights for 1 input$"):
         ThresholdNetwork.from_arrays([([[1, 1]], [0]), ([[1, 1]], [0])])

@@ -73,35 +73,31 @@ def _powers(letters: list[str]) -> list[tuple[list[str], int]]:
     return pieces
 
 
-def _tree(nodes: Nodes, notation: Notation) -> Shown:
-    """One term if that is short, else a few definitions, else the term's top."""
-    sizes: list[int] = []
-    depths: list[int] = []
+def heights(nodes: Nodes) -> list[int]:
+    found: list[int] = []
     for _, below in nodes:
-        sizes.append(min(1 + sum(sizes[v] for v in below), MOST_SYMBOLS + 1))
-        depths.append(max((depths[v] + 1 for v in below), default=0))
-    long = sizes[-1] > MOST_SYMBOLS
+        found.append(max((found[v] + 1 for v in below), default=0))
+    return found
+
+
+def _tree(nodes: Nodes, notation: Notation) -> Shown:
+    """One term if that is short, else a few definitions, else as many levels of it as fit."""
+
+    def top(v: int, levels: int) -> str:
+        symbol, below = nodes[v]
+        cut = [notation.dots] * bool(below)
+        return _term(symbol, [top(u, levels - 1) for u in below] if levels else cut, notation)
+
+    level, room, levels, depth = [-1], MOST_SYMBOLS - 1, 0, heights(nodes)[-1]
+    while (level := [u for v in level for u in nodes[v][1]]) and len(level) <= room:
+        room, levels = room - len(level), levels + 1
     few = len(nodes) <= MOST_DEFINITIONS and sum(len(below) for _, below in nodes) <= MOST_SYMBOLS
-    if not (long and few):
-        return Shown(_top(nodes, notation), len(nodes), depths[-1], long)
+    if not (level and few):
+        return Shown(top(-1, levels), len(nodes), depth, abridged=bool(level))
     names = [notation.subtree(v + 1) for v in range(len(nodes))]
     terms = (_term(symbol, [names[u] for u in below], notation) for symbol, below in nodes)
     text = "; ".join(map(notation.equals.join, zip(names, terms, strict=True)))
-    return Shown(text, len(nodes), depths[-1], abridged=False, shared=True)
-
-
-def _top(nodes: Nodes, notation: Notation) -> str:
-    """As many levels of the unfolded tree as MOST_SYMBOLS allows."""
-    levels, room = [[len(nodes) - 1]], MOST_SYMBOLS - 1
-    while (below := [u for v in levels[-1] for u in nodes[v][1]]) and len(below) <= room:
-        levels.append(below)
-        room -= len(below)
-    terms = {
-        v: _term(nodes[v][0], [notation.dots] * bool(nodes[v][1]), notation) for v in levels.pop()
-    }
-    for level in reversed(levels):
-        terms = {v: _term(nodes[v][0], [terms[u] for u in nodes[v][1]], notation) for v in level}
-    return terms[len(nodes) - 1]
+    return Shown(text, len(nodes), depth, abridged=False, shared=True)
 
 
 def _term(symbol: str, children: list[str], notation: Notation) -> str:

@@ -13,7 +13,7 @@ from symta.certificates.display.portrait import Portrait, portrait
 from symta.checker.statement import claimed, rounded_up, runtime_assumptions, tolerance
 from symta.checker.verify import Result
 from symta.networks.weights import Network, by_argmax
-from symta.text import listed, shortened
+from symta.text import counted, listed, shortened
 
 COLOURS = {"proved": "#1a7f37", "refuted": "#cf222e", "undecided": "#9a6700"}
 LONGEST_TEXT = 1200
@@ -52,7 +52,7 @@ def _facts(
 ) -> Iterator[tuple[str, str | None]]:
     method = filter(None, (summary["encoding"], summary["scaling"], network.activation))
     yield "Automaton", automaton.description
-    yield "Network", ", ".join([*method, f"{len(network.states):,} state units"])
+    yield "Network", ", ".join([*method, counted(len(network.states), "state unit")])
     yield "Largest weight", rounded_up(summary["max_weight"])
     if summary["gain"] is not None and summary["claim"] == "all-units":
         yield "Gain", repr(summary["gain"])
@@ -65,10 +65,8 @@ def _facts(
         yield heading, summary[key] and show(summary[key], automaton.words, PLAIN).text
     yield "Expected output", summary["expected"]
     logits = zip(summary["outputs"], summary["logits"] or (), strict=False)
-    yield (
-        "Logits",
-        listed([f"{y}: {'overflow' if z is None else f'{z:.4g}'}" for y, z in logits], 12),
-    )
+    sizes = [f"{y}: {'overflow' if z is None else f'{z:.4g}'}" for y, z in logits]
+    yield "Logits", listed(sizes, 12)
     yield "Reason", summary["reason"]
     yield "Notes", "; ".join(summary["notes"])
 

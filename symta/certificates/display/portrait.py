@@ -8,6 +8,7 @@ import numpy as np
 from symta.arrays import Floats, Indices
 from symta.automata.machine import UNDEFINED, Automaton
 from symta.automata.runs import Moves
+from symta.certificates.display.inputs import heights
 from symta.checker.schema import Nodes
 from symta.networks.evaluate import evaluate
 from symta.networks.weights import Network
@@ -100,10 +101,7 @@ def _sample(automaton: Automaton) -> Nodes:
 
 def _spine(nodes: Nodes) -> list[int]:
     """A longest path from a leaf up to the root."""
-    heights: list[int] = []
-    for _, below in nodes:
-        heights.append(max((heights[v] + 1 for v in below), default=0))
-    spine = [len(nodes) - 1]
+    spine, height = [len(nodes) - 1], heights(nodes)
     while below := nodes[spine[-1]][1]:
-        spine.append(max(below, key=heights.__getitem__))
+        spine.append(max(below, key=height.__getitem__))
     return spine[::-1]
