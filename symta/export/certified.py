@@ -24,7 +24,6 @@ class NotProved(SymtaError):
 
 class Certified(NamedTuple):
     certificate: Certificate
-    sha256: str  # Of the certificate's file.
     dtype: str
     eps: float  # The tolerance proved for that type.
 
@@ -43,7 +42,7 @@ def certified(source: Certificate | StrPath, dtype: object = None, *, runs: bool
     if (eps := certificate.eps_in(name)) is None:
         command = _command(certificate, name)
         raise InputError(f"the certificate does not cover {name}; to cover it, run: {command}")
-    return Certified(certificate, certificate.sha256, name, eps)
+    return Certified(certificate, name, eps)
 
 
 def _command(certificate: Certificate, dtype: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections import OrderedDict
-from collections.abc import Callable
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -14,7 +13,7 @@ from symta.certificates.model import Certificate
 from symta.checker.arithmetics import ROUNDING, covered_by
 from symta.errors import InputError, LimitError
 from symta.export.certified import Certified, certified
-from symta.export.stock import StockLayer
+from symta.export.stored import Stored
 from symta.files import StrPath
 from symta.interop.named_arrays import HASH
 from symta.interop.packed import describe, pack
@@ -50,25 +49,26 @@ def export_network(
     is refused. A certificate that is not proved, or does not check, raises `NotProved`.
     """
     kind = Path(path).suffix.lower()[1:]
-    if kind not in _FORMATS:
+    if kind not in _WRITERS:
         raise InputError("the suffix picks the format: .npz, .pt or .onnx", path)
-    encode, library = _FORMATS[kind]
     require_replaceable(path)
-    if library:
+    if library := {"pt": "torch", "onnx": "onnx"}.get(kind):
         extra(library)
     source = certified(certificate, dtype, runs=library is not None)
-    network, layer = source.certificate.network, StockLayer.of(source.certificate)
+    network, layer = source.certificate.network, Stored.stock(source.certificate)
     if taken := pack(network).keys() & {HASH, DESCRIPTION, *describe(network)}:
         raise InputError(f"the array {taken.pop()!r} has a name that the file needs for itself")
-    content, notes = encode(source, layer)
+    nearest, stored = PRECISIONS[source.dtype].nearest, layer or Stored(describe(network), {})
+    content, notes = _WRITERS[kind](source, layer)
+    if library and not all(np.array_equal(array, nearest(array)) for array in network.arrays()):
+        notes.insert(0, f"the weights were rounded to {source.dtype}, which the proof allows for")
     write_output(path, content)
-    about = Path(path), kind, source.dtype, source.eps, source.sha256, tuple(notes)
-    if layer:
-        return Exported(*about, layer.symbols, layer.outputs, layer.cell, layer.units)
-    return Exported(*about, tuple(name for name, _ in network.symbols), network.outputs, None, None)
+    symbols, outputs = (tuple(stored.description[axis]) for axis in ("symbols", "outputs"))
+    about = Path(path), kind, source.dtype, source.eps, source.certificate.sha256, tuple(notes)
+    return Exported(*about, symbols, outputs, stored.cell, stored.units)
 
 
-def _npz(source: Certified, layer: StockLayer | None) -> Encoded:
+def _npz(source: Certified, layer: Stored | None) -> Encoded:
     network, notes = source.certificate.network, []
     if (size := dense_size(network)) > MAX_DENSE_WEIGHTS:
         raise LimitError(
@@ -91,7 +91,7 @@ def _npz(source: Certified, layer: StockLayer | None) -> Encoded:
             "the sparse formula; run .pt or .onnx for that, or rely on the proof over the reals"
         )
     # With the hash first, arrays that a user has tuned and saved again cannot pass for an export.
-    names = {HASH: source.sha256} | (layer.description if layer else describe(network))
+    names = {HASH: source.certificate.sha256} | (layer.description if layer else describe(network))
     if "activation" in names:  # The dense layout has a column for each name.
         names["symbols"] = [*columns_of(network.symbols)]
         del names["ranks"]
@@ -100,25 +100,22 @@ def _npz(source: Certified, layer: StockLayer | None) -> Encoded:
     }
     if lost := [name for name, text in names.items() if arrays[name].tolist() != text]:
         raise InputError(f"a name in {lost[0]!r} ends in a NUL character, which .npz cannot hold")
-    file = BytesIO()
     arrays |= {name: array.astype(stored) for name, array in weights.items()}
-    np.savez_compressed(file, **arrays)
+    np.savez_compressed(file := BytesIO(), **arrays)
     return file.getvalue(), notes
 
 
-def _pt(source: Certified, layer: StockLayer | None) -> Encoded:
-    from symta.export.pytorch import certified_state, tensor_of
+def _pt(source: Certified, layer: Stored | None) -> Encoded:
+    from symta.export.pytorch import certified_state, tensors_of, torch
 
-    file = BytesIO()
-    state: OrderedDict[str, Any] = OrderedDict()
     if layer:  # A strict load allows no further entry, so the hash goes where versions do.
-        state |= {name: tensor_of(array, source.dtype) for name, array in layer.weights.items()}
-        vars(state)["_metadata"] = {"": {HASH: source.sha256}}
-    extra("torch").save(state or certified_state(source), file)
-    return file.getvalue(), _rounding(source)
+        state = OrderedDict(tensors_of(layer, source.dtype))
+        vars(state)["_metadata"] = {"": {HASH: source.certificate.sha256}}
+    torch.save(state if layer else certified_state(source), file := BytesIO())
+    return file.getvalue(), []
 
 
-def _bears_gru_node(source: Certified) -> bool:
+def _bears_gru_node(certificate: Certificate) -> bool:
     """That node's tanh was measured to err by 6.1e-7, which is under 2^-21 + 2^-22.
 
     The excess reaches the state times 1 - z, and a proof's claims are tested together, so its
@@ -127,37 +124,27 @@ def _bears_gru_node(source: Certified) -> bool:
     return any(
         ROUNDING[claim.arithmetic].delta + max(c.activation_radius for c in proof.claims)
         >= 3 * 2**-22
-        for proof in source.certificate.proofs
+        for proof in certificate.proofs
         for claim in proof.claims
         if "float32" in covered_by(claim.arithmetic)
     )
 
 
-def _onnx(source: Certified, layer: StockLayer | None) -> Encoded:
+def _onnx(source: Certified, layer: Stored | None) -> Encoded:
     from symta.export.onnx_model import onnx_model, stock_model
 
-    about = {HASH: source.sha256, "dtype": source.dtype, "eps": repr(source.eps)}
-    network, dtype, notes = source.certificate.network, source.dtype, _rounding(source)
-    if layer and dtype == "float64":
-        notes.append(f"onnxruntime runs a {layer.cell.upper()} node only in float32")
-    if layer and layer.cell == "gru" and dtype == "float32" and not _bears_gru_node(source):
+    (certificate, dtype, eps), notes = source, []
+    about = {HASH: certificate.sha256, "dtype": dtype, "eps": repr(eps)}
+    if layer is None:
+        return onnx_model(certificate.network, dtype, about).SerializeToString(), []
+    if dtype == "float64":
+        notes.append(f"onnxruntime runs a {str(layer.cell).upper()} node only in float32")
+    if (layer.cell, dtype) == ("gru", "float32") and not _bears_gru_node(certificate):
         raise InputError(
             "the tanh of onnxruntime's GRU node is coarser than this float32 proof allows; "
             "certify with --activation-radius 1e-6 to cover it"
         )
-    model = stock_model(layer, dtype, about) if layer else onnx_model(network, dtype, about)
-    return model.SerializeToString(), notes
+    return stock_model(layer, dtype, about).SerializeToString(), notes
 
 
-def _rounding(source: Certified) -> list[str]:
-    nearest = PRECISIONS[source.dtype].nearest
-    if all(np.array_equal(a, nearest(a)) for a in source.certificate.network.arrays()):
-        return []
-    return [f"the weights were rounded to {source.dtype}, which the proof allows for"]
-
-
-_FORMATS: dict[str, tuple[Callable[[Certified, StockLayer | None], Encoded], str | None]] = {
-    "npz": (_npz, None),
-    "pt": (_pt, "torch"),
-    "onnx": (_onnx, "onnx"),
-}
+_WRITERS = {"npz": _npz, "pt": _pt, "onnx": _onnx}

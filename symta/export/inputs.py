@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from symta.export.stock import StockLayer
+from symta.export.stored import Stored
 from symta.running.runner import Model, Runner
 from symta.structures.dag import Dag
 from symta.structures.schedule import levels
@@ -22,11 +22,12 @@ def onnx_feed(model: Model, inputs: Any) -> dict[str, np.ndarray]:
     """The arrays that the ONNX export of a certificate (or its path, or a network) takes."""
     runner = Runner(model, check=False)
     dag = one_dag(runner, inputs)
-    if runner.certificate and (layer := StockLayer.of(runner.certificate)):
+    if runner.certificate and (layer := Stored.stock(runner.certificate)):
         words = [dag.rooted_at(root).nodes()[1:] for root in dag.roots.tolist()]
-        hot = np.zeros((max(map(len, words), default=0), len(words), len(layer.symbols)), "float32")
+        letters = layer.description["symbols"]
+        hot = np.zeros((max(map(len, words), default=0), len(words), len(letters)), "float32")
         for k, word in enumerate(words):
-            hot[range(len(word)), k, [layer.symbols.index(name) for name, _ in word]] = 1
+            hot[range(len(word)), k, [letters.index(name) for name, _ in word]] = 1
         return {"input": hot}
     dag, level = shared(dag, levels(dag))
     positions = np.arange(max(1, *(symbol.rank for symbol in dag.symbols)))

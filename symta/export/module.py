@@ -1,6 +1,6 @@
 """A network as a trainable PyTorch module."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from symta.arithmetic.tensors import Table, Tensor, TensorArithmetic, torch
 from symta.errors import InputError
-from symta.export.addresses import CONSTANTS, addressed
 from symta.export.inputs import one_dag
+from symta.export.stored import CONSTANTS, Stored
+from symta.interop.adopt import refuse_altered
 from symta.interop.named_arrays import HASH, NamedArrays, as_array
 from symta.interop.packed import parameter_name
 from symta.interop.weight_files import DESCRIPTION
@@ -67,9 +68,9 @@ class NetworkModule(torch.nn.Module):
         for name, tensor in tensors.items():
             if not isinstance(tensor, Tensor) or tensor.dtype not in _TYPES:
                 raise InputError(f"array {name!r} is not a tensor of floats")
-            NamedArrays(tensors).weights(name, *tensor.shape)
+            NamedArrays(tensors).weights(name)
         self._description, self.dense = dict(state[DESCRIPTION]), "entry_values" not in state
-        self._network = network = addressed(self._description, tensors)
+        self._network = network = Stored(self._description, tensors).addressed()
         self.symbols, self.states, self.outputs = network.symbols, network.states, network.outputs
         self._letters = Letters.of(network, _MOST_LETTERS if self.dense else 0)
         for name, tensor in tensors.items():
@@ -88,15 +89,11 @@ class NetworkModule(torch.nn.Module):
 
     def logits(self, inputs: Any) -> Tensor:
         """The output units' inputs at each root, which is what a loss should be given."""
-        rows, evaluator, stored = self._run(inputs)
-        with torch.autocast(rows.device.type, enabled=False):
-            return evaluator.head(rows).to(stored)
+        return self._run(inputs, lambda evaluator, rows: [evaluator.head(rows)])[0]
 
     def activations(self, inputs: Any) -> Activations:
         """The state units and the output units at each root."""
-        rows, evaluator, stored = self._run(inputs)
-        with torch.autocast(rows.device.type, enabled=False):
-            return Activations(*(x.to(stored) for x in evaluator.activations(rows)))
+        return Activations(*self._run(inputs, Evaluator.activations))
 
     def prepare(self, inputs: Any) -> Batch:
         """Read inputs once. The result can stand for them in any later call."""
@@ -112,20 +109,8 @@ class NetworkModule(torch.nn.Module):
         return Batch(dag, schedule(dag, width=len(self._network.graph.states), level=level))
 
     def judged_arrays(self) -> Mapping[str, Any]:
-        """What `adopt` reads, once it is sure that nothing else shapes the module's results."""
-        methods = ("forward", "activations", "_run")
-        if (
-            self._forward_hooks
-            or self._forward_pre_hooks
-            or any(
-                getattr(getattr(self, name), "__func__", None) is not getattr(NetworkModule, name)
-                for name in methods
-            )
-        ):
-            raise InputError(
-                "the module has a hook or a forward() of its own; "
-                "to judge its weights alone, pass its state_dict()"
-            )
+        """What `adopt` reads."""
+        refuse_altered(self, NetworkModule, "state_dict()", "forward", "activations", "_run")
         return self.state_dict()
 
     def get_extra_state(self) -> dict[str, Any]:
@@ -143,12 +128,11 @@ class NetworkModule(torch.nn.Module):
 
     def extra_repr(self) -> str:
         sizes = f"states={len(self.states)}, symbols={len(self.symbols)}"
-        return (
-            f"{self._network.__struct_config__.tag}, {'dense' if self.dense else 'sparse'}, {sizes}"
-        )
+        form = "dense" if self.dense else "sparse"
+        return f"{self._network.__struct_config__.tag}, {form}, {sizes}"
 
-    def _run(self, inputs: Any) -> tuple[Tensor, Evaluator, torch.dtype]:
-        """The roots' rows, the evaluator that reads them, and the parameters' type."""
+    def _run(self, inputs: Any, read: Callable[[Evaluator, Tensor], Any]) -> list[Tensor]:
+        """What `read` makes of the roots' rows, in the parameters' type."""
         plan, parts = self.prepare(inputs).plan, [getattr(self, n).ravel() for n in self._names]
         stored, device = parts[0].dtype, parts[0].device
         wide = torch.promote_types(stored, torch.float32)
@@ -156,7 +140,9 @@ class NetworkModule(torch.nn.Module):
             table = Table(torch.cat([parts[0].new_tensor(CONSTANTS), *parts]).to(wide))
             arithmetic = ParameterArithmetic(wide, device, stored, table)
             evaluator = Evaluator(self._network, arithmetic, merge=False)
-            if isinstance(plan, Words) and self._letters:
-                return evaluator.words(plan, self._letters), evaluator, stored
-            assert isinstance(plan, Schedule)
-            return fold(plan, evaluator.cell, arithmetic, evaluator.width), evaluator, stored
+            if isinstance(plan, Schedule):
+                rows = fold(plan, evaluator.cell, arithmetic, evaluator.width)
+            else:
+                assert self._letters
+                rows = evaluator.words(plan, self._letters)
+            return [x.to(stored) for x in read(evaluator, rows)]

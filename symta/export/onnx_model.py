@@ -1,86 +1,75 @@
 """One ONNX model for inputs of any size and shape. docs/export.md describes its feed."""
 
 import json
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from symta.checker.operations import ARGMAX
+from symta.encodings.stock import NAMES
 from symta.errors import InputError
-from symta.export.addresses import CONSTANTS, addressed
-from symta.export.onnx_graph import (
-    IR_VERSION,
-    OPSET,
-    TYPES,
-    Graph,
-    TensorProto,
-    helper,
-    numpy_helper,
-)
+from symta.export.onnx_graph import IR_VERSION, OPSET, TYPES, Graph, helper, numpy_helper
 from symta.export.onnx_rules import Step, terms
-from symta.export.stock import StockLayer
-from symta.interop.packed import describe, pack
+from symta.export.stored import CONSTANTS, Stored
 from symta.interop.weight_files import graph_digest
 from symta.networks.families import families
 from symta.networks.weights import Network
 from symta.prover.precision import PRECISIONS
 
 _STEP_NUMBERS = 2**21  # What one step's intermediate results may hold.
-
-Ports = Mapping[str, tuple[int, list[str | int]]]  # The type and shape of each input or output.
+# Where ONNX has each of PyTorch's gates, and what makes its GRU PyTorch's.
+_GATES = {"rnn": [0], "gru": [1, 0, 2], "lstm": [0, 3, 1, 2]}
+_ATTRIBUTES = {"gru": {"linear_before_reset": 1}}
 
 
 def onnx_model(network: Network, dtype: str, about: dict[str, str]) -> Any:
-    g, packed = Graph(dtype), pack(network)
-    arrays = {name: packed.pop(name) for name in [*packed] if packed[name].dtype.kind == "f"}
-    description = describe(network) | packed
-    flat = (g.Reshape(g.widened(name), [-1]) for name in arrays)
+    g, stored, n = Graph(dtype), Stored.of(network, dense=False), len(network.states)
+    flat = (g.Reshape(g.widened(name), [-1]) for name in stored.weights)
     g.table = g.Concat(np.array(CONSTANTS, g.wide), *flat, axis=0)
-    own, n = addressed(description, arrays), len(network.states)
-    rows = _fold(g, own)
+    rows = _fold(g, own := stored.addressed())
     head = Step(g, own.graph.weights, g.Unsqueeze(g.Transpose(rows), [0]))
     outputs = g.Transpose(head.cell([own.graph.head]))
     outputs = outputs if network.readout == ARGMAX else g.activate(network.readout, outputs)
-    result = TYPES["float32" if dtype == "bfloat16" else dtype]  # NumPy has no bfloat16.
-    g.Cast(outputs, to=result, output="outputs")
-    g.Cast(g.between(rows, 0, n, axis=1), to=result, output="states")
-    rank = max(1, *(symbol.rank for symbol in network.symbols))
-    feed: dict[str, list[str | int]] = {"symbols": ["nodes"], "children": ["nodes", rank]}
-    feed |= {"levels": ["nodes"], "roots": ["inputs"]}
-    inputs = {name: (TensorProto.INT64, shape) for name, shape in feed.items()}
-    widths = {"outputs": len(network.outputs), "states": n}
-    results: Ports = {name: (result, ["inputs", width]) for name, width in widths.items()}
-    return _model(g, inputs, results, description, arrays, about)
+    result = "float32" if dtype == "bfloat16" else dtype  # NumPy has no bfloat16.
+    g.Cast(outputs, to=TYPES[result], output="outputs")
+    g.Cast(g.between(rows, 0, n, axis=1), to=TYPES[result], output="states")
+    children = ["nodes", max(1, *(symbol.rank for symbol in network.symbols))]
+    feed = _ports("int64", symbols=["nodes"], children=children, levels=["nodes"], roots=["inputs"])
+    results = _ports(result, outputs=["inputs", len(network.outputs)], states=["inputs", n])
+    return _model(g, feed, results, stored, about)
 
 
-def stock_model(layer: StockLayer, dtype: str, about: dict[str, str]) -> Any:
-    """One standard RNN, GRU or LSTM node, and the read-out."""
-    g = Graph(dtype)
-    inputs: Ports = {"input": (TYPES[g.wide], ["steps", "words", len(layer.symbols)])}
-    results: Ports = {layer.write_onnx(g): (TYPES[g.wide], ["steps", "words", len(layer.outputs)])}
-    return _model(g, inputs, results, layer.description, layer.weights, about)
+def stock_model(layer: Stored, dtype: str, about: dict[str, str]) -> Any:
+    """One standard RNN, GRU or LSTM node on one-hot letters, and the logits after each of them."""
+    g, cell, names = Graph(dtype), str(layer.cell), layer.description
+    rows = np.arange(len(layer.weights[NAMES[0]])).reshape(len(_GATES[cell]), -1)[_GATES[cell]]
+    W, R, b, c = (g.Gather(g.widened(name), rows.reshape(1, -1)) for name in NAMES[:4])
+    node, (matrix, bias) = getattr(g, cell.upper()), map(g.widened, NAMES[4:])
+    options = {"hidden_size": layer.units} | _ATTRIBUTES.get(cell, {})
+    h = node("input", W, R, g.Concat(b, c, axis=1), **options)
+    g.Add(g.MatMul(g.Squeeze(h, [1]), g.Transpose(matrix)), bias, output="logits")
+    feed = _ports(g.wide, input=["steps", "words", len(names["symbols"])])
+    results = _ports(g.wide, logits=["steps", "words", len(names["outputs"])])
+    return _model(g, feed, results, layer, about)
 
 
-def _model(
-    g: Graph, inputs: Ports, outputs: Ports, description: Any, arrays: Any, about: dict[str, str]
-) -> Any:
+def _ports(dtype: str, **shapes: list[Any]) -> list[Any]:
+    return [helper.make_tensor_value_info(name, TYPES[dtype], shapes[name]) for name in shapes]
+
+
+def _model(g: Graph, inputs: Any, outputs: Any, stored: Stored, about: dict[str, str]) -> Any:
     """The initialisers and the metadata hold the network, so the model can be read back."""
-    if taken := arrays.keys() & {*inputs, *outputs}:
+    if taken := (arrays := stored.weights).keys() & {port.name for port in inputs + outputs}:
         raise InputError(f"the array {taken.pop()!r} has the name of an ONNX input or output")
-    stored, nearest = helper.tensor_dtype_to_np_dtype(TYPES[g.dtype]), PRECISIONS[g.dtype].nearest
-    tensors = [numpy_helper.from_array(nearest(a).astype(stored), k) for k, a in arrays.items()]
-    given, found = (
-        [helper.make_tensor_value_info(name, *form) for name, form in ports.items()]
-        for ports in (inputs, outputs)
-    )
+    kind, nearest = helper.tensor_dtype_to_np_dtype(TYPES[g.dtype]), PRECISIONS[g.dtype].nearest
+    tensors = [numpy_helper.from_array(nearest(a).astype(kind), k) for k, a in arrays.items()]
     model = helper.make_model(
-        helper.make_graph(g.nodes, "symta", given, found, tensors),
+        helper.make_graph(g.nodes, "symta", inputs, outputs, tensors),
         producer_name="symta",
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],
     )
-    text = json.dumps(description, default=np.ndarray.tolist, separators=(",", ":"))
+    text = json.dumps(stored.description, default=np.ndarray.tolist, separators=(",", ":"))
     helper.set_model_props(model, about | {"symta": text})
     model.metadata_props.add(key="graph_sha256", value=graph_digest(model))
     return model
@@ -110,7 +99,7 @@ def _fold(g: Graph, network: Network) -> str:
     begins = g.Or(g.Not(same), g.Equal(g.Mod(place, batch), 0))
     bounds = g.Concat(g.Squeeze(g.NonZero(begins), [0]), g.shape(nodes), axis=0)
     steps = g.Sub(g.length(bounds), 1)
-    span = g.Add(g.Cast(g.Sqrt(g.widened(steps)), to=TensorProto.INT64), 1)
+    span = g.Add(g.Cast(g.Sqrt(g.widened(steps)), to=TYPES["int64"]), 1)
     blank = g.zeros(1, width)
 
     def run_round(g: Graph, number: str, earlier: str) -> str:

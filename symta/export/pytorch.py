@@ -6,19 +6,19 @@ from typing import Any
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arithmetic.tensors import Tensor, torch
-from symta.arrays import Floats
 from symta.certificates.model import Certificate
-from symta.errors import InputError, LimitError
+from symta.errors import InputError, LimitError, located
 from symta.export.certified import Certified, certified
 from symta.export.module import NetworkModule
+from symta.export.stored import Stored
 from symta.files import StrPath
 from symta.formats.load import load
 from symta.interop.dense import unnamed_units
 from symta.interop.named_arrays import HASH, SIGMOIDS
-from symta.interop.packed import describe, pack
+from symta.interop.packed import describe
 from symta.interop.weight_files import DESCRIPTION, read_weights
 from symta.limits import MAX_DENSE_WEIGHTS
-from symta.networks.dense import dense_size, layout, to_arrays
+from symta.networks.dense import dense_size, layout
 from symta.networks.weights import Network
 from symta.prover.precision import PRECISIONS
 
@@ -40,37 +40,28 @@ def to_torch(
 
 
 def certified_state(source: Certified, dense: bool | None = None) -> dict[str, Any]:
-    network = source.certificate.network
+    network, about = source.certificate.network, {HASH: source.certificate.sha256}
     if dense is None:
         dense = network.admits_dense_sums() and dense_size(network) <= SMALL_DENSE
-    return state_dict(network, source.dtype, dense=dense, about={HASH: source.sha256})
+    return state_dict(network, source.dtype, dense=dense, about=about)
 
 
-def state_dict(
-    network: Network, dtype: str, *, dense: bool, about: dict[str, str]
-) -> dict[str, Any]:
-    if dense:
-        _refuse_too_many(dense_size(network))
-    arrays = to_arrays(network, add_biases=False) if dense else pack(network)
-    state: dict[str, Any] = {DESCRIPTION: describe(network) | about}
-    for name, array in arrays.items():
-        if array.dtype.kind == "f":
-            state[name] = tensor_of(array, dtype)
-        else:
-            state[DESCRIPTION][name] = torch.tensor(array)
-    return state
+def state_dict(network: Network, dtype: str, *, dense: bool, about: dict) -> dict[str, Any]:
+    _refuse_too_many(dense_size(network) if dense else 0)
+    stored = Stored.of(network, dense=dense)
+    places = {k: torch.tensor(x) for k, x in stored.description.items() if hasattr(x, "dtype")}
+    return {DESCRIPTION: describe(network) | about | places} | tensors_of(stored, dtype)
 
 
-def tensor_of(array: Floats, dtype: str) -> Tensor:
-    return torch.tensor(PRECISIONS[dtype].nearest(array), dtype=getattr(torch, dtype))
+def tensors_of(stored: Stored, dtype: str) -> dict[str, Tensor]:
+    nearest, kind = PRECISIONS[dtype].nearest, getattr(torch, dtype)
+    return {name: torch.tensor(nearest(w), dtype=kind) for name, w in stored.weights.items()}
 
 
 def load_module(path: StrPath) -> NetworkModule:
     """Rebuild a module from its saved state dict. Loading runs no code, and proves nothing."""
-    try:
+    with located(path):
         return NetworkModule(read_weights(path))
-    except InputError as error:
-        raise type(error)(error.cause, path) from None
 
 
 def random_module(

@@ -74,6 +74,16 @@ def adopt(
         return named(models, alphabet, machine, letters, classes)
 
 
+def refuse_altered(module: Any, kind: type, weights: str, *methods: str) -> None:
+    """One of symta's modules is judged by its weights, so nothing else may shape its results."""
+    own = (getattr(getattr(module, f), "__func__", None) is getattr(kind, f) for f in methods)
+    if module._forward_hooks or module._forward_pre_hooks or not all(own):
+        raise InputError(
+            "the module has a hook or a forward() of its own; "
+            f"to judge its weights alone, pass its {weights}"
+        )
+
+
 def _own(arrays: NamedArrays, alphabet: tuple[Symbol, ...], automaton: Automaton | None) -> Network:
     """One of symta's own forms."""
     if "nonlinearity" in arrays:

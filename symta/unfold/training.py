@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from symta.arithmetic.tensors import Tensor, TensorArithmetic, torch
 from symta.errors import InputError
+from symta.interop.adopt import refuse_altered
 from symta.unfold.network import RecursiveNetwork
 from symta.unfold.unfolding import Unfolding
 
@@ -35,10 +36,8 @@ class Trainable(torch.nn.Module):
         return self._network.run(unfolding, arithmetic, weights, {**unfolding.inputs, **inputs})
 
     def judged_arrays(self) -> RecursiveNetwork:
-        """What `adopt` reads, once it is sure that nothing else shapes the module's results."""
-        own = getattr(self.forward, "__func__", None) is Trainable.forward
-        if self._forward_hooks or self._forward_pre_hooks or not own:
-            raise InputError("the module has a hook or a forward() of its own; pass its network()")
+        """What `adopt` reads."""
+        refuse_altered(self, Trainable, "network()", "forward")
         return self.network()
 
     def network(self) -> RecursiveNetwork:
