@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from os import PathLike
 
+File = str | PathLike[str] | None
+
 CRASHED = 70  # EX_SOFTWARE of sysexits.h.
 
 
@@ -15,9 +17,7 @@ class SymtaError(Exception):
 class InputError(SymtaError, ValueError):
     """Input that is malformed or ambiguous, with its place where that is known."""
 
-    def __init__(
-        self, cause: str, file: str | PathLike[str] | None = None, line: int | None = None
-    ) -> None:
+    def __init__(self, cause: str, file: File = None, line: int | None = None) -> None:
         super().__init__(cause, file, line)
         self.cause, self.file, self.line = cause, file, line
 
@@ -33,9 +33,7 @@ class LimitError(InputError):
 
 
 @contextmanager
-def located(
-    file: str | PathLike[str] | None = None, line: int | None = None, after: int = 0
-) -> Iterator[None]:
+def located(file: File = None, line: int | None = None, after: int = 0) -> Iterator[None]:
     """Give an InputError the file or line that it lacks. Its own line counts from `after`."""
     try:
         yield
@@ -45,25 +43,17 @@ def located(
 
 
 class DoesNotCheck(SymtaError):
-    """The checker does not confirm a certificate's verdict. The command line exits with 1."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
+    """Why the checker does not confirm a certificate's verdict. The command line exits with 1."""
 
     def __str__(self) -> str:
-        return f"the certificate does not check, so it shows nothing: {self.reason}"
+        return f"the certificate does not check, so it shows nothing: {self.args[0]}"
 
 
 class MissingExtraError(SymtaError, ImportError):
-    """An optional dependency is needed and is not installed."""
-
-    def __init__(self, extra: str) -> None:
-        super().__init__(extra)
-        self.extra = extra
+    """The optional dependency that is named is needed, and is not installed."""
 
     def __str__(self) -> str:
-        return f'this needs the "{self.extra}" extra: in a clone, run pip install ".[{self.extra}]"'
+        return 'this needs the "{0}" extra: in a clone, run pip install ".[{0}]"'.format(*self.args)
 
 
 def crashed() -> int:

@@ -1,7 +1,7 @@
-"""Users' text, made safe and short enough to show."""
+"""Users' names and text, made distinct, safe and short enough to show."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Sequence
 from itertools import islice
 from typing import Any
 
@@ -26,3 +26,35 @@ def listed(names: Collection[Any], most: int = 5, show: Callable[[Any], str] = s
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def fresh_name(name: str, taken: Container[str]) -> str:
+    """`name`, with primes added until it is free."""
+    while name in taken:
+        name += "'"
+    return name
+
+
+def distinct_names(values: Iterable[Hashable]) -> tuple[str, ...]:
+    """The values as text; the second and later ones that print alike get _2, _3 and so on."""
+    names = list(map(_printed, values))
+    taken, copies = set(names), dict[str, int]()
+    for k, name in enumerate(names):
+        copies[name] = copies.get(name, 0) + 1
+        if copies[name] > 1:
+            names[k] = fresh_name(f"{name}_{copies[name]}", taken)
+            taken.add(names[k])
+    return tuple(names)
+
+
+def _printed(value: Hashable) -> str:
+    if isinstance(value, frozenset):  # Its own order changes from one process to the next.
+        return "{" + ",".join(sorted(map(_printed, value))) + "}"
+    if type(value) is tuple:
+        return "(" + ",".join(map(_printed, value)) + ")"
+    return str(value)
+
+
+def term(symbol: object, children: Sequence[object]) -> str:
+    """The left side of a rule, as `a` or `f(p,q)`."""
+    return f"{symbol}({','.join(map(str, children))})" if len(children) else str(symbol)

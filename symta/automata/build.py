@@ -11,13 +11,12 @@ from itertools import islice, product
 from numbers import Integral
 from typing import Any
 
-from symta.automata.draft import Draft
+from symta.automata.draft import Draft, Numbering
 from symta.automata.machine import Automaton, Kind
-from symta.automata.names import Numbering, term
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK, MAX_RULES, MAX_STATES
 from symta.structures.symbol import Symbol, word_symbols
-from symta.text import counted
+from symta.text import counted, term
 
 Alphabet = Mapping[str, int | Iterable[int]] | Iterable[tuple[str, int]]
 Accepting = Iterable[Any] | Callable[[Any], object]
@@ -59,7 +58,7 @@ def from_word_table(
 ) -> Automaton:
     """A word automaton from a mapping `(state, letter) -> result`."""
     symbols = None if letters is None else word_symbols(letters)
-    draft = _draft(name, accepting, state_outputs, states, symbols, outputs, [start])
+    draft = _draft(name, accepting, state_outputs, states, symbols, outputs, start)
     for key, result in _items(transitions):
         if not isinstance(key, tuple) or len(key) != 2:
             raise InputError(f"the key {key!r} is not a pair (state, letter)")
@@ -82,7 +81,7 @@ def from_function(
     `step` is called once for each tuple of reachable states, at most `budget` times in all.
     """
     draft = _draft(name, accepting, state_outputs, None, symbols, outputs)
-    _explore(draft, draft.alphabet, step, budget)
+    _explore(draft, step, budget)
     return _finished(draft, accepting, state_outputs)
 
 
@@ -98,8 +97,8 @@ def from_word_function(
     budget: int = MAX_RULES,
 ) -> Automaton:
     """The reachable part of the word automaton whose moves are `step(state, letter)`."""
-    draft = _draft(name, accepting, state_outputs, None, word_symbols(letters), outputs, [start])
-    _explore(draft, draft.alphabet[1:], lambda letter, state: step(state, letter), budget)
+    draft = _draft(name, accepting, state_outputs, None, word_symbols(letters), outputs, start)
+    _explore(draft, lambda letter, state: step(state, letter), budget)
     return _finished(draft, accepting, state_outputs)
 
 
@@ -123,9 +122,8 @@ def _items(table: Mapping[Any, Any]) -> Iterable[tuple[Any, Any]]:
     return table.items()
 
 
-def _explore(
-    draft: Draft, symbols: Sequence[Symbol], step: Callable[..., Any], budget: int
-) -> None:
+def _explore(draft: Draft, step: Callable[..., Any], budget: int) -> None:
+    symbols = draft.alphabet[draft.words :]  # The start leaf has its rule.
     for name, rank in symbols:
         if not rank:
             _add(draft, name, (), step(name))
@@ -146,30 +144,18 @@ def _explore(
 
 
 def _draft(
-    name: str,
-    accepting: Accepting | None,
-    state_outputs: StateOutputs | None,
-    states: Iterable[Hashable] | None,
-    symbols: Alphabet | None,
-    outputs: Iterable[Hashable] | None,
-    starts: list[Hashable] | None = None,
+    name: str, accepting: Any, emitting: Any, states: Any, symbols: Any, outputs: Any, *starts: Any
 ) -> Draft:
-    if accepting is not None and (state_outputs is not None or outputs is not None):
+    if accepting is not None and (emitting is not None or outputs is not None):
         raise InputError("an acceptor has accepting states and no outputs: give one or other")
-    kind: Kind = "mealy" if state_outputs is None else "moore"
+    kind: Kind = "mealy" if emitting is None else "moore"
     alphabet = None if symbols is None else ranked_alphabet(symbols)
-    return Draft(
-        kind if accepting is None else "acceptor",
-        starts=starts,
-        states=_only(states, "{!r} is not among the states"),
-        symbols=_only(alphabet, "{0[0]} of rank {0[1]} is not among the symbols"),
-        outputs=_only(outputs, "{!r} is not among the outputs"),
-        name=name,
-    )
-
-
-def _only(values: Iterable[Hashable] | None, refusal: str) -> Iterable[Hashable]:
-    return () if values is None else Numbering(values, refusal)
+    lists: dict[str, Any] = {"states": states, "symbols": alphabet, "outputs": outputs}
+    for what, values in lists.items():
+        shown = "{0[0]} of rank {0[1]}" if what == "symbols" else "{!r}"
+        refusal = f"{shown} is not among the {what}"
+        lists[what] = () if values is None else Numbering(values, refusal)
+    return Draft(kind if accepting is None else "acceptor", (), starts or None, name=name, **lists)
 
 
 def _add(draft: Draft, name: str, children: Sequence[Hashable], result: Any) -> None:
@@ -189,20 +175,17 @@ def _add(draft: Draft, name: str, children: Sequence[Hashable], result: Any) -> 
 def _finished(draft: Draft, accepting: Accepting | None, outputs: StateOutputs | None) -> Automaton:
     if None in draft.state:
         raise InputError("a state cannot be None")
-    if callable(accepting):
-        draft.accepting = list(filter(accepting, draft.state))
-    elif accepting is not None:
-        if isinstance(accepting, str) or not isinstance(accepting, Iterable):
+    if accepting is not None:
+        chosen = filter(accepting, draft.state) if callable(accepting) else accepting
+        if isinstance(chosen, str) or not isinstance(chosen, Iterable):
             raise InputError(f"accepting must be a collection of states, as in [{accepting!r}]")
-        draft.accepting = list(accepting)
+        draft.accepting = list(chosen)
         if stray := [q for q in draft.accepting if q not in draft.state]:
             raise InputError(f"the accepting state {stray[0]!r} is not among the states")
-    elif callable(outputs):
-        draft.state_outputs = {state: outputs(state) for state in draft.state}
     elif outputs is not None:
-        if not isinstance(outputs, Mapping):
+        draft.state_outputs = {q: outputs(q) for q in draft.state} if callable(outputs) else outputs
+        if not isinstance(draft.state_outputs, Mapping):
             raise InputError("state_outputs must be a mapping or a function")
-        if bare := [q for q in draft.state if q not in outputs]:
+        if bare := [q for q in draft.state if q not in draft.state_outputs]:
             raise InputError(f"state_outputs has nothing for the state {bare[0]!r}")
-        draft.state_outputs = outputs
     return draft.automaton()

@@ -8,27 +8,39 @@ from typing import Any
 import numpy as np
 
 from symta.arrays import Flags, Indices, row_keys
+from symta.automata import machine
 from symta.automata.graphs import derivable
-from symta.automata.machine import (
-    ACCEPT,
-    ACCEPTOR_OUTPUTS,
-    REJECT,
-    UNDEFINED,
-    Automaton,
-    Kind,
-    Rules,
-    Source,
-)
-from symta.automata.names import Numbering, distinct_names, term
+from symta.automata.machine import ACCEPTOR_OUTPUTS, UNDEFINED, Automaton, Kind, Rules, Source
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK
 from symta.structures.symbol import START, Symbol
+from symta.text import distinct_names, term
 
 # The symbol's name, the children, the target, a Mealy machine's output, and the line.
 Rule = tuple[str | None, Sequence[Hashable], Hashable, Hashable, int | None]
 
 EMPTY = (None, 1)  # The symbol of a move that reads nothing.
 TARGET, OUTPUT, LINE = -3, -2, -1  # A table's columns after the children.
+
+
+class Numbering(dict[Any, int]):
+    """Numbers values in the order in which they are first looked up.
+
+    Given a `refusal`, a template for the value, it takes no others than `values`.
+    """
+
+    def __init__(self, values: Iterable[Hashable] = (), refusal: str = "") -> None:
+        super().__init__((value, k) for k, value in enumerate(dict.fromkeys(values)))
+        self.refusal = refusal
+
+    def __missing__(self, value: Hashable) -> int:
+        if self.refusal:
+            raise InputError(self.refusal.format(value))
+        self[value] = number = len(self)
+        return number
+
+    def extend(self, values: Iterable[Hashable]) -> list[int]:
+        return [self[value] for value in values]
 
 
 @dataclass(eq=False)
@@ -148,39 +160,32 @@ class Draft:
 
     def automaton(self) -> Automaton:
         """The automaton of a draft that has no choice."""
-        emitted = np.where(self.final, ACCEPT, REJECT)
+        emitted, rules = np.where(self.final, machine.ACCEPT, machine.REJECT), []
         if self.kind != "acceptor":
             given = map((self.state_outputs if self.kind == "moore" else {}).get, self.state)
             emitted = np.array([UNDEFINED if y is None else self.output[y] for y in given], int)
-        sink, rules = UNDEFINED if self.sink is None else self.state[self.sink], []
         for symbol in self.symbol:
             table = self.tables[symbol]
-            if sink != UNDEFINED:
-                table = _without_sink(table, sink, self.words and symbol == START)
+            if self.sink is not None:  # Drop the rules that say what the sink says.
+                sink, is_start = self.state[self.sink], self.words and symbol == START
+                table = table[(table[:, TARGET] != sink) | (table[:, OUTPUT] > 0) | is_start]
+                for line in table[(table[:, :OUTPUT] == sink).any(axis=1), LINE].tolist():
+                    cause = "the sink is where no rule applies, so it can have none of its own"
+                    raise InputError(cause, line=line or None)
             targets = table[:, TARGET].copy()
             outputs = table[:, OUTPUT] - 1 if self.kind == "mealy" else emitted[targets]
             rules.append(Rules(table[:, :TARGET].copy(), targets, outputs))
-        return Automaton(
-            name=self.name,
-            kind=self.kind,
-            states=self.state_names,
-            symbols=self.alphabet,
-            outputs=ACCEPTOR_OUTPUTS if self.kind == "acceptor" else distinct_names(self.output),
-            rules=tuple(rules),
-            state_outputs=emitted,
-            sink=sink,
-            words=self.words,
-            source=Source(notes=tuple(self.notes)),
-        )
+        return self.with_rules(self.state_names, emitted, rules)
 
-
-def _without_sink(table: Indices, sink: int, is_start: bool) -> Indices:
-    """Drop the rules that say what the sink says."""
-    table = table[(table[:, TARGET] != sink) | (table[:, OUTPUT] > 0) | is_start]
-    for line in table[(table[:, :OUTPUT] == sink).any(axis=1), LINE].tolist():
-        cause = "the sink is where no rule applies, so it can have none of its own"
-        raise InputError(cause, line=line or None)
-    return table
+    def with_rules(
+        self, states: Sequence[str], emitted: Indices, rules: Sequence[Rules], *notes: str
+    ) -> Automaton:
+        """An automaton with the draft's name, kind, alphabets, sink and notes, and these notes."""
+        outputs = ACCEPTOR_OUTPUTS if self.kind == "acceptor" else distinct_names(self.output)
+        parts = tuple(states), self.alphabet, outputs, tuple(rules), emitted
+        sink = UNDEFINED if self.sink is None else self.state[self.sink]
+        source = Source(notes=(*self.notes, *notes))
+        return Automaton(self.name, self.kind, *parts, sink=sink, words=self.words, source=source)
 
 
 def check_rank(name: str | None, rank: int, line: int | None = None) -> None:

@@ -12,11 +12,10 @@ import numpy as np
 
 from symta.arrays import Flags, Indices, find_rows, row_keys
 from symta.automata import svg
-from symta.automata.names import term
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK, MAX_RULES, MAX_STATES
 from symta.structures.symbol import START, Symbol
-from symta.text import counted, shortened
+from symta.text import counted, shortened, term
 
 Kind = Literal["acceptor", "mealy", "moore"]
 NamedRule = tuple[str, tuple[str, ...], str, str | None]
@@ -76,10 +75,8 @@ class Automaton:
     source: Source = Source()
 
     def __post_init__(self) -> None:
-        _check_names(self)
-        _check_state_outputs(self)
-        for symbol, rules in zip(self.symbols, self.rules, strict=True):
-            _check_rules(self, symbol, rules)
+        for fault in _faults(self):
+            raise InputError(fault)
 
     def __eq__(self, other: object) -> bool:
         """The same states, symbols, outputs and rules, by name and in any order.
@@ -164,9 +161,8 @@ class Automaton:
         outputs = np.array([*map(spell, self.outputs), None], dtype=object)
         for (name, rank), rules in zip(self.symbols, self.rules, strict=True):
             below = zip(*states[rules.children.T].tolist(), strict=True) if rank else repeat(())
-            yield from zip(
-                repeat(spell(name)), below, states[rules.targets], outputs[rules.outputs]
-            )
+            results = states[rules.targets], outputs[rules.outputs]
+            yield from zip(repeat(spell(name)), below, *results)
 
     def behaviour(self) -> tuple[set[tuple[str, str | None, bool]], set[NamedRule]]:
         """By name and in no order: the states, with their outputs and the sink, and the rules."""
@@ -182,17 +178,15 @@ class Automaton:
     def rule_count(self) -> int:
         return sum(map(len, self.rules))
 
-    @cached_property
-    def is_complete(self) -> bool:
-        return self.sink != UNDEFINED or all(
-            len(rules) == len(self.states) ** symbol.rank
-            for symbol, rules in zip(self.symbols, self.rules, strict=True)
-        )
-
     @property
+    def is_complete(self) -> bool:
+        return self.sink != UNDEFINED or self.has_every_rule
+
+    @cached_property
     def has_every_rule(self) -> bool:
         """Complete without the help of a sink."""
-        return self.sink == UNDEFINED and self.is_complete
+        tuples = sum(len(self.states) ** symbol.rank for symbol in self.symbols)
+        return self.sink == UNDEFINED and self.rule_count == tuples
 
     @property
     def sink_output(self) -> int:
@@ -206,10 +200,8 @@ class Automaton:
     def step(self, symbol: int, children: Indices) -> tuple[Indices, Indices]:
         """The state and the output for each row of child states."""
         rules, row = self.rules[symbol], self.rule_for(symbol, children)
-        return (
-            np.append(rules.targets, self.sink)[row],
-            np.append(rules.outputs, self.sink_output)[row],
-        )
+        targets = np.append(rules.targets, self.sink)
+        return targets[row], np.append(rules.outputs, self.sink_output)[row]
 
 
 def _html(tag: str, cells: list[str]) -> str:
@@ -220,66 +212,57 @@ def _text(name: str) -> str:
     return escape(shortened(name, 200))
 
 
-def _check_names(automaton: Automaton) -> None:
-    if automaton.kind not in get_args(Kind):
-        raise InputError(f"the kind {automaton.kind!r} is not acceptor, mealy or moore")
+def _faults(automaton: Automaton) -> Iterator[str]:
+    """What breaks the invariants. Each test relies on those before it."""
+    kind, size, sink = automaton.kind, len(automaton.states), automaton.sink
+    if kind not in get_args(Kind):
+        yield f"the kind {kind!r} is not acceptor, mealy or moore"
     if len(automaton.rules) != len(automaton.symbols):
-        raise InputError("there must be one table of rules for each symbol")
+        yield "there must be one table of rules for each symbol"
     for count, limit, what in [
-        (len(automaton.states) - (automaton.sink != UNDEFINED), MAX_STATES, "states"),
+        (size - (sink != UNDEFINED), MAX_STATES, "states"),
         (automaton.rule_count, MAX_RULES, "rules"),
         (automaton.max_rank, MAX_RANK, "children at a node"),
     ]:
         if count > limit:
             raise LimitError(f"the automaton has {count:,} {what}; the limit is {limit:,}")
     for what in ("states", "symbols", "outputs"):
-        names = getattr(automaton, what)
-        if len(set(names)) < len(names):
-            raise InputError(f"{Counter(names).most_common(1)[0][0]!r} is twice among the {what}")
-    if automaton.words:
-        pairs = zip(automaton.symbols, automaton.rules, strict=True)
-        if [(symbol, len(rules)) for symbol, rules in pairs if symbol.rank != 1] != [(START, 1)]:
-            raise InputError("a word automaton has one start state, and letters of rank 1")
+        if len(set(names := getattr(automaton, what))) < len(names):
+            yield f"{Counter(names).most_common(1)[0][0]!r} is twice among the {what}"
+    tables = list(zip(automaton.symbols, automaton.rules, strict=True))
+    if automaton.words and [(f, len(rules)) for f, rules in tables if f.rank != 1] != [(START, 1)]:
+        yield "a word automaton has one start state, and letters of rank 1"
+    if kind == "acceptor" and automaton.outputs != ACCEPTOR_OUTPUTS:
+        yield "an acceptor's outputs are accept and reject"
+    emitted, least = automaton.state_outputs, 0 if kind == "acceptor" else UNDEFINED
+    bound = 0 if kind == "mealy" else len(automaton.outputs)
+    if emitted.shape != (size,) or not _within(emitted, least, bound):
+        yield f"the states' outputs do not fit a machine of kind {kind}"
+    if not UNDEFINED <= sink < size:
+        yield "the sink is not among the states"
+    for (name, rank), rules in tables:
+        children, targets, outputs = rules.children, rules.targets, rules.outputs
+        if children.shape != (len(rules), rank) or outputs.shape != targets.shape:
+            yield f"the rules of {name} do not have the shape of rank {rank}"
+        if not (_within(children, 0, size) and _within(targets, 0, size)):
+            yield f"a rule of {name} has a state that does not exist"
+        if not _within(outputs, UNDEFINED, len(automaton.outputs)):
+            yield f"a rule of {name} has an output that does not exist"
+        for cause, faulty in _faulty_rows(automaton, rules) if len(rules) else ():
+            if faulty.any():
+                below = [automaton.states[q] for q in children[faulty.argmax()]]
+                yield f"the rule for {term(name, below)} {cause}"
 
 
-def _check_state_outputs(automaton: Automaton) -> None:
-    outputs, size = automaton.state_outputs, len(automaton.states)
-    if automaton.kind == "acceptor" and automaton.outputs != ACCEPTOR_OUTPUTS:
-        raise InputError("an acceptor's outputs are accept and reject")
-    least = 0 if automaton.kind == "acceptor" else UNDEFINED
-    bound = 0 if automaton.kind == "mealy" else len(automaton.outputs)
-    if outputs.shape != (size,) or not _within(outputs, least, bound):
-        raise InputError(f"the states' outputs do not fit a machine of kind {automaton.kind}")
-    if not UNDEFINED <= automaton.sink < size:
-        raise InputError("the sink is not among the states")
-
-
-def _check_rules(automaton: Automaton, symbol: Symbol, rules: Rules) -> None:
-    children, targets, outputs = rules.children, rules.targets, rules.outputs
-    if children.shape != (len(rules), symbol.rank) or outputs.shape != targets.shape:
-        raise InputError(f"the rules of {symbol.name} do not have the shape of rank {symbol.rank}")
-    if not len(rules):
-        return
-    size = len(automaton.states)
-    if not (_within(children, 0, size) and _within(targets, 0, size)):
-        raise InputError(f"a rule of {symbol.name} has a state that does not exist")
-    if not _within(outputs, UNDEFINED, len(automaton.outputs)):
-        raise InputError(f"a rule of {symbol.name} has an output that does not exist")
-
-    def refuse(faulty: Flags, cause: str) -> None:
-        if faulty.any():
-            below = [automaton.states[q] for q in children[faulty.argmax()]]
-            raise InputError(f"the rule for {term(symbol.name, below)} {cause}")
-
-    keys = row_keys(children)
-    if (np.diff(keys) <= 0).any():
+def _faulty_rows(automaton: Automaton, rules: Rules) -> Iterator[tuple[str, Flags]]:
+    if (np.diff(keys := row_keys(rules.children)) <= 0).any():
         _, rows, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        refuse(counts[rows] > 1, "is given twice")
-    if automaton.sink != UNDEFINED:
-        sink = automaton.sink
-        refuse((targets == sink) | (children == sink).any(axis=1), "mentions the sink")
+        yield "is given twice", counts[rows] > 1
+    if (sink := automaton.sink) != UNDEFINED:
+        yield "mentions the sink", (rules.targets == sink) | (rules.children == sink).any(axis=1)
     if automaton.kind != "mealy":
-        refuse(outputs != automaton.state_outputs[targets], "does not emit its target's output")
+        expected = automaton.state_outputs[rules.targets]
+        yield "does not emit its target's output", rules.outputs != expected
 
 
 def _within(values: Indices, least: int, bound: int) -> bool:

@@ -1,24 +1,18 @@
 """Completion, trimming, minimisation and equivalence, from the rules rather than every tuple."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from symta.arrays import Flags, Indices, all_tuples
-from symta.automata.graphs import (
-    coarsest_partition,
-    contexts,
-    derivable,
-    derivation,
-    descendants,
-    joined,
-)
+from symta.automata import graphs
 from symta.automata.machine import REJECT, UNDEFINED, Automaton, Rules
-from symta.automata.names import fresh_name
 from symta.errors import InputError, LimitError
 from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_RULES
 from symta.structures.symbol import Symbol
+from symta.text import fresh_name
 
 
 def complete(automaton: AutomatonLike) -> Automaton:
@@ -38,7 +32,7 @@ def complete(automaton: AutomatonLike) -> Automaton:
 
 def reachable(automaton: Automaton) -> Flags:
     """The states, other than the sink, to which some tree leads."""
-    return derivable(len(automaton.states), [(r.children, r.targets) for r in automaton.rules])
+    return graphs.derivable(len(automaton.states), _clauses(automaton.rules))
 
 
 def trim(automaton: AutomatonLike) -> Automaton:
@@ -51,15 +45,13 @@ def trim(automaton: AutomatonLike) -> Automaton:
     default, reached = _default_output(automaton), reachable(automaton)
     usable = [_among(rules, reached) for rules in automaton.rules]
     # A state is live if, as a child, it can bring about an output other than the default.
-    seeds = joined(rules.children[rules.outputs != default].ravel() for rules in usable)
-    live = descendants(len(automaton.states), seeds, [(r.children, r.targets) for r in usable])
+    seeds = graphs.joined(rules.children[rules.outputs != default].ravel() for rules in usable)
+    live = graphs.descendants(len(automaton.states), seeds, _clauses(usable))
     kept = [
-        rules.select(
-            live[rules.targets] | (rules.outputs != default) | (automaton.words and not symbol.rank)
-        )
-        for symbol, rules in zip(automaton.symbols, usable, strict=True)
+        rules.select(live[rules.targets] | (rules.outputs != default) | (automaton.words and not m))
+        for (_, m), rules in zip(automaton.symbols, usable, strict=True)
     ]
-    states = joined(rules.targets for rules in kept)
+    states = graphs.joined(rules.targets for rules in kept)
     if default != (REJECT if automaton.kind == "acceptor" else UNDEFINED):
         states = np.append(states, automaton.sink)
     return _renumbered(automaton, kept, np.unique(states), np.arange(len(automaton.states)))
@@ -74,13 +66,13 @@ def minimise(automaton: AutomatonLike) -> Automaton:
     # Two states are equivalent when they are so in the word automaton whose letters are the
     # rules with one child left out, since any context is a chain of such letters.
     moves = [
-        (rules.children[:, i], contexts(rules.children, i, rules.outputs + 1), rules.targets)
+        (rules.children[:, i], graphs.contexts(rules.children, i, rules.outputs + 1), rules.targets)
         for rules in automaton.rules
         if len(rules)
         for i in range(rules.children.shape[1])
     ]
     is_sink = np.arange(len(automaton.states)) == automaton.sink
-    blocks = coarsest_partition(2 * automaton.state_outputs + is_sink, moves)
+    blocks = graphs.coarsest_partition(2 * automaton.state_outputs + is_sink, moves)
     first = np.unique(blocks, return_index=True)[1]
     is_first = first[blocks] == np.arange(len(blocks))
     kept = [_among(rules, is_first) for rules in automaton.rules]
@@ -104,7 +96,7 @@ def equivalent(a: AutomatonLike, b: AutomatonLike) -> bool:
     # Minimal machines are equivalent only if isomorphic, and one tree for each state fixes the map.
     rules, targets = list(a.named_rules()), {rule[:2]: rule[2] for rule in b.named_rules()}
     image = dict.fromkeys(a.states, b.states[b.sink] if b.states else "")
-    for rule in derivation(len(a.states), [(r.children, r.targets) for r in a.rules]).values():
+    for rule in graphs.derivation(len(a.states), _clauses(a.rules)).values():
         name, below, target, _ = rules[rule]
         if (left := (name, tuple(image[q] for q in below))) not in targets:
             return False
@@ -130,6 +122,10 @@ def _without_sink(automaton: Automaton) -> Automaton:
     tuples = [all_tuples(size, symbol.rank) for symbol in automaton.symbols]
     rules = tuple(Rules(rows, *automaton.step(f, rows)) for f, rows in enumerate(tuples))
     return replace(automaton, rules=rules, sink=UNDEFINED)
+
+
+def _clauses(tables: Iterable[Rules]) -> graphs.Clauses:
+    return [(rules.children, rules.targets) for rules in tables]
 
 
 def _among(rules: Rules, states: Flags) -> Rules:

@@ -6,11 +6,11 @@ import numpy as np
 
 from symta.automata.graphs import expand, expanded_size
 from symta.automata.machine import UNDEFINED, Automaton, Rules
-from symta.automata.names import distinct_names, fresh_name, term
-from symta.automata.numbering import numbered_rules
+from symta.automata.numbering import first_rule_numbers, numbered_rules
 from symta.errors import LimitError
 from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_RULES
+from symta.text import distinct_names, fresh_name, term
 
 
 def split_state_names(automaton: AutomatonLike) -> tuple[str, ...]:
@@ -32,21 +32,16 @@ def split_states(automaton: AutomatonLike, limit: int = MAX_RULES) -> Automaton:
         raise LimitError(
             f"splitting gives {len(unsplit):,} states and {size:.3g} rules; the limit is {limit:,}"
         )
-    split, first = [], 0
-    for symbol, rules in zip(automaton.symbols, automaton.rules, strict=True):
-        children, origin = expand(rules.children, [unsplit] * symbol.rank)  # Eqs. 14-16.
+    split, starts = [], first_rule_numbers(automaton)
+    for (_, rank), rules, first in zip(automaton.symbols, automaton.rules, starts, strict=False):
+        children, origin = expand(rules.children, [unsplit] * rank)  # Eqs. 14-16.
         split.append(Rules(children, first + origin, rules.outputs[origin]))
-        first += len(rules)
     states, sink = split_state_names(automaton), UNDEFINED
     if automaton.sink != UNDEFINED:
         sink = len(states)
         states = (*states, fresh_name(automaton.states[automaton.sink], set(states)))
         outputs = np.append(outputs, automaton.sink_output)
+    kind = "moore" if automaton.kind == "mealy" else automaton.kind
     return replace(
-        automaton,
-        kind="moore" if automaton.kind == "mealy" else automaton.kind,
-        states=states,
-        rules=tuple(split),
-        state_outputs=outputs,
-        sink=sink,
+        automaton, kind=kind, states=states, rules=tuple(split), state_outputs=outputs, sink=sink
     )

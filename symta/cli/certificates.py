@@ -112,7 +112,7 @@ def report(certificate: str, output: str | None, pdf: bool, fragments: bool, as_
         written = symta.write_report(certificate, folder, pdf=pdf, fragments=fragments)
     except DoesNotCheck as error:
         note(f"error: {certificate}: {error}")
-        answer(as_json, {"checked": False, "reason": error.reason})
+        answer(as_json, {"checked": False, "reason": error.args[0]})
         return REFUTED
     if pdf and written.pdf is None:
         note(f"note: no PDF was built; to get one, {HOW_TO_GET_TEX}")

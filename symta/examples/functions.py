@@ -2,17 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import add, mul, neg, sub
+from typing import Any
 
 from symta.automata.build import from_function, from_table, from_word_table
 from symta.automata.machine import Automaton
-from symta.examples.local_rules import (
-    Reduction,
-    bimachine,
-    cellular,
-    graph_rule,
-    pair_property,
-    tessellation,
-)
+from symta.examples import local_rules as local
 
 
 def boolean() -> Automaton:
@@ -46,18 +41,9 @@ def arithmetic(modulus: int = 3) -> Automaton:
     """A Mealy machine that emits the value of each subexpression modulo `modulus`."""
 
     def step(symbol: str, *values: int) -> tuple[int, int]:
-        match symbol, values:
-            case "+", (a, b):
-                value = a + b
-            case "*", (a, b):
-                value = a * b
-            case "-", (a, b):
-                value = a - b
-            case "-", (a,):
-                value = -a
-            case _:
-                value = int(symbol)
-        return value % modulus, value % modulus
+        operator = {"+": add, "*": mul, "-": sub if len(values) == 2 else neg}.get(symbol)
+        value = (operator(*values) if operator else int(symbol)) % modulus
+        return value, value
 
     symbols = [*((str(k), 0) for k in range(modulus)), ("-", 1), ("-", 2), ("+", 2), ("*", 2)]
     return from_function(symbols, step, name="arithmetic")
@@ -82,27 +68,19 @@ def red_black(height: int = 3) -> Automaton:
     return from_function(symbols, step, accepting=lambda q: q[0] == "black", name="red_black")
 
 
-def _median(digits: tuple[int, ...]) -> int:
-    ordered, middle = sorted(digits), len(digits) // 2
-    return (ordered[middle] + ordered[~middle]) // 2
-
-
-_LIST_OPERATORS: dict[str, Callable[[tuple[int, ...]], int]] = {
-    "MIN": min,
-    "MAX": max,
-    "MED": _median,
-    "SM": lambda digits: sum(digits) % 10,
-}
-
-
 def listops() -> Automaton:
     """ListOps (Nangia and Bowman, 2018) as a Moore machine whose state is the digit."""
 
-    def step(symbol: str, *digits: int) -> int:
-        return _LIST_OPERATORS[symbol](digits) if digits else int(symbol)
+    def median(digits: tuple[int, ...]) -> int:
+        ordered, middle = sorted(digits), len(digits) // 2
+        return (ordered[middle] + ordered[~middle]) // 2
 
+    def step(symbol: str, *digits: int) -> int:
+        return operators[symbol](digits) if digits else int(symbol)
+
+    operators: dict[str, Any] = {"MIN": min, "MAX": max, "MED": median, "SM": lambda x: sum(x) % 10}
     symbols = [(str(digit), 0) for digit in range(10)]
-    symbols += [(name, rank) for name in _LIST_OPERATORS for rank in range(2, 6)]
+    symbols += [(name, rank) for name in operators for rank in range(2, 6)]
     return from_function(symbols, step, state_outputs=str, name="listops")
 
 
@@ -121,18 +99,10 @@ _TOMITA = {
 def tomita(number: int) -> Automaton:
     """The minimal complete automaton of one of Tomita's (1982) seven languages."""
     successors, accepting = _TOMITA[number]
-    moves = {
-        (f"q{p}", letter): f"q{q}"
-        for p, row in enumerate(successors)
-        for letter, q in zip("01", row, strict=True)
-    }
-    return from_word_table(
-        "q0",
-        moves,
-        accepting=[f"q{q}" for q in accepting],
-        states=[f"q{q}" for q in range(len(successors))],
-        name=f"tomita{number}",
-    )
+    states = [f"q{q}" for q in range(len(successors))]
+    moves = {(f"q{p}", str(a)): f"q{row[a]}" for p, row in enumerate(successors) for a in (0, 1)}
+    final = [states[q] for q in accepting]
+    return from_word_table("q0", moves, accepting=final, states=states, name=f"tomita{number}")
 
 
 def type_checker() -> Automaton:
@@ -172,11 +142,14 @@ def _monotone_path(letter: str, above: bool, left: bool) -> bool:
     return letter == "S" or (letter == "." and (above or left))
 
 
-LOCAL_RULES: dict[str, Callable[..., Reduction]] = {
-    "rule110": partial(cellular, (0, 1), _rule110, outside=0),
-    "life": partial(cellular, (0, 1), _life, outside=0, axes=2),
-    "between": partial(bimachine, "ab|", _seen, _seen, _between, (False, False)),
-    "monotone_path": partial(tessellation, "S.#", _monotone_path, border=False),
-    "reachability": partial(graph_rule, (0, 1), lambda own, near: max((own, *near)), 6),
-    "sum_to_ten": partial(pair_property, range(10), lambda a, b: a + b == 10),
+_PLAIN = boolean, arithmetic, type_checker, signs, turnstile, red_black, listops
+BUILDERS: dict[str, Callable[[], Automaton]] = {function.__name__: function for function in _PLAIN}
+BUILDERS |= {f"tomita{number}": partial(tomita, number) for number in _TOMITA}
+LOCAL_RULES: dict[str, Callable[..., local.Reduction]] = {
+    "rule110": partial(local.cellular, (0, 1), _rule110, outside=0),
+    "life": partial(local.cellular, (0, 1), _life, outside=0, axes=2),
+    "between": partial(local.bimachine, "ab|", _seen, _seen, _between, (False, False)),
+    "monotone_path": partial(local.tessellation, "S.#", _monotone_path, border=False),
+    "reachability": partial(local.graph_rule, (0, 1), lambda own, near: max((own, *near)), 6),
+    "sum_to_ten": partial(local.pair_property, range(10), lambda a, b: a + b == 10),
 }

@@ -10,13 +10,15 @@ from typing import Any
 
 from symta.automata.build import from_function
 from symta.automata.machine import Automaton, Source
-from symta.automata.names import distinct_names, fresh_name
 from symta.errors import InputError
 from symta.limits import MAX_RANK
 from symta.structures.symbol import BOUNDARY
+from symta.text import distinct_names, fresh_name
 
 Rule = Callable[..., Any]
 Cell = tuple[int | range, Rule]  # The rank or ranks of a symbol, and its rule.
+
+_EVER = "after any number of layers"
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +84,7 @@ def cellular(
     Cells beyond the edge stay in the state `outside`, unless the lattice is periodic.
     """
     cells = {BOUNDARY: (0, lambda: outside), "layer": ((2 * radius + 1) ** axes, rule)}
-    meaning = (
-        f"a cellular automaton, at every cell of every {axes}-dimensional lattice, "
-        "after any number of layers"
-    )
+    meaning = f"a cellular automaton, at every cell of every {axes}-dimensional lattice, {_EVER}"
     return _reduce(name, meaning, states, cells, "cellular", axes, radius)
 
 
@@ -103,10 +102,7 @@ def graph_rule(
 
     if not 0 <= degree < MAX_RANK:
         raise InputError(f"the degree is {degree}, not one of 0 to {MAX_RANK - 1}")
-    meaning = (
-        f"a local rule, at every vertex of every graph of degree at most {degree}, "
-        "after any number of layers"
-    )
+    meaning = f"a local rule, at every vertex of every graph of degree at most {degree}, {_EVER}"
     cells = {"layer": (range(1, degree + 2), step)}
     return _reduce(name, meaning, states, cells, "graph_rule", 1, degree)
 
@@ -134,10 +130,9 @@ def _cell(sort: str, rule: Rule, *below: str) -> Cell:
     """A symbol that has a rule only where each child has one of the sorts listed for its place."""
 
     def step(*children: Any) -> Any:
-        if all(child[0] in sorts.split() for child, sorts in zip(children, below, strict=True)):
-            value = rule(*(x for child in children for x in child[1:]))
-            return None if value is None else (sort, value)
-        return None
+        fits = all(child[0] in sorts.split() for child, sorts in zip(children, below, strict=True))
+        value = rule(*(x for child in children for x in child[1:])) if fits else None
+        return None if value is None else (sort, value)
 
     return len(below), step
 

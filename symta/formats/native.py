@@ -5,12 +5,12 @@ import re
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, cast
 
-from symta.automata.draft import Draft, Rule, check_rank
+from symta.automata.draft import Draft, Numbering, Rule, check_rank
 from symta.automata.machine import UNDEFINED, Automaton, Kind
-from symta.automata.names import Numbering, term
 from symta.errors import InputError, located
 from symta.formats.hints import Hints
 from symta.structures.symbol import START, Symbol, word_symbols
+from symta.text import term
 
 _BARE = re.compile(r'(?:[^\s(),/:#"-]++|-(?!>))++')
 _TOKEN = re.compile(rf'{_BARE.pattern}|->|"(?:[^"\\]|\\.)*+"|["#].*|\S')

@@ -4,9 +4,9 @@ from typing import Any
 
 from symta.automata.draft import Draft, unsupported
 from symta.automata.machine import Kind
-from symta.automata.names import distinct_names
 from symta.automata.nondeterministic import word_nfa
 from symta.errors import InputError
+from symta.text import distinct_names
 
 _AALPY: dict[str, Kind] = {"Dfa": "acceptor", "MealyMachine": "mealy", "MooreMachine": "moore"}
 _OTHERS = {

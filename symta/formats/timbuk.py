@@ -5,12 +5,11 @@ from collections.abc import Callable, Container, Hashable, Iterable
 
 from symta.automata.draft import Draft, Rule
 from symta.automata.machine import UNDEFINED, Automaton
-from symta.automata.names import term
 from symta.errors import InputError
 from symta.formats.hints import Hints
 from symta.limits import MAX_RANK
 from symta.structures.symbol import START, is_word_alphabet
-from symta.text import CONTROL, listed, shortened
+from symta.text import CONTROL, listed, shortened, term
 
 Line = tuple[int, str]
 Names = list[str]

@@ -8,7 +8,6 @@ import numpy as np
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices, all_tuples
 from symta.automata.machine import Automaton, Rules
-from symta.automata.names import fresh_name
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
 from symta.checker.architectures import SumWeights
@@ -20,7 +19,7 @@ from symta.interop.packed import described_symbols
 from symta.networks.dense import columns_of, layout, ranks_of
 from symta.networks.weights import FirstOrderNetwork, HighOrderNetwork, PaperNetwork
 from symta.structures.symbol import START, Symbol
-from symta.text import listed
+from symta.text import fresh_name, listed
 
 
 def from_dense(

@@ -5,11 +5,11 @@ from math import ceil
 
 from symta.automata import layout
 from symta.automata.machine import ACCEPT, MOST_DRAWN, UNDEFINED, Automaton
-from symta.automata.names import term
 from symta.report.glyphs import width
 from symta.report.latex import Figure, Table, Tex, abridged, name, render
 from symta.report.numbers import whole
 from symta.report.tikz import at, box, label, picture, shifted
+from symta.text import term
 
 MOST_TILES, MOST_TILE_ROWS, MOST_TABLE_ROWS = 40, 5, 8
 LONGEST_STATE, LONGEST_LABEL, LONGEST_LINE = 12, 18, 92  # Characters.

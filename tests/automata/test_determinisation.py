@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from symta.automata import determinisation, simulation
+from symta.automata import nondeterministic, simulation
 from symta.automata.nondeterministic import resolve, tree_nfa, word_nfa
 from symta.automata.operations import minimise
 from symta.errors import LimitError
@@ -42,7 +42,7 @@ def nth_from_last(n):
 def either_way(request, monkeypatch):
     """Let one of the two racing methods always win."""
     lead = math.inf if request.param == "plain" else -math.inf
-    monkeypatch.setattr(determinisation, "_STEPS_PER_TURN", lead)
+    monkeypatch.setattr(nondeterministic, "_STEPS_PER_TURN", lead)
 
 
 def test_the_language_is_kept_and_the_result_is_minimal(either_way):

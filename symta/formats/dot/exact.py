@@ -12,9 +12,8 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from symta.automata.draft import Draft
+from symta.automata.draft import Draft, Numbering
 from symta.automata.machine import ACCEPT, UNDEFINED, Automaton, Kind
-from symta.automata.names import Numbering
 from symta.errors import InputError, located
 from symta.formats.dot.nodes import Drawing, is_accepting
 from symta.formats.dot.syntax import Edge, Graph, Node
