@@ -140,6 +140,16 @@ class ProductWeights(Record, frozen=True, dict=True):
     ) -> "ProductWeights":
         return cls(default, len(tuples), tuples, rows, units, values)
 
+    @classmethod
+    def side_by_side(cls, ws: Sequence["ProductWeights"]) -> "ProductWeights":
+        """One layer with the units of each in turn. A tuple may then be listed twice."""
+        counts, entries = np.array([(w.count, len(w.values)) for w in ws]).T
+        parts = ((w.default, w.tuples, w.rows, w.units, w.values) for w in ws)
+        default, tuples, rows, units, values = map(np.concatenate, zip(*parts, strict=True))
+        rows += (counts.cumsum() - counts).repeat(entries)
+        units += (np.arange(len(ws)) * len(ws[0].default)).repeat(entries)
+        return cls.of(default, tuples, rows, units, values)
+
     def matrix(self, states: int) -> Floats:
         """Every weight, in shape (states**rank, units), with the tuples in lexicographic order."""
         rank = self.tuples.shape[1]

@@ -30,6 +30,11 @@ def blocks_of(regions: Regions, symbol: int) -> list[Block]:
     return [block for block in blocks if all(choices.size for choices in block)]
 
 
+def is_list(block: Block) -> bool:
+    """Whether it has several rows of one tuple each."""
+    return 1 < sizes(block)[0] == sizes(block)[-1]
+
+
 def sizes(block: Block) -> list[int]:
     """How many tuples the block has of its first 0, 1, 2, ... children."""
     batch = len(block[0]) if block else 1

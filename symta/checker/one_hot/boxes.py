@@ -1,6 +1,6 @@
 """Section 4, Boxes: one obligation for each symbol and each tuple of regions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from operator import mul
 
@@ -9,8 +9,9 @@ import numpy as np
 from symta.checker import schema
 from symta.checker.exact import LONG, Array, above, signed
 from symta.checker.one_hot.bands import Children, least_weights, lemma_3
-from symta.checker.one_hot.blocks import blocks_of, cut, sizes, tuples
-from symta.checker.one_hot.layers import Grid, ProductLayer, SumLayer, columns
+from symta.checker.one_hot.blocks import Block, blocks_of, cut, tuples
+from symta.checker.one_hot.layers import Grid, ProductLayer, SumLayer, columns, planned
+from symta.checker.one_hot.pooling import can_pool, hulls
 from symta.checker.one_hot.regions import Regions, groups
 from symta.checker.one_hot.settings import FirstOrderSetting, HighOrderSetting
 from symta.checker.operations import ProductWeights
@@ -24,27 +25,36 @@ _CLOSED = "closed_form needs high order and scope all-units"
 def high_order_boxes(setting: HighOrderSetting, proof: schema.Proof, boxes: schema.Boxes) -> None:
     require(setting.all_units or not boxes.closed_form, _CLOSED)
     regions = Regions(setting, proof, boxes)
-    weights = {symbol: setting.network.weights[symbol] for symbol in setting.distinct_symbols}
-    offsets = {symbol: regions.slack.high_order(setting, symbol) for symbol in weights}
-    grid, plans = Grid(regions, offsets.values(), pow), []
-    for symbol, w in weights.items():
-        m, column_of = setting.ranks[symbol], columns(w)
-        width = len(set(column_of.tolist()))
-        widths = [min(len(w.values), setting.n ** (m - p) * width) for p in range(m)]
-        widths.append(width + setting.outputs + m)
-        plans.append((symbol, w, column_of, widths))
-        setting.spend(grid.step * 8 * grid.edges.size)
-        for size in map(sizes, blocks_of(regions, symbol)):
-            tests = (size[-1] * (widths[-1] + 8) + 1000) * (2 + len(regions.boxes.cuts))
-            setting.spend(grid.step * 12 * (sum(map(mul, size[1:], widths)) + tests))
+    batches, units = setting.batches(), setting.n + setting.outputs
+    offsets = [regions.slack.high_order(setting, b[0], setting.side_by_side(b)) for b in batches]
+    grid, plans = Grid(regions, offsets, pow), []
+    for batch, offset in zip(batches, offsets, strict=True):
+        offset = offset.reshape(2, len(batch), units)
+        if can_pool(setting, grid, batch) and _holds_pooled(setting, grid, batch, offset):
+            continue
+        for k, symbol in enumerate(batch):  # All the work is counted before any is done.
+            w = setting.network.weights[symbol]
+            column_of = columns(w)
+            blocks = planned(grid, blocks_of(regions, symbol), w, len(set(column_of.tolist())))
+            plans.append((symbol, w, offset[:, k], column_of, blocks))
     children = regions.worst_child() if regions.boxes.closed_form else None
-    for symbol, w, column_of, widths in plans:
+    for symbol, w, offset, column_of, blocks in plans:
         if blocks_of(regions, symbol):
-            goals = Goals(grid, offsets[symbol], column_of)
-            goals.enumerate(symbol, ProductLayer(w, column_of, grid), widths)
+            layer = ProductLayer(w, column_of, grid)
+            Goals(grid, offset, column_of).enumerate(symbol, layer, blocks)
         if children is not None:
-            goals = Goals(grid, offsets[symbol], np.arange(len(column_of)))
-            goals.closed_form(symbol, w, children)
+            Goals(grid, offset, np.arange(units)).closed_form(symbol, w, children)
+
+
+def _holds_pooled(setting: HighOrderSetting, grid: Grid, batch: list[int], offset: Array) -> bool:
+    """If not, the symbols may still hold one by one."""
+    goals = Goals(grid, offset.min(axis=1), np.arange(offset.shape[2]))
+    try:
+        for hull in hulls(setting, grid, batch):
+            goals.meet(*hull, str)
+    except Rejected:
+        return False
+    return True
 
 
 def first_order_boxes(setting: FirstOrderSetting, proof: schema.Proof, boxes: schema.Boxes) -> None:
@@ -62,7 +72,8 @@ def first_order_boxes(setting: FirstOrderSetting, proof: schema.Proof, boxes: sc
     for m, w in setting.sums.items():
         layer = SumLayer(w, m, setting.pools[1], grid)
         for symbol in (symbol for symbol in offsets if setting.ranks[symbol] == m):
-            Goals(grid, offsets[symbol], np.arange(n)).enumerate(symbol, layer, [0] * m + [n + m])
+            blocks = cut(blocks_of(regions, symbol), [0] * m + [n + m])
+            Goals(grid, offsets[symbol], np.arange(n)).enumerate(symbol, layer, blocks)
     _read_out(setting, regions)
 
 
@@ -104,14 +115,16 @@ class Goals:
         self.distinct, starts = np.unique(self.edge_columns[order], return_index=True)
         self.hardest = np.concatenate(np.maximum.reduceat(self.edges[order], starts))
 
-    def enumerate(self, symbol: int, layer: ProductLayer | SumLayer, widths: list[int]) -> None:
-        for block in cut(blocks_of(self.regions, symbol), widths):
+    def enumerate(
+        self, symbol: int, layer: ProductLayer | SumLayer, blocks: Iterable[Block]
+    ) -> None:
+        for block in blocks:
             children = tuples(block)
             states = self.setting.state_of[self.regions.labels[children]]
             labels, outputs = self.setting.step(symbol, states)
             for part, bounds in layer.bounds(block, labels):
                 where = partial(self._node, symbol, children, part)
-                self._meet(bounds, labels[part], outputs[part], where)
+                self.meet(bounds, labels[part], outputs[part], where)
 
     def closed_form(self, symbol: int, w: ProductWeights, children: Children) -> None:
         """Lemma 3, for the tuples to which no rule applies."""
@@ -127,9 +140,9 @@ class Goals:
                 if min(sink, self.grid.partner) >= 0:
                     z[-1] = z[sink] + z[self.grid.partner]
                 where = partial(lambda text, _: text, setting.node(symbol, kind))
-                self._meet(z, np.array([sink]), np.array([setting.sink_output]), where)
+                self.meet(z, np.array([sink]), np.array([setting.sink_output]), where)
 
-    def _meet(self, bounds: Array, labels: Array, outputs: Array, where: Where) -> None:
+    def meet(self, bounds: Array, labels: Array, outputs: Array, where: Where) -> None:
         setting, found = self.setting, bounds[self.distinct].reshape(-1, len(labels))
         for label, group in groups(labels).items():
             mine = self.regions.of(label)

@@ -1,26 +1,28 @@
 """Section 4, Boxes: signed bounds on z - b for each tuple of a block.
 
-Activations have `SHORT` bits after the point, and all else has `Grid.bits`. The factors are exact,
-and nonnegative wherever a rounded value is multiplied again, so rounding down at each child gives
-a lower bound.
+Activations have `SHORT` bits after the point, and all else has `Grid.bits`.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, pairwise
 from math import ceil, floor
+from operator import mul
 from typing import Any
 
 import numpy as np
 
 from symta.checker.architectures import SumWeights
 from symta.checker.exact import LONG, Array, above, gathered, signed, times
-from symta.checker.one_hot.blocks import BLOCK, Block
+from symta.checker.one_hot.blocks import Block, cut, is_list, sizes, tuples
+from symta.checker.one_hot.contraction import SHORT, Contraction, sizeable
 from symta.checker.one_hot.regions import Regions
 from symta.checker.operations import ProductWeights
 from symta.checker.setting import LONG_STEP
 
-SHORT = 30
+# Forming a product within a block costs as much as sifting so many, and far less than on its own.
+SIFTED, SPARSE = 64, 8
 
 # The numbers of some of a block's tuples, and their bounds, of shape (columns, 2, tuples).
 Slice = tuple[Array, Array]
@@ -56,43 +58,11 @@ class Grid:
         self.edges[-1][:, ~regions.paired] = -4 * most << self.bits  # Any bound meets this.
         self.margin = ceil(Fraction(regions.margin) * 2**self.bits)
 
+    def spend(self, operations: int) -> None:
+        self.regions.setting.spend(self.step * operations)
+
     def signed(self, weights: Array) -> Array:
         return signed(weights, self.bits, self.dtype).T
-
-
-class Contraction:
-    """For each column, Σ_e c[e] Π_p x_p[tuples[e, p]] over its entries e, one child at a time."""
-
-    def __init__(self, tuples: Array, columns: Array, width: int) -> None:
-        keys = np.vstack([tuples.T, columns])
-        self.order, self.width = np.lexsort(keys), width
-        keys, self.stages = keys[:, self.order], []
-        while len(keys) > 1:  # Entries that differ only in the first key are neighbours: add them.
-            starts = np.flatnonzero(np.diff(keys[1:], prepend=-1).any(axis=0))
-            sizes = np.diff(starts, append=keys.shape[1])
-            groups = [(size, np.flatnonzero(sizes == size)) for size in set(sizes.tolist())]
-            self.stages.append((keys[0], starts, groups))
-            keys = keys[1:, starts]
-        self.columns = keys[0]
-
-    def __call__(self, c: Array, x: Array, block: Block) -> Array:
-        """From c of shape (entries, variants) to shape (columns, variants, tuples)."""
-        batch, variants = len(block[0]) if block else 1, c.shape[1]
-        sums = c[self.order, :, None, None]  # By entry, variant, row of the batch, choices so far.
-        for (index, starts, groups), regions in zip(self.stages, block, strict=True):
-            factors, before, choices = x.take(regions, axis=1), sums.shape[3], regions.shape[1]
-            result = np.empty((len(starts), variants, batch, choices, before), c.dtype)
-            for size, group in groups:
-                step = 1 + BLOCK // (size * batch * (choices + variants * before))
-                for part in (group[i : i + step] for i in range(0, len(group), step)):
-                    rows = starts[part, None] + np.arange(size)
-                    left = factors[index[rows]].transpose(0, 2, 3, 1)[:, None]
-                    right = sums[rows].transpose(0, 2, 3, 1, 4)
-                    result[part] = (left @ right if size > 1 else left * right) >> SHORT
-            sums = result.reshape(len(starts), variants, batch, before * choices)
-        result = np.zeros((self.width, *sums.shape[1:]), c.dtype)
-        result[self.columns] = sums
-        return result.reshape(self.width, variants, batch * sums.shape[3])
 
 
 def _by_sign(c: Array, ends: Array, block: Block) -> Array:
@@ -113,13 +83,33 @@ def columns(w: ProductWeights) -> Array:
     return np.array([number[key] for key in keys], int)
 
 
+def _partial_sums(w: ProductWeights, n: int, width: int) -> list[int]:
+    """The most sums that a contraction holds for a tuple of 0, 1, ..., m - 1 children."""
+    m = w.tuples.shape[1]
+    return [min(len(w.values), n ** (m - p) * width) for p in range(m)]
+
+
+def planned(grid: Grid, blocks: list[Block], w: ProductWeights, width: int) -> Iterator[Block]:
+    """The same tuples in small blocks, for a layer of `width` columns. Their work is spent now."""
+    setting, m, parts = grid.regions.setting, w.tuples.shape[1], []
+    grid.spend(8 * grid.edges.size)
+    for block in blocks:
+        sifted = [max(len(w.values), w.count) // SIFTED] * m
+        widths = sifted if is_list(block) else _partial_sums(w, setting.n, width)
+        widths, size = [*widths, width + setting.outputs + m], sizes(block)
+        tests = (size[-1] * (widths[-1] + 8) + 1000) * (2 + len(grid.regions.boxes.cuts))
+        grid.spend(12 * (sum(map(mul, size[1:], widths)) + tests))
+        parts.append(cut([block], widths))
+    return chain(*parts)
+
+
 class ProductLayer:
     """One symbol of a high-order network, bounded term by term, by the total, and in pairs."""
 
     def __init__(self, w: ProductWeights, column_of: Array, grid: Grid) -> None:
-        self.grid, self.column_of, column = grid, column_of, column_of[w.units]
+        self.w, self.grid, self.column_of, self.column = w, grid, column_of, column_of[w.units]
         d = self.default = grid.signed(w.default[np.unique(column_of, return_index=True)[1]])
-        values, own = grid.signed(w.values), d[column]
+        values, own = grid.signed(w.values), d[self.column]
         excess = values - own
         # In each form, this much of w - d multiplies P⁻, and the rest multiplies P⁺.
         forms = [np.maximum(excess, 0)]
@@ -131,12 +121,44 @@ class ProductLayer:
             forms.append(np.maximum(excess + other, 0) - np.maximum(other, 0))
         self.rising = np.hstack(forms)
         self.falling = np.tile(excess, len(forms)) - self.rising
-        self.contract = Contraction(w.tuples[w.rows], column, len(d))
+
+    @cached_property
+    def _contract(self) -> Contraction:
+        return Contraction(self.w.tuples[self.w.rows], self.column, len(self.default))
+
+    def _listed(self, block: Block) -> Array:
+        """The listed tuples' share of each form, of shape (columns, forms, tuples)."""
+        grid, w, width = self.grid, self.w, len(self.default)
+        if not is_list(block):
+            return self._both(self._contract, slice(None), grid.low, grid.high, block)
+        # At a high rank most products are tiny. Those left out add up to under one last bit.
+        mass = len(w.values) * sum(int(abs(c).max(initial=0)) for c in (self.rising, self.falling))
+        children = tuples(block)
+        kept = sizeable(w.tuples, grid.high, children, mass.bit_length())
+        if SPARSE * np.count_nonzero(kept) > kept.size:
+            widths = _partial_sums(w, grid.regions.setting.n, width)
+            grid.spend(12 * sum(map(mul, sizes(block)[1:], widths)))
+            parts = cut([block], [*widths, width])
+            sums = (self._both(self._contract, slice(None), grid.low, grid.high, p) for p in parts)
+            return np.concatenate(list(sums), axis=2)
+        # Each column at each tuple is a sum of its own, over factors of one unit in one region.
+        entry, at = np.divmod(np.flatnonzero(kept.take(w.rows, axis=0)), len(children))
+        grid.spend(12 * SPARSE * len(entry) * len(block))
+        factors = np.ravel_multi_index((w.tuples[w.rows[entry]], children[at]), grid.low.shape)
+        contract = Contraction(factors, at * width + self.column[entry], len(children) * width)
+        low, high, whole = grid.low.reshape(-1, 1), grid.high.reshape(-1, 1), np.zeros((1, 1), int)
+        listed = self._both(contract, entry, low, high, [whole] * len(block))
+        return listed.reshape(len(children), width, -1).transpose(1, 2, 0) - 1
+
+    def _both(
+        self, contract: Contraction, entries: Array | slice, low: Array, high: Array, block: Block
+    ) -> Array:
+        rising, falling = self.rising[entries], self.falling[entries]
+        return np.asarray(contract(rising, low, block) + contract(falling, high, block))
 
     def bounds(self, block: Block, labels: Array) -> Iterator[Slice]:
         grid, d, count = self.grid, self.default, len(labels)
-        listed = self.contract(self.rising, grid.low, block)
-        listed += self.contract(self.falling, grid.high, block)
+        listed = self._listed(block)
         by_total = listed[:, :2]
         bound = by_total + _by_sign(d, grid.totals, block)
         if d.any():
@@ -149,7 +171,7 @@ class ProductLayer:
             pair = paired + _by_sign(d + d[partner], grid.totals, block)[own, :, np.arange(count)].T
         T = _by_sign(np.array([1 << grid.bits, -1 << grid.bits], grid.dtype), grid.totals, block)
         top = grid.t ** len(block)
-        cuts = [Fraction(cut) for cut in grid.regions.boxes.cuts if 0 < cut < top]
+        cuts = [Fraction(at) for at in grid.regions.boxes.cuts if 0 < at < top]
         for start, end in pairwise([Fraction(0), *cuts, top]):
             meets = (T[0] <= ceil(end * 2**grid.bits)) & (-T[1] >= floor(start * 2**grid.bits))
             if len(part := np.flatnonzero(meets)):

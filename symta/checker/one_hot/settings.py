@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
 
 import msgspec
 import numpy as np
@@ -38,14 +37,7 @@ class HighOrderSetting(Setting):
         return list(alike.values())
 
     def side_by_side(self, symbols: list[int]) -> ProductWeights:
-        """One layer with the units of each symbol in turn, which read that symbol's own tuples."""
-        ws = [self.network.weights[symbol] for symbol in symbols]
-        first_rows = accumulate((w.count for w in ws), initial=0)
-        parts = (
-            (w.default, w.tuples, w.rows + first, w.units + k * len(w.default), w.values)
-            for k, (w, first) in enumerate(zip(ws, first_rows, strict=False))
-        )
-        return ProductWeights.of(*map(np.concatenate, zip(*parts, strict=True)))
+        return ProductWeights.side_by_side([self.network.weights[symbol] for symbol in symbols])
 
 
 class FirstOrderSetting(Setting):
