@@ -1,12 +1,12 @@
 """The verdict on a network whose weights are fixed: proofs and refutations take turns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from symta.certificates.model import Certificate, Origin, Problem
-from symta.checker.schema import Boxes, Conditions, Proof, Refutation
+from symta.checker.schema import NO_PARTNER, Boxes, Conditions, Proof, Refutation
 from symta.prover.learned.search import LearnedSearch
 from symta.prover.one_hot.bounds.architectures import has_bounds
 from symta.prover.one_hot.claims import goal_for, prove
@@ -40,7 +40,7 @@ class Trial:
     @cached_property
     def nearby_boxes(self) -> Boxes | None:
         """One box a label, at the nearest larger gain at which they close."""
-        plain = [search for search in self.searches if isinstance(search, BoxSearch)][:1]
+        plain = [search for search in self.searches if isinstance(search, BoxSearch)][-1:]
         goal = Goal([Conditions()], 0.0)
         closures = (search.close(gain, goal) for search in plain for gain in (1.02, 1.06, 1.2, 2))
         return next((c.invariant for c in closures if c and isinstance(c.invariant, Boxes)), None)
@@ -63,7 +63,9 @@ def _by_bands_or_boxes(trial: Trial, budget: int) -> Finding:
     if (bands := BandSearch(problem)).bounds.takes_bands:
         searches.append(bands)
     if layout := plain_layout(problem, budget):
-        searches.append(BoxSearch(problem, layout))
+        # Pairs double the work, so they are kept only where they widen the margin.
+        layouts = dict.fromkeys([replace(layout, partner=NO_PARTNER), layout])
+        searches += [BoxSearch(problem, each) for each in layouts]
     return trial.prove(*searches)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from symta.arithmetic.activations import ACTIVATIONS
 from symta.arrays import Floats, Indices
 from symta.certificates.model import Problem
 from symta.checker.schema import Bands, Boxes, Conditions, Invariant, Proof
-from symta.prover.one_hot.bounds.architectures import Bounds, alike_symbols, bounds_for
+from symta.prover.one_hot.bounds.architectures import Bounds, alike_symbols, bounds_for, per_problem
 from symta.prover.one_hot.bounds.images import Images, Unruled, enumerated
+from symta.prover.one_hot.bounds.pooling import Pooled, divided, pool_of
 from symta.prover.one_hot.bounds.regions import (
     output_margins,
     ranges_of,
@@ -43,12 +43,14 @@ class Obligation:
         return self.room >= 0  # False for NaN, which every minimum here passes on.
 
 
-_TESTED = WeakKeyDictionary[Problem, dict[Proof, list[Obligation]]]()
+@per_problem
+def _tested(problem: Problem) -> dict[Proof, list[Obligation]]:
+    return {}
 
 
 def tested_obligations(problem: Problem, proof: Proof) -> list[Obligation]:
     """For a report: the obligations as `holds` left them, if it has tested this proof."""
-    return _TESTED.get(problem, {}).get(proof) or obligations_of(problem, proof)
+    return _tested(problem).get(proof) or obligations_of(problem, proof)
 
 
 def holds(problem: Problem, proof: Proof) -> bool:
@@ -58,7 +60,7 @@ def holds(problem: Problem, proof: Proof) -> bool:
     least = partial(eps_for, problem.network, proof.margin)
     if not all(least(claim.arithmetic) <= claim.eps < 0.5 for claim in proof.claims):
         return False
-    found = _TESTED.setdefault(problem, {})[proof] = obligations_of(problem, proof)
+    found = _tested(problem)[proof] = obligations_of(problem, proof)
     return all(obligation.holds for obligation in found)
 
 
@@ -82,10 +84,10 @@ def obligations_of(problem: Problem, proof: Proof) -> list[Obligation]:
             return list(_of_bands(bounds_for(problem), proof.invariant, proof.margin, conditions))
         assert isinstance(proof.invariant, Boxes), "the other invariants are left to the checker"
         # One hull for all the tuples of a label is enough unless they land in different regions.
-        bounds = bounds_for(problem)
+        bounds, boxes = bounds_for(problem), proof.invariant
+        one_each = len(np.unique(boxes.labels)) == len(boxes.labels) and not pool_of(problem)
         for merged in (True, False):
-            found = list(_of_boxes(bounds, proof.invariant, proof.margin, conditions, merged))
-            one_each = len(np.unique(proof.invariant.labels)) == len(proof.invariant.labels)
+            found = list(_of_boxes(bounds, boxes, proof.margin, conditions, merged))
             if one_each or all(obligation.holds for obligation in found):
                 break
     return found
@@ -122,9 +124,12 @@ def _of_boxes(
     regions, states = signed_bounds_of(boxes), states_of(problem, boxes.labels)
     ranges = ranges_of(regions, boxes.labels, boxes.partner, ACTIVATIONS[network.activation])
     alike = alike_symbols(problem)
+    pool, apart = divided(problem, boxes.partner, boxes.closed_form) if merged else (None, [*alike])
     kinds = (ruled,) if boxes.closed_form else (ruled, unruled)
-    blocks = (kind(problem, symbol, states) for symbol in alike for kind in kinds)
+    blocks = (kind(problem, symbol, states) for symbol in apart for kind in kinds)
     sources: Iterable[Images] = enumerated(bounds, blocks, boxes.partner, boxes.cuts, merged=merged)
+    if pool and len(regions):
+        sources = chain(sources, [Pooled(bounds, pool, boxes.labels, boxes.cuts, roughly=False)])
     if boxes.closed_form:
         assert bounds.closed_form is not None
         sources = chain(sources, [Unruled(bounds, bounds.closed_form)])
@@ -142,7 +147,8 @@ def _of_boxes(
             if problem.scope == "all-units":
                 sides = np.minimum(sides, side_margins(part[..., :n], images.labels))
             np.minimum.at(worst, images.symbols, np.vstack([room, sides]).T)
-    speaker = {k: first for first, members in alike.items() for k in members}
+    leader = dict.fromkeys(pool.letters, pool.letters[0]) if pool else {}
+    speaker = {k: leader.get(first, first) for first, members in alike.items() for k in members}
     for k, symbol in enumerate(network.symbols):
         room, high, low = worst[speaker[k]].tolist()
         yield Obligation(symbol, int(counts[speaker[k]]), room, high, -low)

@@ -1,6 +1,8 @@
 """The one place where the bounds ask which of the paper's architectures a network has."""
 
-from weakref import WeakKeyDictionary
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -13,13 +15,26 @@ from symta.prover.one_hot.bounds.high_order import HighOrderBounds
 
 Bounds = HighOrderBounds | FirstOrderBounds
 
-_ALIKE = WeakKeyDictionary[Problem, dict[int, list[int]]]()
+T = TypeVar("T")
+
+
+def per_problem(compute: Callable[[Problem], T]) -> Callable[[Problem], T]:
+    """Keep the result with the problem, so that the searches and the rigorous pass share it."""
+
+    @wraps(compute)
+    def kept(problem: Problem) -> T:
+        if compute.__name__ not in vars(problem):
+            vars(problem)[compute.__name__] = compute(problem)
+        return cast(T, vars(problem)[compute.__name__])
+
+    return kept
 
 
 def has_bounds(problem: Problem) -> bool:
     return isinstance(problem.network, PaperNetwork)
 
 
+@per_problem
 def bounds_for(problem: Problem) -> Bounds:
     if isinstance(problem.network, HighOrderNetwork):
         return HighOrderBounds(problem, problem.network)
@@ -32,10 +47,9 @@ def product_weights(problem: Problem) -> tuple[ProductWeights, ...]:
     return problem.network.weights if isinstance(problem.network, HighOrderNetwork) else ()
 
 
+@per_problem
 def alike_symbols(problem: Problem) -> dict[int, list[int]]:
     """Symbols with the same rules and weights share obligations; the first speaks for all."""
-    if problem in _ALIKE:
-        return _ALIKE[problem]
     network, classes = problem.network, dict[object, list[int]]()
     for k, rules in enumerate(problem.automaton.rules):
         arrays: list[Floats | Indices] = [rules.children, rules.targets, rules.outputs]
@@ -49,4 +63,4 @@ def alike_symbols(problem: Problem) -> dict[int, list[int]]:
         own_labels = k if problem.labelling == "rules" and len(rules) else None
         key = own_labels, network.symbols[k].rank, *map(np.ndarray.tobytes, arrays)
         classes.setdefault(key, []).append(k)
-    return _ALIKE.setdefault(problem, {members[0]: members for members in classes.values()})
+    return {members[0]: members for members in classes.values()}

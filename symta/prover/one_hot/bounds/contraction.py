@@ -1,7 +1,7 @@
 """Weighted sums of products of activations, for many tuples of regions at once."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import prod
 from typing import Any
 
@@ -48,33 +48,42 @@ def contraction(coefficients: Floats, tuples: Indices, children: Indices) -> Con
 
 
 def _by_tuple(coefficients: Floats, tuples: Indices, children: Indices) -> Contraction:
-    at = np.nonzero(coefficients)
-    matrix = matrix_of(coefficients[at], at[0], at[1], (len(coefficients), len(tuples)))
+    at, shape = np.nonzero(coefficients), (len(coefficients), len(children))
+    matrix = cache(lambda: matrix_of(coefficients[at], at[0], at[1], coefficients.shape))
     rank, used = tuples.shape[1], np.unique(children)
 
     @lru_cache(maxsize=2)
-    def pairs(largest: tuple[int, ...], most: int) -> tuple[Indices, ...]:
-        """The (r, o) in which at most `most` factors are not their region's largest unit."""
+    def sifted(largest: tuple[int, ...], most: int) -> Contraction | None:
+        """Of the products in which at most `most` factors are not their region's largest unit."""
         others = np.zeros((len(tuples), len(children)), dtype=np.int8)
-        both = (a.T.astype(np.int32, order="C") for a in (tuples, np.array(largest)[children]))
+        unit = np.min_scalar_type(max(*largest, tuples.max()))
+        both = (a.T.astype(unit, order="C") for a in (tuples, np.array(largest)[children]))
         for units, own in zip(*both, strict=True):
             others += (units[:, None] != own).view(np.int8)
-        return np.divmod(np.flatnonzero(others <= most), len(children))
+        r, o = np.divmod(np.flatnonzero(others <= most), len(children))
+        if len(r) * len(coefficients) >= others.size:
+            return None
+        factors = tuples[r].T * len(largest) + children[o].T
+        k, kept = np.nonzero(coefficients[:, r])
+        weights, places = coefficients[k, r[kept]], k * len(children) + o[kept]
+
+        def contract(x: Floats) -> Floats:
+            terms = weights * x.reshape(2, -1).take(factors, axis=1).prod(axis=1)[:, kept]
+            return np.reshape([np.bincount(places, end, prod(shape)) for end in terms], (2, *shape))
+
+        return contract
 
     def contract(x: Floats) -> Floats:
         if rank > 4 and len(tuples) * children.size >= MANY_FACTORS:
             # A product with more than `most` such factors is at most small ** (most + 1).
             small = np.sort(x[1][:, used], axis=0)[:-1].max(initial=0.0)
             most = rank - (len(tuples) * small ** np.arange(1, rank + 1) <= NEGLIGIBLE).sum()
-            r, o = pairs(tuple(x[1].argmax(axis=0).tolist()), most)
-            if len(r) * len(coefficients) < len(tuples) * len(children):
-                kept = x.reshape(2, -1).take(tuples[r].T * x.shape[2] + children[o].T, axis=1)
-                shape = len(tuples), len(children)
-                return np.array([coefficients @ matrix_of(p, r, o, shape) for p in kept.prod(1)])
+            if sparse := sifted(tuple(x[1].argmax(axis=0).tolist()), most):
+                return sparse(x)
         products = np.ones((2, len(tuples), len(children)))
         for units, regions in zip(tuples.T, children.T, strict=True):
             products *= x.take(units, axis=1).take(regions, axis=2)
-        return np.array([matrix @ products[0], matrix @ products[1]])
+        return np.array([matrix() @ products[0], matrix() @ products[1]])
 
     return contract
 

@@ -44,7 +44,7 @@ class FirstOrderBounds:
         v = abs(network.output_weights).max(axis=1, initial=0.0)[None]
         self.readout_load = Load(n, one, one, (n + 4) * one, one, one, c, v, 0 * one)
 
-    def layer(self, symbol: int, children: Indices, paired: Indices, partner: int) -> "SumLayer":
+    def layer(self, symbol: int, children: Indices, *of_products: object) -> "SumLayer":
         return SumLayer(self.network, children)
 
     def readout_margins(
@@ -139,7 +139,7 @@ class SumLayer:
         self._children = [np.unique(column, return_inverse=True) for column in children.T]
         self._count = len(children)
 
-    def signed_bounds(self, ranges: Ranges, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
+    def signed_bounds(self, ranges: Ranges) -> tuple[Floats, Flags]:
         n = self.width - 1  # The last column stands in for the pair.
         signed, ends = np.zeros((2, n + 1, self._count)), np.vstack(list(ranges.units))
         for weights, (regions, index) in zip(self._weights, self._children, strict=True):

@@ -2,21 +2,18 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from symta.arrays import Floats, Indices
 from symta.certificates.model import Problem
-from symta.checker.schema import Bands, Conditions
+from symta.checker.schema import NO_PARTNER, Bands, Conditions
 from symta.networks.weights import HighOrderNetwork
 from symta.prover.one_hot.bounds.bands import BandImage, children_in
 from symta.prover.one_hot.bounds.closed_form import ClosedForm
 from symta.prover.one_hot.bounds.products import ProductLayer
 from symta.prover.one_hot.bounds.regions import Ranges
 from symta.prover.one_hot.bounds.slack import Load, by_symbol
-
-_FORMS = WeakKeyDictionary[Problem, ClosedForm]()  # The search and the test share one.
 
 
 class HighOrderBounds:
@@ -48,15 +45,19 @@ class HighOrderBounds:
             default=abs(by_symbol([w.default for w in weights], units)),
         )
 
-    @property
+    @cached_property
     def closed_form(self) -> ClosedForm:
-        if self.problem not in _FORMS:
-            _FORMS[self.problem] = ClosedForm(self.problem.automaton, self.network)
-        return _FORMS[self.problem]
+        return ClosedForm(self.problem.automaton, self.network)
 
-    def layer(self, symbol: int, children: Indices, paired: Indices, partner: int) -> ProductLayer:
-        n = len(self.network.states)
-        return ProductLayer(self.network.weights[symbol], children, paired, partner, n)
+    def layer(
+        self, symbol: int, children: Indices, paired: Indices, partner: int, cuts: tuple[float, ...]
+    ) -> ProductLayer:
+        """`paired` lists the units whose sum with the `partner` is wanted too."""
+        w = self.network.weights[symbol]
+        table = np.tile(w.default[:, None], (1, len(w.tuples) + 1))
+        table[w.units, w.rows] = w.values
+        pairs = None if partner == NO_PARTNER else table[paired] + table[partner]
+        return ProductLayer(table, w.tuples, children, cuts, pairs)
 
     def readout_margins(
         self, ranges: Ranges, gain: float, conditions: Sequence[Conditions]

@@ -12,6 +12,7 @@ import numpy as np
 from symta.arrays import Flags, Floats
 from symta.prover.one_hot.bounds.architectures import Bounds
 from symta.prover.one_hot.bounds.closed_form import ClosedForm
+from symta.prover.one_hot.bounds.pooling import Pooled
 from symta.prover.one_hot.bounds.regions import SIDES, Ranges, has_pair
 from symta.prover.one_hot.bounds.tuples import Tuples
 
@@ -21,23 +22,27 @@ BATCH = 2**16  # Groups times units. Larger batches leave the processor's cache.
 class _Groups:
     """One symbol's tuples, in groups of one label and output or each on its own."""
 
-    def __init__(self, bounds: Bounds, block: Tuples, partner: int, merged: bool) -> None:
+    def __init__(
+        self, bounds: Bounds, block: Tuples, partner: int, cuts: tuple[float, ...], merged: bool
+    ) -> None:
         order = np.lexsort((block.outputs, block.labels))
         keys = np.array([np.full(len(order), block.symbol), block.labels, block.outputs])[:, order]
         self._starts = np.flatnonzero(np.append(True, np.diff(keys).any(axis=0) | (not merged)))
         self.keys = np.vstack([keys[:, self._starts], np.diff(self._starts, append=len(order))])
         self._paired = np.flatnonzero(has_pair(self.keys[1], partner))
         paired, which = np.unique(self.keys[1, self._paired], return_inverse=True)
-        self._layer = layer = bounds.layer(block.symbol, block.children[order], paired, partner)
+        self._layer = layer = bounds.layer(
+            block.symbol, block.children[order], paired, partner, cuts
+        )
         self._children, self._n = block.children[order].T.copy(), len(bounds.network.states)
         self._columns, self._pairs = np.insert(layer.columns, self._n, 0), layer.pair_columns[which]
         self._leaf: tuple[Floats, Flags] | None = None
 
-    def signed_bounds(self, ranges: Ranges, cuts: tuple[float, ...]) -> tuple[Floats, Flags]:
+    def signed_bounds(self, ranges: Ranges) -> tuple[Floats, Flags]:
         """Of z - b at gain 1, and which (slice, group) can occur."""
         if self._leaf is not None:
             return self._leaf
-        signed, occurs = self._layer.signed_bounds(ranges, cuts)
+        signed, occurs = self._layer.signed_bounds(ranges)
         occurs &= ranges.present[self._children].all(axis=0)
         if len(self._starts) < occurs.shape[1]:
             if not occurs.all():
@@ -57,10 +62,8 @@ class _Groups:
 class Enumerated:
     """The images of listed tuples of regions, under a few symbols."""
 
-    def __init__(
-        self, bounds: Bounds, groups: list[_Groups], partner: int, cuts: tuple[float, ...]
-    ) -> None:
-        self._groups, self._partner, self._cuts = groups, partner, cuts
+    def __init__(self, bounds: Bounds, groups: list[_Groups], partner: int) -> None:
+        self._groups, self._partner = groups, partner
         self.symbols, self.labels, self.outputs, self.counts = np.hstack([g.keys for g in groups])
         self._own, self._row = np.unique(self.symbols, return_inverse=True)
         self._n, self._paired = len(bounds.network.states), has_pair(self.labels, partner)
@@ -68,7 +71,7 @@ class Enumerated:
 
     def signed_bounds(self, ranges: Ranges, gain: float, slack: Floats) -> Floats:
         """`slack` has a row for each symbol of the network."""
-        parts = [groups.signed_bounds(ranges, self._cuts) for groups in self._groups]
+        parts = [groups.signed_bounds(ranges) for groups in self._groups]
         signed, occurs = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
         by_symbol = gain * self._biases - slack[self._own, None]
         offsets, rows = np.insert(by_symbol, self._n, 0.0, 2)[self._row], self._row[self._paired]
@@ -92,13 +95,13 @@ def enumerated(
     """In batches, so that memory does not grow with the alphabet."""
     batch, size = list[_Groups](), 0
     for block in (block for block in blocks if len(block.children)):
-        batch.append(_Groups(bounds, block, partner, merged))
+        batch.append(_Groups(bounds, block, partner, cuts, merged))
         size += batch[-1].keys.shape[1] * bounds.biases.shape[1] * (len(cuts) + 1)
         if size >= BATCH:
-            yield Enumerated(bounds, batch, partner, cuts)
+            yield Enumerated(bounds, batch, partner)
             batch, size = [], 0
     if batch:
-        yield Enumerated(bounds, batch, partner, cuts)
+        yield Enumerated(bounds, batch, partner)
 
 
 class Unruled:
@@ -122,4 +125,4 @@ class Unruled:
         return signed[None]
 
 
-Images = Enumerated | Unruled
+Images = Enumerated | Pooled | Unruled

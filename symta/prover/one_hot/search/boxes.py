@@ -11,8 +11,9 @@ from symta.arrays import Floats, Indices
 from symta.automata.operations import reachable
 from symta.certificates.model import Problem
 from symta.checker.schema import Boxes
-from symta.prover.one_hot.bounds.architectures import alike_symbols, bounds_for
+from symta.prover.one_hot.bounds.architectures import bounds_for
 from symta.prover.one_hot.bounds.images import Images, Unruled, enumerated
+from symta.prover.one_hot.bounds.pooling import Pooled, divided
 from symta.prover.one_hot.bounds.regions import (
     Ranges,
     output_margins,
@@ -58,19 +59,18 @@ class BoxSearch:
             usable = [reached[rules.children].all(axis=1) for rules in automaton.rules]
             reached = np.concatenate([np.zeros(0, dtype=bool), *usable])
         self._reachable = np.flatnonzero(reached)
-        self._all_ruled = automaton.has_every_rule
-        self._slots = (
-            self._reachable if self._all_ruled else np.union1d(self._reachable, [automaton.sink])
-        )
+        self._slots = self._reachable
+        if not automaton.has_every_rule:
+            self._slots = np.union1d(self._reachable, [automaton.sink])
+        self._pool, self._apart = divided(problem, layout.partner, layout.closed_form)
         self._labels = np.repeat(self._slots, self._slices)
         self._last_pass: tuple[list[_Source], Ranges, float, Floats]
 
     def close(self, gain: float, goal: Goal, near: Closure | None = None) -> Closure | None:
         for start in self._starts(gain, near):
-            # No rule reads the sink, so the rules alone show most failures, and at less cost.
-            closed = self._iterate(start, self._ruled, gain, goal)
-            if closed is not None and not self._all_ruled:
-                closed = self._iterate(closed[0], self._ruled + self._unruled, gain, goal)
+            closed = self._iterate(start, self._first, gain, goal)
+            if closed is not None and self._rest:
+                closed = self._iterate(closed[0], self._first + self._rest, gain, goal)
             if closed is not None:
                 signed, outputs = closed
                 margin, boxes = self._margin(signed), self._boxes(signed)
@@ -96,19 +96,27 @@ class BoxSearch:
         return min([otherwise, *(worst(source.images) for source in sources)])[1]
 
     @cached_property
-    def _ruled(self) -> list[_Source]:
-        return self._enumerated(ruled)
+    def _first(self) -> list[_Source]:
+        """These show most failures, and at less cost: no rule reads the sink."""
+        return self._enumerated(ruled) + self._pooled(roughly=True)
 
     @cached_property
-    def _unruled(self) -> list[_Source]:
+    def _rest(self) -> list[_Source]:
         if self.layout.closed_form and (form := self._bounds.closed_form):
             return [self._source(Unruled(self._bounds, form))]
-        return self._enumerated(unruled)
+        others = [] if self.problem.automaton.has_every_rule else self._enumerated(unruled)
+        return others + self._pooled(roughly=False)
 
     def _enumerated(self, tuples: Callable[[Problem, int, Indices], Tuples]) -> list[_Source]:
         bounds, layout, states = self._bounds, self.layout, states_of(self.problem, self._labels)
-        blocks = (tuples(self.problem, symbol, states) for symbol in alike_symbols(self.problem))
+        blocks = (tuples(self.problem, symbol, states) for symbol in self._apart)
         return list(map(self._source, enumerated(bounds, blocks, layout.partner, layout.cuts)))
+
+    def _pooled(self, *, roughly: bool) -> list[_Source]:
+        if self._pool is None or not len(self._labels):
+            return []
+        images = Pooled(self._bounds, self._pool, self._labels, self.layout.cuts, roughly=roughly)
+        return [self._source(images)]
 
     def _source(self, images: Images) -> _Source:
         order = np.argsort(images.labels, kind="stable")

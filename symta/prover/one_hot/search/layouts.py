@@ -13,6 +13,7 @@ from symta.automata.numbering import numbered_rules
 from symta.certificates.model import Problem
 from symta.checker.schema import NO_PARTNER, Boxes
 from symta.prover.one_hot.bounds.architectures import alike_symbols, product_weights
+from symta.prover.one_hot.bounds.pooling import divided, pool_of
 from symta.prover.one_hot.bounds.regions import ranges_of, signed_bounds_of
 
 MOST_PARTNERED_UNITS = 200  # Pairs double the columns, and make a sparse layer dense.
@@ -38,7 +39,11 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
     if not by_state:
         regions_of = np.bincount(numbered_rules(automaton).targets, minlength=len(automaton.states))
     cells = slices * n * n
-    for k in alike_symbols(problem):
+    pool, apart = divided(problem, layout.partner, layout.closed_form)
+    if pool:  # About one pass in eight takes every row.
+        rows = len(pool.extremes) + len(pool.table) // 8
+        cells += rows * slices * n * (1 + slices) // 2
+    for k in apart:
         rules, rank = automaton.rules[k], automaton.symbols[k].rank
         if by_state:
             tuples = len(rules) * slices**rank
@@ -61,10 +66,13 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
 
 def plain_layout(problem: Problem, most_cells: float) -> Layout | None:
     """The sharpest layout with one region a label whose passes stay within `most_cells`."""
+    if pool_of(problem) and cells_in_a_pass(problem, Layout()) <= most_cells:
+        return Layout()
     if BLOCK_CELLS * len(alike_symbols(problem)) > most_cells:
         return None
     layouts = [Layout(_partner(problem)), Layout()]
-    # In closed form, the checker multiplies out every pair of one symbol's rules, child by child.
+    # Every pair of one symbol's rules is compared, child by child. By this many rules, their leak
+    # in the closed form has taken most of what boxes gain over bands.
     most_pairs = 45 * most_cells
     pairs = sum(rules.children.size**2 for rules in problem.automaton.rules)
     if product_weights(problem) and not problem.automaton.has_every_rule and pairs <= most_pairs:
