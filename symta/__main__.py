@@ -1,5 +1,6 @@
 """Run the command line, as `symta` or `python -m symta`."""
 
+import gc
 import sys
 
 from symta.errors import crashed
@@ -10,7 +11,10 @@ def main() -> None:
         from symta import cli
     except Exception:  # Python would exit with 1, which means "refuted".
         sys.exit(crashed())
-    cli.main()
+    try:
+        cli.main()
+    finally:
+        gc.freeze()  # The process is ending, so a last search for cycles would be wasted.
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
-"""Reading text, and writing files so that a reader sees all of one or none of it."""
+"""Reading files, and their bytes as text."""
 
 import os
-from pathlib import Path
 
 from symta.errors import InputError, LimitError
 from symta.text import CONTROL
@@ -39,17 +38,3 @@ def text_of(data: bytes, path: StrPath | None) -> str:
         cause = f"holds the control character U+{ord(found[0]):04X}; {mend}"
         raise InputError(cause, path, text.count("\n", 0, found.start()) + 1)
     return text
-
-
-def write_atomically(path: StrPath, content: str | bytes) -> None:
-    """Replace whatever is at `path`. In users' folders, `ownership.write_output` does this."""
-    target = Path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{os.urandom(16).hex()}{target.suffix}")
-    try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
-        draft.replace(target)
-    except OSError as error:  # Name the file that was asked for, not its draft.
-        raise OSError(error.errno, error.strerror or str(error), str(target)) from None
-    finally:
-        draft.unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from symta.errors import InputError
-from symta.files import StrPath, write_atomically
+from symta.files import StrPath
 from symta.limits import MAX_CERTIFICATE_BYTES
 from symta.seals import has_form, seal_holds, sealed
 
@@ -27,6 +27,20 @@ def write_output(path: StrPath, content: str | bytes, kind: str | None = None) -
     ):
         require_replaceable(target, kind)
         write_atomically(target, sealed(data, kind or _kind(target)))
+
+
+def write_atomically(path: StrPath, content: str | bytes) -> None:
+    """Replace whatever is at `path`, whoever wrote it. A reader sees all of the file or none."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{os.urandom(16).hex()}{target.suffix}")
+    try:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.replace(target)
+    except OSError as error:  # Name the file that was asked for, not its draft.
+        raise OSError(error.errno, error.strerror or str(error), str(target)) from None
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def require_replaceable(path: StrPath, kind: str | None = None) -> None:

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from symta.errors import SymtaError
-from symta.files import StrPath, write_atomically
-from symta.ownership import write_output
+from symta.files import StrPath
+from symta.ownership import write_atomically, write_output
 
 ENGINES = ("pdflatex", "lualatex")  # The faster comes first.
 TIMEOUT = 120.0  # Seconds for one pass.
