@@ -3,7 +3,6 @@
 from symta.certificates.model import Certificate
 from symta.certificates.storage import read_certificate
 from symta.checker import verify
-from symta.coq import proving
 from symta.errors import DoesNotCheck
 from symta.files import StrPath, read_bytes
 from symta.limits import MAX_CERTIFICATE_BYTES
@@ -16,11 +15,15 @@ def check(
 
     With `coq`, Coq proves the claims that it covers as well. `coq_file` also keeps that proof.
     """
-    coq = coq or coq_file is not None
     if isinstance(certificate, Certificate):
-        return proving.check(certificate.data, coq_file) if coq else certificate.checked
-    data = read_bytes(certificate, MAX_CERTIFICATE_BYTES)
-    return proving.check(data, coq_file) if coq else verify.check(data)
+        result, data = certificate.checked, certificate.data
+    else:
+        result = verify.check(data := read_bytes(certificate, MAX_CERTIFICATE_BYTES))
+    if not coq and coq_file is None:
+        return result
+    from symta.coq import proving
+
+    return proving.check(result, data, coq_file)
 
 
 def confirmed(source: Certificate | StrPath) -> Certificate:

@@ -99,7 +99,8 @@ class Certificate:
     @cached_property
     def checked(self) -> verify.Result:
         """What the independent checker makes of `data`."""
-        return verify.check(self.data)
+        was_read = vars(self).get("was_read")  # Then `record` came from `data`, not the reverse.
+        return verify.check_as_read(self.record) if was_read else verify.check(self.data)
 
     @property
     def automaton(self) -> Automaton:

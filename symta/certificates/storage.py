@@ -50,5 +50,5 @@ def decode(data: bytes, path: StrPath | None = None) -> Certificate:
     certificate = Certificate(
         record.verdict, problem, record.gain, record.proofs, record.refutation, origin
     )
-    vars(certificate).update(record=record, data=data)
+    vars(certificate).update(record=record, data=data, was_read=True)
     return certificate

@@ -5,8 +5,10 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from symta.checker import schema
+from symta.checker.architectures import HighOrder
 from symta.checker.operations import ProductWeights
 from symta.checker.records import Packed
 
@@ -16,9 +18,9 @@ _TYPES = {"f": ("float16", "float32", "float64"), "i": ("int16", "int32")}
 
 def file_of(record: schema.Certificate) -> bytes:
     """One line a field: the head is readable, and the long arrays cost no indentation."""
-    if isinstance(listed := record.network.weights, tuple):
-        network = msgspec.structs.replace(record.network, weights=tuple(map(_briefly, listed)))
-        record = msgspec.structs.replace(record, network=network)
+    if isinstance(network := record.network, HighOrder):
+        network = replace(network, weights=tuple(map(_briefly, network.weights)))
+        record = replace(record, network=network)
     compact = msgspec.json.encode(record, enc_hook=partial(_array, packs=record.version > 1))
     fields = msgspec.json.decode(compact, type=dict[str, msgspec.Raw])
     fields["about"] = msgspec.Raw(msgspec.json.format(bytes(fields["about"])))
@@ -30,7 +32,7 @@ def _briefly(w: ProductWeights) -> ProductWeights:
     """Where every weight is listed, row after row, nulls stand for their places."""
     places = w.rows * len(w.default) + w.units
     full = len(places) == w.count * len(w.default) and (np.diff(places) == 1).all()
-    return msgspec.structs.replace(w, rows=None, units=None) if full else w
+    return replace(w, rows=None, units=None) if full else w
 
 
 def _array(array: Any, packs: bool) -> Any:

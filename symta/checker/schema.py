@@ -104,45 +104,29 @@ class Ellipsoid(Record, frozen=True):
     centre: Floats
     shape: Floats  # The lower triangle of the symmetric matrix Q, row after row.
 
+    @property
+    def radii(self) -> Floats:
+        """Upper bounds on the square roots of Q's diagonal."""
+        diagonal = self.shape[np.arange(1, len(self.centre) + 1).cumsum() - 1]
+        return np.sqrt(abs(diagonal)) * (1 + 2.0**-50) + 2.0**-500
 
-class Ellipsoids(Record, tag_field="kind", tag="ellipsoids", frozen=True, dict=True):
+
+class Ellipsoids(Record, tag_field="kind", tag="ellipsoids", frozen=True):
     regions: tuple[Ellipsoid, ...]
     targets: tuple[Indices, ...]  # For each symbol: where each region goes, or where the leaf lies.
 
-    @classmethod
-    def of(
-        cls, labels: Indices, centres: Floats, shapes: Floats, targets: tuple[Indices, ...]
-    ) -> "Ellipsoids":
-        triangles = shapes[:, *np.tril_indices(centres.shape[1])]
-        return cls(tuple(map(Ellipsoid, labels.tolist(), centres, triangles)), targets)
-
-    @cached_property
+    @property
     def labels(self) -> Indices:
         return np.array([region.label for region in self.regions], np.int64)
-
-    @cached_property
-    def centres(self) -> Floats:
-        return np.array([region.centre for region in self.regions])
-
-    @cached_property
-    def shapes(self) -> Floats:
-        n = self.centres.shape[-1]
-        shapes, (rows, columns) = np.zeros((len(self.regions), n, n)), np.tril_indices(n)
-        shapes[:, rows, columns] = shapes[:, columns, rows] = [r.shape for r in self.regions]
-        return shapes
 
     @property
     def low(self) -> Floats:
         """With `high`, a box around each region."""
-        return np.nextafter(self.centres - self._radii, -np.inf)
+        return np.nextafter([r.centre - r.radii for r in self.regions], -np.inf)
 
     @property
     def high(self) -> Floats:
-        return np.nextafter(self.centres + self._radii, np.inf)
-
-    @property
-    def _radii(self) -> Floats:
-        return np.sqrt(abs(np.einsum("kii->ki", self.shapes))) * (1 + 2.0**-50) + 2.0**-500
+        return np.nextafter([r.centre + r.radii for r in self.regions], np.inf)
 
 
 class Cover(Record, tag_field="kind", tag="cover", frozen=True):

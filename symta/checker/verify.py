@@ -72,6 +72,11 @@ def check(data: bytes) -> Result:
         certificate = read(data)
     except Malformed as error:
         return Result(False, None, str(error))
+    return check_as_read(certificate)
+
+
+def check_as_read(certificate: schema.Certificate) -> Result:
+    """The same, for what `read` returned. Any other record may be ill-formed."""
     try:
         wrong_unit = _confirm(certificate)
     except (Rejected, MemoryError) as error:

@@ -38,12 +38,12 @@ def check(certificate: str, coq: bool, coq_file: str | None, as_json: bool) -> i
     from symta.checker import statement, verify
     from symta.files import read_bytes
 
-    data = read_bytes(certificate, MAX_CERTIFICATE_BYTES)
+    result = verify.check(data := read_bytes(certificate, MAX_CERTIFICATE_BYTES))
     if coq := coq or coq_file is not None:
         from symta.coq import proving
 
         progress("checking with Coq")
-    result = proving.check(data, coq_file) if coq else verify.check(data)
+        result = proving.check(result, data, coq_file)
     if (record := result.certificate) is None:
         raise InputError(f"is not a symta certificate: {result.reason}", certificate)
     claims = result.valid and (record.proofs or record.refutation)

@@ -20,13 +20,12 @@ TRUSTED = (
 )
 
 
-def check(data: bytes, keep: StrPath | None = None) -> verify.Result:
-    """Run both checkers. If either refuses a proof, the result is not valid."""
+def check(result: verify.Result, data: bytes, keep: StrPath | None = None) -> verify.Result:
+    """Add Coq's word to the Python checker's on `data`. If either refuses, it is not valid."""
     if keep is not None:
         if not re.fullmatch(r"[A-Za-z]\w*\.v", Path(keep).name, re.ASCII):
             raise InputError("Coq needs a name of letters, digits and _, such as Parity.v", keep)
         require_replaceable(keep)
-    result = verify.check(data)
     if not result.valid or (record := result.certificate) is None:
         return result
     ours, rest = divided(record)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from symta.checker.reading import read
-from symta.checker.schema import Boxes, Ellipsoids
+from symta.checker.schema import Boxes, Ellipsoid, Ellipsoids
 from symta.checker.setting import Rejected, Setting
 from tests.checker import samples
 from tests.checker.oracle import checked
@@ -28,7 +28,7 @@ def test_boxes_give_back_their_rows():
 
 
 def test_the_box_around_an_ellipsoid_is_close_and_finite_even_if_it_is_empty():
-    found = Ellipsoids.of(np.zeros(1, int), np.ones((1, 2)), np.diag([4.0, -4.0])[None], ())
+    found = Ellipsoids((Ellipsoid(0, np.ones(2), np.array([4.0, 1.0, -4.0])),), ())
     assert [*found.low[0], *found.high[0]] == pytest.approx([-1, -1, 3, 3], rel=1e-14)
 
 

@@ -17,7 +17,7 @@ import pytest
 from flint import arb
 
 from symta.checker.one_hot.ellipsoids import _positive, _root
-from symta.checker.schema import Ellipsoids
+from symta.checker.schema import Ellipsoid, Ellipsoids
 from symta.checker.verify import check
 from tests.checker.tampering import altered
 
@@ -345,7 +345,7 @@ def test_the_box_around_an_ellipsoid_holds_it_exactly():
     rng = np.random.default_rng(0)
     centres = rng.normal(size=500) * 10.0 ** rng.choice([-300, -20, 0, 20, 300], 500)
     squares = rng.random(500) * 10.0 ** rng.choice([-320, -40, 0, 40, 308], 500)
-    found = Ellipsoids.of(np.zeros(500, int), centres[:, None], squares[:, None, None], ())
+    found = Ellipsoids(tuple(map(Ellipsoid, [0] * 500, centres[:, None], squares[:, None])), ())
     for numbers in zip(found.low[:, 0], centres, found.high[:, 0], squares, strict=True):
         low, centre, high, square = map(Fraction, numbers)
         assert low < centre < high
