@@ -49,7 +49,17 @@ class FloatArithmetic:
             x = np.negative(z)
             np.exp(x, out=x)
         x += 1.0
-        return np.reciprocal(x, out=x)
+        return np.divide(1.0, x, out=x)
+
+
+def logistic_chain(matrices: Iterable[Floats], start: Floats) -> Floats:
+    """Take x to 1 / (1 + exp(M [x, 1])) for each M, in place: a call costs more than its work."""
+    one, z = np.ones_like(start), np.empty_like(start)
+    column = np.append(start, np.ones(1, start.dtype))
+    x, exp, add, reciprocal = column[:-1], np.exp, np.add, np.reciprocal
+    for matrix in matrices:
+        reciprocal(add(exp(matrix.dot(column, z), z), one, z), x)
+    return x
 
 
 FLOAT64, FLOAT32 = FloatArithmetic("float64"), FloatArithmetic("float32")

@@ -77,6 +77,9 @@ class Interval:
     def reshape(self, *shape: Any) -> "Interval":
         return Interval(self.lo.reshape(*shape), self.hi.reshape(*shape))
 
+    def take(self, index: Indices, **how: Any) -> "Interval":
+        return Interval(self.lo.take(index, **how), self.hi.take(index, **how))
+
     def __neg__(self) -> "Interval":
         return Interval(-self.hi, -self.lo)
 
@@ -158,6 +161,8 @@ class IntervalMatrix:
 @dataclass(frozen=True)
 class IntervalArithmetic:
     points: FloatArithmetic = FLOAT64
+
+    columns = FloatArithmetic.columns
 
     def empty(self, rows: int, width: int) -> Interval:
         return Interval(np.empty((rows, width)), np.empty((rows, width)))

@@ -4,12 +4,13 @@ A value is an array. Like a NumPy array or a PyTorch tensor it offers `+`, `-`, 
 broadcasting, `shape`, `T`, `reshape`, `sum(axis)`, and indexing by slices and NumPy integer arrays.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from symta.arrays import Floats, Indices
 
 Value = Any
+Function = Callable[[Sequence[Value]], Value]  # Of inputs or of children.
 
 
 class Arithmetic(Protocol):

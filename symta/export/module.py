@@ -15,7 +15,7 @@ from symta.interop.named_arrays import HASH, NamedArrays, as_array
 from symta.interop.packed import parameter_name
 from symta.interop.weight_files import DESCRIPTION
 from symta.networks.evaluate import Activations, Evaluator
-from symta.networks.families import Letters
+from symta.networks.words import Letters
 from symta.running.runner import Runner
 from symta.structures.dag import Dag
 from symta.structures.fold import fold

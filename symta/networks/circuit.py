@@ -101,14 +101,14 @@ def adder(arithmetic: Arithmetic, rows: Indices, columns: Indices, width: int) -
     return lambda x: matrix @ x
 
 
-def equal_sets(owners: Indices, items: Indices) -> Indices:
+def equal_sets(owners: Indices, items: Indices, size: int = 0) -> Indices:
     """Number the owners from 0, in order, giving one number to those with equal sets of items.
 
-    The result is indexed by owner, and is -1 for one that does not occur.
+    The result is indexed by owner, up to `size` at least, and is -1 for one that does not occur.
     """
     keys = row_keys(np.column_stack([owners, items]))
     pairs = np.unique(keys, return_index=True)[1]
-    items, counts = items[pairs], np.bincount(owners[pairs])
+    items, counts = items[pairs], np.bincount(owners[pairs], minlength=size)
     starts, leader = np.cumsum(counts) - counts, np.full(len(counts), -1)
     for count in set(counts.tolist()) - {0}:
         alike = np.flatnonzero(counts == count)

@@ -1,15 +1,13 @@
 """Symbols whose cells differ only in their constants form a family, which can share a batch."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from symta.arrays import Indices
+from symta.arrays import Floats
 from symta.checker import operations as ops
-from symta.networks.products import DenseProducts
-from symta.networks.weights import Network
 
 
 def families(cells: Sequence[ops.Cell]) -> list[list[int]]:
@@ -35,38 +33,7 @@ def together(alike: Sequence[Any]) -> Any:
     return alike[0]
 
 
-class OneHotSymbol(ops.Operation, frozen=True):
-    count: int
+class BySymbol(ops.Operation, frozen=True):
+    """A constant with a column for each symbol of a family."""
 
-
-class Letters(NamedTuple):
-    """The symbols of rank 1 as one cell."""
-
-    numbers: Indices  # Each symbol's place in the family.
-    cell: tuple[ops.Operation, ...]
-    without_logits: tuple[ops.Operation, ...]  # Enough for every letter but the last.
-
-    @classmethod
-    def of(cls, network: Network, most_products: int) -> "Letters | None":
-        """None unless they are one family. Products pay for every letter's weights at each node."""
-        is_letter = np.array([symbol.rank == 1 for symbol in network.symbols])
-        cells, numbers = (
-            [network.graph.cells[k] for k in is_letter.nonzero()[0]],
-            is_letter.cumsum(),
-        )
-        if len(families(cells)) != 1:
-            return None
-        cell = tuple(map(together, zip(*cells, strict=True)))
-        if not isinstance(cell[-1], ops.Products):
-            return cls(numbers - 1, cell, cell)
-        if len(cells) > most_products:
-            return None
-        ends: list[Any] = [own[-1] for own in cells]
-        before, last = (
-            (*cell[:-1], OneHotSymbol((), len(cells))),
-            DenseProducts.of(ends, len(cell) - 1),
-        )
-        inner = replace(
-            last, biases=last.biases[: last.states], matrix=last.matrix[:, : last.states]
-        )
-        return cls(numbers - 1, (*before, last), (*before, inner))
+    table: Floats

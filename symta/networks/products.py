@@ -3,20 +3,23 @@
 Where the products are few, a unit's input is b + sum_t w_t P_t over every tuple t. Otherwise it is
 b + default * T + sum_r (w_r - default) * P_r, where P_r is the product that the listed tuple r
 selects and T, the sum of all products, is the product of the children's totals.
+
+Units with equal weights are computed once: unit u takes row `spread[u]` of the distinct inputs.
 """
 
 import math
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property, reduce
+from collections.abc import Sequence
+from functools import cache, lru_cache, partial, reduce
 from operator import iadd
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from symta.arithmetic.floats import FloatArithmetic
-from symta.arithmetic.protocol import Arithmetic, Enclosing, Value
+from symta.arithmetic.protocol import Arithmetic, Enclosing, Function, Value
 from symta.arrays import Floats, Indices, distinct_rows, row_keys
-from symta.checker.operations import Operation, Products
+from symta.checker.operations import Operation, Products, ProductWeights
 from symta.networks.circuit import Circuit, equal_sets
 
 _BLOCK_NUMBERS = 2**17  # What one layer's products may hold, so that they stay in the cache.
@@ -24,197 +27,202 @@ _DENSE_PRODUCTS = 128  # Up to this over the rank squared, one matrix product be
 
 
 class DenseProducts(Operation, frozen=True):
-    """`products` with a row of `matrix` for each tuple. A further input is the one-hot symbol."""
+    """`products` with a column of `matrix` for each tuple. The one-hot symbol may be an input."""
 
     states: int
     function: str
     biases: Floats
     matrix: Floats
-    rank: int
 
     @classmethod
-    def of(cls, symbols: Sequence[Products], *one_hot: int) -> "DenseProducts":
+    def of(cls, symbols: Sequence[Products], *one_hot: int, logits: bool = True) -> "DenseProducts":
         op = symbols[0]
-        matrix = np.vstack([other.weights.matrix(op.states) for other in symbols])
-        return cls(op.inputs + one_hot, op.states, op.function, op.biases, matrix, len(op.inputs))
+        units = slice(None if logits else op.states)
+        matrix = np.hstack([other.weights.matrix(op.states).T[units] for other in symbols])
+        return cls(one_hot + op.inputs, op.states, op.function, op.biases[units], matrix)
 
 
-def multiply_add(total: Value, matrix: Any, x: Value) -> Value:
+class WordProducts(Operation, frozen=True):
+    """`products` for any of several letters, in floats. The first input is the letter's number."""
+
+    letters: Sequence[Products]
+
+    @staticmethod
+    def admits(letter: Products) -> bool:
+        """Whether each of the child's units has one exception among states and one among logits.
+
+        In a built network those are the move's target and its output. It may have fewer.
+        """
+        w = letter.weights
+        return np.bincount(2 * w.rows + (w.units >= letter.states)).max(initial=0) <= 1
+
+
+def without_logits(op: Operation) -> Any:
+    """The operation as a parent needs it."""
+    if not isinstance(op, Products):
+        return op
+    w, own = op.weights, op.weights.units < op.states
+    entries = w.rows[own], w.units[own], w.values[own]
+    weights = ProductWeights.of(w.default[: op.states], w.tuples, *entries)
+    return replace(op, biases=op.biases[: op.states], weights=weights)
+
+
+def multiply_add(total: Value | None, matrix: Any, x: Value) -> Value:
     """In one step for PyTorch, and in place for NumPy."""
+    if total is None:
+        return matrix @ x
     if hasattr(matrix, "addmm"):
         return total.addmm(matrix, x)
     z = matrix @ x
     return iadd(z, total) if z.shape[1] > 1 else z + total
 
 
-def products(operation: Products, arithmetic: Arithmetic, *, merge: bool) -> "_Layer":
-    rank, count = len(operation.inputs), operation.states ** len(operation.inputs)
-    few = count * rank**2 <= _DENSE_PRODUCTS
+def products(op: Products, arithmetic: Arithmetic, merge: bool) -> Function:
+    rank, count = len(op.inputs), op.states ** len(op.inputs)
+    few, listed = count * rank**2 <= _DENSE_PRODUCTS, len(op.weights.values)
     if merge:
-        mostly_listed = 2 * len(operation.weights.values) > count * len(operation.biases)
-        dense = (few or mostly_listed) and isinstance(arithmetic, FloatArithmetic)
+        mostly_listed = 2 * listed > count * len(op.biases)
+        is_dense = (few or mostly_listed) and isinstance(arithmetic, FloatArithmetic)
     else:
-        dense = few or len(operation.weights.values) == count * len(operation.biases)
-    if dense:
-        return DenseLayer(DenseProducts.of([operation]), arithmetic, merge=merge)
-    return ProductLayer(operation, arithmetic, merge=merge)
+        is_dense = few or listed == count * len(op.biases)
+    if is_dense:
+        layer = dense(DenseProducts.of([op]), arithmetic, merge)
+    else:
+        layer = _factored(op, arithmetic, merge)
+    n = op.states
+    return lambda children: layer([x if x.shape[0] == n else x[:n] for x in children])
 
 
-def along(letters: Callable[[int], Products], word: Indices, state: Floats) -> Floats:
-    """The logistic units after a word, in place: for one vector, a call costs more than its work.
+def dense(op: DenseProducts, arithmetic: Arithmetic, merge: bool) -> Function:
+    units = spread = np.arange(len(op.biases))
+    if merge and len(units) > 8:  # Among fewer, spreading costs more than merging saves.
+        units, spread = distinct_rows(np.column_stack([op.matrix, op.biases, units < op.states]))
+    matrix = arithmetic.constant(op.matrix[units])
+    bias = arithmetic.constant(op.biases[units, None]) if op.biases.any() or not merge else None
 
-    The bias meets a constant 1, and every weight is negated for exp(-z), which is exact.
-    """
+    def inputs(children: Sequence[Value]) -> Value:
+        if not children:  # The one product is 1.
+            return matrix + (0 if bias is None else bias)
+        return multiply_add(bias, matrix, reduce(_outer, children))
+
+    widest = op.matrix.shape[1] // (1 if merge else 16) if len(op.inputs) > 1 else 1
+    return _layer(op, arithmetic, spread, widest, inputs)
+
+
+def scattered(op: WordProducts, arithmetic: Arithmetic) -> Function:
+    """Each word adds its terms to its own row of z, so the work is linear in the units."""
+    first, constant = op.letters[0], arithmetic.constant
+    n, width, biased = first.states, len(first.biases), first.biases.any()
+    defaults = constant(np.array([letter.weights.default for letter in op.letters]))
+    targets = np.zeros((len(op.letters), 1 + (width > n), n), dtype=np.int64)
+    excess, ones, bias = constant(0.0 * targets), constant(np.ones(n)), constant(first.biases)
+    for k, w in enumerate(letter.weights for letter in op.letters):
+        place = k, (w.units >= n).astype(int), w.tuples[w.rows, 0]
+        targets[place], excess[place] = w.units, constant(w.values) - defaults[k, w.units]
+    default, weight = (t.flat[0] if t.min() == t.max() else None for t in (defaults, excess))
+    offsets = lru_cache(1)(lambda batch: np.arange(0, batch * width, width).repeat(targets[0].size))
+
+    def inputs(children: Sequence[Floats]) -> Floats:
+        letters, x = children[0][0].astype(np.int64), children[1].T
+        totals, places = x @ ones, targets.take(letters, axis=0).ravel()
+        if default is None:
+            z = totals[:, None] * defaults.take(letters, axis=0)
+        else:
+            z = (totals * default).repeat(width).reshape(-1, width)
+        terms = x[:, None] * (excess.take(letters, axis=0) if weight is None else weight)
+        terms = np.broadcast_to(terms, (len(x), *targets.shape[1:]))
+        np.add.at(z.ravel(), iadd(places, offsets(len(x))), terms.ravel())
+        return (iadd(z, bias) if biased else z).T
+
+    return _layer(first, arithmetic, np.arange(width), 1, inputs)
+
+
+def _layer(
+    op: Products | DenseProducts,
+    arithmetic: Arithmetic,
+    spread: Indices,
+    widest: int,
+    inputs: Function,
+) -> Function:
+    """From the distinct units' inputs, of which the states' come first, to states and logits."""
+    active, distinct = (int(part.max(initial=-1)) + 1 for part in (spread[: op.states], spread))
+    block = max(16, _BLOCK_NUMBERS // max(widest, 1))
+    activate = partial(arithmetic.activate, op.function)
+
+    def layer(children: Sequence[Value]) -> Value:
+        if not children or (batch := children[-1].shape[1]) <= block:
+            z = inputs(children)
+        else:
+            blocks = ([x[:, k : k + block] for x in children] for k in range(0, batch, block))
+            z = arithmetic.concatenate([*map(inputs, blocks)], axis=1)
+        if active == distinct:
+            z = activate(z)
+        elif hasattr(z, "requires_grad"):  # The gradient may need z as it was.
+            z = arithmetic.concatenate([activate(z[:active]), z[active:]])
+        else:
+            z[:active] = activate(z[:active])
+        return z if distinct == len(spread) else z[spread]
+
+    return layer
+
+
+def _factored(op: Products, arithmetic: Arithmetic, merge: bool) -> Function:
+    w, sizes = op.weights, (len(op.biases), len(op.weights.rows), len(op.weights.tuples))
+    spread, entries, groups = _merged(op) if merge else map(np.arange, sizes)
+    units, owners, listed = np.unique(spread, return_index=True)[1], w.units[entries], groups >= 0
+    total = bool(not merge or w.default.any() or not listed.any())
+    circuit = Circuit.build(w.tuples[listed], groups[listed], op.states, total=total)
+    bias = op.biases[units, None]
+
+    def matrix(arithmetic: Arithmetic, defaults: Floats, values: Floats) -> Any:
+        """Takes the circuit's sums to the units' inputs, less their biases."""
+        rows, columns = spread[owners], groups[w.rows[entries]]
+        numbers = arithmetic.constant(values[entries]) - arithmetic.constant(defaults[owners])
+        if total:
+            rows = np.append(rows, np.arange(len(units)))
+            columns = np.append(columns, np.full(len(units), circuit.sums - 1))
+            numbers = arithmetic.concatenate([numbers, arithmetic.constant(defaults[units])])
+        return arithmetic.matrix(rows, columns, numbers, (len(units), circuit.sums))
 
     @cache
-    def negated(letter: int) -> Floats:
-        op = letters(letter)
-        return -np.vstack([op.weights.matrix(n), op.biases]).T[:n].astype(state.dtype, order="C")
+    def plain() -> Function:
+        sums, weights = circuit.bind(arithmetic), matrix(arithmetic, w.default, w.values)
+        offsets = arithmetic.constant(bias) if bias.any() or not merge else None
+        return lambda children: multiply_add(offsets, weights, sums(children))
 
-    n, one, z = len(state), np.ones_like(state), np.empty_like(state)
-    child = np.append(state, one[0])
-    x, exp, add, reciprocal = child[:n], np.exp, np.add, np.reciprocal
-    for matrix in map(negated, np.ascontiguousarray(word).data):
-        reciprocal(add(exp(matrix.dot(child, z), z), one, z), x)
-    return x
+    if not (merge and op.inputs and isinstance(arithmetic, Enclosing)):
+        return _layer(op, arithmetic, spread, circuit.widest, plain())
+    points, sums = arithmetic.points, circuit.bind(arithmetic.points)
+    rising, falling = (
+        matrix(points, part(w.default, 0), part(w.values, 0)) for part in (np.maximum, np.minimum)
+    )
+    largest = 2 * np.abs(w.extremes).max(axis=0)[units, None]
+    terms = int(np.bincount(owners).max(initial=0)) + 1
+    roundings = circuit.roundings + terms + 3
+    tuples = math.prod([float(op.states)] * len(op.inputs))
+    underflows = 4 * (circuit.size + 4 * terms) * tuples * (1 + float(largest.max()))
+    offsets, floor, largest = map(points.constant, (bias, np.abs(bias), largest))
 
-
-class _Layer:
-    """Computes each distinct input once: unit u takes row `spread[u]` of `inputs`."""
-
-    def __init__(
-        self, op: Products | DenseProducts, arithmetic: Arithmetic, spread: Indices, widest: int
-    ) -> None:
-        self._states, self._function, self._bias = op.states, op.function, op.biases
-        self._arithmetic, self.spread = arithmetic, spread
-        self._units = np.unique(spread, return_index=True)[1]
-        self._active = int(spread[: op.states].max(initial=-1)) + 1  # State units come first.
-        self._block = max(16, _BLOCK_NUMBERS // max(widest, 1))
-
-    def __call__(self, children: Sequence[Value]) -> Value:
-        """The state units, then the logits."""
-        z, active, activate = self.inputs(children), self._active, self._arithmetic.activate
-        if active == len(self._units):
-            z = activate(self._function, z)
-        elif hasattr(z, "requires_grad"):  # The gradient may need z as it was.
-            z = self._arithmetic.concatenate([activate(self._function, z[:active]), z[active:]])
-        else:
-            z[:active] = activate(self._function, z[:active])
-        return z if len(self._units) == len(self.spread) else z[self.spread]
-
-    def inputs(self, children: Sequence[Value]) -> Value:
-        """From children, each (width, batch), to (distinct units, batch)."""
-        batch = children[0].shape[1] if children else 1
-        if batch <= self._block:
-            return self._inputs(children)
-        blocks = (slice(start, start + self._block) for start in range(0, batch, self._block))
-        parts = [self._inputs([child[:, block] for child in children]) for block in blocks]
-        return self._arithmetic.concatenate(parts, axis=1)
-
-    def _inputs(self, children: Sequence[Value]) -> Value:
-        raise NotImplementedError
-
-    def _state_units(self, child: Value) -> Value:
-        return child if child.shape[0] == self._states else child[: self._states]
-
-
-class DenseLayer(_Layer):
-    def __init__(self, op: DenseProducts, arithmetic: Arithmetic, *, merge: bool) -> None:
-        spread = np.arange(len(op.biases))
-        if merge and len(spread) > 8:  # Among fewer, spreading costs more than merging saves.
-            spread = distinct_rows(np.vstack([op.matrix, op.biases, spread < op.states]).T)[1]
-        super().__init__(op, arithmetic, spread, len(op.matrix) if merge else len(op.matrix) // 16)
-        self._rank, self._one = op.rank, [] if op.inputs else [arithmetic.constant(np.ones((1, 1)))]
-        self._matrix = arithmetic.constant(op.matrix.T[self._units])
-        self._offsets = arithmetic.constant(op.biases[self._units, None])
-
-    def _inputs(self, children: Sequence[Value]) -> Value:
-        factors = [*children[self._rank :], *map(self._state_units, children[: self._rank])]
-        return multiply_add(self._offsets, self._matrix, reduce(_outer, factors or self._one))
-
-
-class ProductLayer(_Layer):
-    def __init__(self, operation: Products, arithmetic: Arithmetic, *, merge: bool) -> None:
-        self._weights = weights = operation.weights
-        if merge:
-            spread, self._entries, groups = _merged(operation)
-        else:
-            sizes = len(operation.biases), len(weights.rows), len(weights.tuples)
-            spread, self._entries, groups = map(np.arange, sizes)
-        self._columns, listed = groups[weights.rows[self._entries]], groups >= 0
-        self._total = bool(not merge or weights.default.any() or not listed.any())
-        self._circuit = Circuit.build(
-            weights.tuples[listed], groups[listed], operation.states, total=self._total
-        )
-        self._encloses = merge and isinstance(arithmetic, Enclosing)
-        super().__init__(operation, arithmetic, spread, self._circuit.widest)
-
-    def _inputs(self, children: Sequence[Value]) -> Value:
-        children = list(map(self._state_units, children))
-        if self._encloses and children and (bounds := self._by_endpoints(children)) is not None:
-            return bounds
-        sums, matrix, bias = self._plain
-        return multiply_add(bias, matrix, sums(children))
-
-    @cached_property
-    def _plain(self) -> tuple[Callable[[Sequence[Value]], Value], Any, Value]:
-        arithmetic, weights = self._arithmetic, self._weights
-        return (
-            self._circuit.bind(arithmetic),
-            self._matrix(arithmetic, weights.default, weights.values),
-            arithmetic.constant(self._bias[self._units, None]),
-        )
-
-    def _matrix(self, arithmetic: Arithmetic, defaults: Floats, values: Floats) -> Any:
-        """Takes the circuit's sums to the units' inputs, less their biases."""
-        constant, units = arithmetic.constant, self._weights.units[self._entries]
-        rows, columns = self.spread[units], self._columns
-        entries = constant(values[self._entries]) - constant(defaults[units])
-        shape = (len(self._units), self._circuit.sums)
-        if self._total:
-            rows = np.append(rows, np.arange(shape[0]))
-            columns = np.append(columns, np.full(shape[0], shape[1] - 1))
-            entries = arithmetic.concatenate([entries, constant(defaults[self._units])])
-        return arithmetic.matrix(rows, columns, entries, shape)
-
-    @cached_property
-    def _by_endpoints(self) -> Callable[[Sequence[Value]], Value | None]:
+    def by_endpoints(children: Sequence[Value]) -> Value:
         """Enclose the inputs as tightly as a term-by-term sum over all n^m products would.
 
         Intervals would treat T and the P_r as independent, and their excess would compound with
         depth. Instead, split the weights by sign: on nonnegative children the positive part
         rises and the negative part falls, so each is extreme where all children are at one end.
 
-        A unit's coefficients are at most twice its largest weight, which gives `magnitude`.
+        A unit's coefficients are at most twice its largest weight, which gives the magnitude.
         Children lie in [0, 1], so no result is more sensitive to an intermediate than that
         coefficient times n^m, and none is more sensitive to a coefficient than n^m.
         """
-        arithmetic, weights, circuit = self._arithmetic, self._weights, self._circuit
-        assert isinstance(arithmetic, Enclosing)
-        points = arithmetic.points
-        sums = circuit.bind(points)
-        rising, falling = (
-            self._matrix(points, part(weights.default, 0), part(weights.values, 0))
-            for part in (np.maximum, np.minimum)
-        )
-        bias = self._bias[self._units, None]
-        largest = 2 * np.abs(weights.extremes).max(axis=0)[self._units, None]
-        terms = int(np.bincount(weights.units[self._entries]).max(initial=0)) + 1
-        roundings = circuit.roundings + terms + 3
-        tuples = math.prod([float(circuit.states)] * len(circuit.layers))
-        underflows = 4 * (circuit.size + 4 * terms) * tuples * (1 + float(largest.max()))
-        bias, floor, largest = map(points.constant, (bias, np.abs(bias), largest))
+        ends: list[Any] = [arithmetic.unit_ends(child) for child in children]
+        if None in ends:
+            return plain()(children)
+        least, most = sums([lo for lo, _ in ends]), sums([hi for _, hi in ends])
+        lo = rising @ least + falling @ most + offsets
+        hi = rising @ most + falling @ least + offsets
+        return arithmetic.between(lo, hi, largest * most.sum(0) + floor, roundings, underflows)
 
-        def enclose(children: Sequence[Value]) -> Value | None:
-            ends: list[Any] = [arithmetic.unit_ends(child) for child in children]
-            if None in ends:
-                return None
-            least, most = sums([lo for lo, _ in ends]), sums([hi for _, hi in ends])
-            lo = rising @ least + falling @ most + bias
-            hi = rising @ most + falling @ least + bias
-            return arithmetic.between(lo, hi, largest * most.sum(0) + floor, roundings, underflows)
-
-        return enclose
+    return _layer(op, arithmetic, spread, circuit.widest, by_endpoints)
 
 
 def _outer(a: Value, b: Value) -> Value:
@@ -224,32 +232,22 @@ def _outer(a: Value, b: Value) -> Value:
     return table.reshape(a.shape[0] * b.shape[0], b.shape[1])
 
 
-def _merged(operation: Products) -> tuple[Indices, Indices, Indices]:
+def _merged(op: Products) -> tuple[Indices, Indices, Indices]:
     """Number the distinct units and the groups of tuples with equal weights (-1: the default).
 
     Returns each unit's number, one exception for each distinct unit and group, and each tuple's
     group.
     """
-    weights, bias = operation.weights, operation.biases
-    entries = np.flatnonzero(weights.values != weights.default[weights.units])
-    rows, units = weights.rows[entries], weights.units[entries]
-    distinct, values = np.unique(weights.values[entries], return_inverse=True)
-    groups = _padded(equal_sets(rows, units * len(distinct) + values), len(weights.tuples))
-    first = np.unique(groups[rows] * len(bias) + units, return_index=True)[1]
+    w, count = op.weights, len(op.biases)
+    entries = np.flatnonzero(w.values != w.default[w.units])
+    rows, units = w.rows[entries], w.units[entries]
+    distinct, values = np.unique(w.values[entries], return_inverse=True)
+    groups = equal_sets(rows, units * len(distinct) + values, len(w.tuples))
+    first = np.unique(groups[rows] * count + units, return_index=True)[1]
     entries, rows, units, values = entries[first], rows[first], units[first], values[first]
-    exceptions = _padded(equal_sets(units, groups[rows] * len(distinct) + values), len(bias))
-    shared = (np.unique(a, return_inverse=True)[1] for a in (bias, weights.default))
-    is_logit = np.arange(len(bias)) >= operation.states
-    spread = _numbered(row_keys(np.column_stack([is_logit, exceptions + 1, *shared])))
-    leaders = np.unique(spread, return_index=True)[1]
-    return spread, entries[leaders[spread[units]] == units], groups
-
-
-def _numbered(keys: Any) -> Indices:
-    """Equal keys get one number, in the order of their first occurrences."""
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return np.unique(first[inverse], return_inverse=True)[1]
-
-
-def _padded(numbers: Indices, length: int) -> Indices:
-    return np.append(numbers, np.full(length - len(numbers), -1))
+    exceptions = equal_sets(units, groups[rows] * len(distinct) + values, count)
+    shared = (np.unique(a, return_inverse=True)[1] for a in (op.biases, w.default))
+    keys = row_keys(np.column_stack([np.arange(count) >= op.states, exceptions + 1, *shared]))
+    _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    spread = np.unique(firsts[inverse], return_inverse=True)[1]  # In order of first occurrence.
+    return spread, entries[firsts[inverse[units]] == units], groups

@@ -10,22 +10,29 @@ from typing import Any
 
 import numpy as np
 
-from symta.arithmetic.protocol import Arithmetic, Value
+from symta.arithmetic.protocol import Arithmetic, Function, Value
 from symta.checker import operations as ops
-from symta.networks.families import OneHotSymbol
+from symta.networks.families import BySymbol
 from symta.networks.graph import blend
-from symta.networks.products import DenseLayer, DenseProducts, multiply_add, products
-
-# From an operation's inputs, or from a cell's children, to the result.
-Function = Callable[[Sequence[Value]], Value]
+from symta.networks.products import (
+    DenseProducts,
+    WordProducts,
+    dense,
+    multiply_add,
+    products,
+    scattered,
+    without_logits,
+)
 
 
 class Compiler:
     """Turns a graph's cells into functions, converting each array once."""
 
     def __init__(self, graph: ops.Graph, arithmetic: Arithmetic, *, merge: bool) -> None:
-        self.weights, self.arithmetic, self.merge = graph.weights, arithmetic, merge
+        self.graph, self.arithmetic, self.merge = graph, arithmetic, merge
         self.matrix = cache(self._matrix)
+        self.cell = cache(lambda symbol: self(graph.cells[symbol]))
+        self.inner = cache(lambda symbol: self([*map(without_logits, graph.cells[symbol])]))
 
     def __call__(self, cell: Sequence[ops.Operation]) -> Function:
         return self.with_tables(cell)[0]
@@ -77,15 +84,20 @@ class Compiler:
     def _matrix(self, matrix: str | ops.Sparse) -> Any:
         if isinstance(matrix, str):
             if not self.merge:
-                return self.arithmetic.constant(self.weights[matrix])
-            places = np.nonzero(dense := self.weights[matrix])
-            matrix = ops.Sparse(dense.shape, places[0], places[1], dense[places])
+                return self.arithmetic.constant(self.graph.weights[matrix])
+            places = np.nonzero(array := self.graph.weights[matrix])
+            matrix = ops.Sparse(array.shape, places[0], places[1], array[places])
         entries = self.arithmetic.constant(matrix.values)
         return self.arithmetic.matrix(matrix.rows, matrix.columns, entries, matrix.shape)
 
 
+def widened(x: Value, count: int) -> Value:
+    """What depends on no child has one column."""
+    return x if x.shape[1] == count else x[:, np.zeros(count, dtype=np.int64)]
+
+
 def _constant(operation: ops.Constant, compiler: Compiler) -> Function:
-    numbers = operation.of(compiler.weights)
+    numbers = operation.of(compiler.graph.weights)
     numbers = numbers.T if operation.column is None else numbers
     return lambda _: compiler.arithmetic.constant(numbers if numbers.ndim > 1 else numbers[:, None])
 
@@ -103,11 +115,8 @@ def _affine(operation: ops.Affine, compiler: Compiler) -> Function:
 
 
 def _concatenate(arithmetic: Arithmetic, inputs: Sequence[Value]) -> Value:
-    batches = {part.shape[1] for part in inputs}
-    if len(batches) > 1:
-        repeated = np.zeros(max(batches - {1}), dtype=np.int64)
-        inputs = [part[:, repeated] if part.shape[1] == 1 else part for part in inputs]
-    return arithmetic.concatenate(inputs)
+    batch = max({part.shape[1] for part in inputs} - {1}, default=1)
+    return arithmetic.concatenate([widened(part, batch) for part in inputs])
 
 
 _RULES: dict[type, Callable[[Any, Compiler], Function]] = {
@@ -119,7 +128,8 @@ _RULES: dict[type, Callable[[Any, Compiler], Function]] = {
     ops.Activation: lambda op, c: lambda x: c.arithmetic.activate(op.function, x[0]),
     ops.Slice: lambda op, c: lambda x: x[0][op.start : op.stop],
     ops.Concatenate: lambda op, c: partial(_concatenate, c.arithmetic),
-    ops.Products: lambda op, c: products(op, c.arithmetic, merge=c.merge),
-    DenseProducts: lambda op, c: DenseLayer(op, c.arithmetic, merge=c.merge),
-    OneHotSymbol: lambda op, c: lambda _: c.arithmetic.constant(np.eye(op.count)),
+    ops.Products: lambda op, c: products(op, c.arithmetic, c.merge),
+    DenseProducts: lambda op, c: dense(op, c.arithmetic, c.merge),
+    WordProducts: lambda op, c: scattered(op, c.arithmetic),
+    BySymbol: lambda op, c: lambda _: c.arithmetic.constant(op.table),
 }

@@ -11,21 +11,20 @@ Intervals need only lie inside their guesses. By induction along the DAG, each g
 the true vector, and so each enclosure does.
 """
 
+from collections.abc import Callable
 from math import isqrt
 
 import numpy as np
 
-from symta.arithmetic.floats import FLOAT64
 from symta.arithmetic.intervals import Interval
 from symta.arithmetic.protocol import Arithmetic, Value
 from symta.arrays import Floats, Indices
 from symta.structures.dag import Dag
 from symta.structures.fold import Cell, fold, tabulated
-from symta.structures.lanes import lanes
 from symta.structures.schedule import schedule
 from symta.structures.symbol import Symbol
 
-_SHORTEST, _LONGEST = 256, 512  # Levels in a stretch. A longer one forgets in fewer rounds.
+_SHORTEST, _LONGEST = 256, 1024  # Levels in a stretch. A longer one forgets in fewer rounds.
 _BATCH_COST = 1500  # As many numbers take as long to compute as one batch takes to set up.
 _INFLATION = 16
 _GUESS = Symbol("", 0)
@@ -38,6 +37,10 @@ class _TooManyPatterns(Exception):
 def is_deep(nodes: int, depth: int, width: int) -> bool:
     """Whether the cost of a batch, and not of its arithmetic, would dominate a plain fold."""
     return depth >= 16 * _SHORTEST and nodes * (width + 32) < 1024 * depth
+
+
+def stretch_length(depth: int) -> int:
+    return min(max(_SHORTEST, isqrt(depth)), _LONGEST)
 
 
 def rough_vectors(dag: Dag, cell: Cell, units: int) -> tuple[Floats, Indices] | None:
@@ -62,7 +65,7 @@ def rough_vectors(dag: Dag, cell: Cell, units: int) -> tuple[Floats, Indices] | 
         pattern = tabulated(dag, move)
     except _TooManyPatterns:
         return None
-    return FLOAT64.concatenate(vectors), pattern
+    return np.concatenate(vectors), pattern
 
 
 def in_stretches(
@@ -72,42 +75,10 @@ def in_stretches(
     rough: tuple[Floats, Indices],
     cell: Cell,
     arithmetic: Arithmetic,
-    rounds: int | None = None,
 ) -> Value | None:
-    """The rows of the nodes `keep`, or None if the guesses do not settle."""
-    vectors, pattern = rough
-    length = min(max(_SHORTEST, isqrt(int(level.max()))), _LONGEST)
-    cut, handed = _cut(dag, level // length)
-    count, width = len(handed), vectors.shape[1]
-    wanted = np.concatenate([handed, keep])
-    wanted += np.searchsorted(handed, wanted)
-    leaves = wanted[:count] + 1
-    plan = lanes(cut, wanted, width) or schedule(
-        cut, wanted, width=width, level=np.insert(level % length + 1, handed + 1, 0)
-    )
-    del cut
-    guesses = arithmetic.constant(vectors[pattern[handed]])
-
-    def cell_or_guess(label: int, nodes: Indices, children: list[Value]) -> Value:
-        if label == len(dag.symbols):
-            return guesses[np.searchsorted(leaves, nodes)]
-        return cell(label, nodes, children)
-
-    # By default, spend a third of the time of the plain fold, which has a batch or more a level.
-    cost = _BATCH_COST * sum(len(window.sizes) for window in plan.windows) + len(dag) * width
-    for _ in range(rounds or max(4, _BATCH_COST * int(level.max()) // (3 * cost))):
-        rows = fold(plan, cell_or_guess, arithmetic, width)
-        if _borne_out(guesses, rows[:count]):
-            return rows[count:]
-        guesses = _next_guess(guesses, rows[:count])
-    return None
-
-
-def _cut(dag: Dag, stretch: Indices) -> tuple[Dag, Indices]:
-    """The DAG with a new leaf after each node that is handed to a later stretch, and those nodes.
-
-    A word thus falls into words that are again laid end to end.
-    """
+    """The rows of the nodes `keep`. A new leaf follows each node that a later stretch takes."""
+    (vectors, pattern), depth = rough, int(level.max())
+    stretch, height = np.divmod(level, stretch_length(depth))
     crossing = stretch[dag.children] != np.repeat(stretch, np.diff(dag.offsets))
     is_handed = np.zeros(len(dag), dtype=bool)
     is_handed[dag.children[crossing]] = True
@@ -117,23 +88,49 @@ def _cut(dag: Dag, stretch: Indices) -> tuple[Dag, Indices]:
         np.insert(dag.labels, handed + 1, len(dag.symbols)),
         np.insert(dag.offsets, handed + 1, dag.offsets[handed + 1]),
         place[dag.children] + crossing,
-        place[dag.roots],
+        place[np.concatenate([handed, keep])],
     )
-    return cut, handed
+    width, leaves = vectors.shape[1], place[handed] + 1
+    plan = schedule(cut, width=width, level=np.insert(height + 1, handed + 1, 0))
+    del cut, stretch, height, place
+
+    def run(guesses: Value) -> Value:
+        def cell_or_guess(label: int, nodes: Indices, children: list[Value]) -> Value:
+            if label == len(dag.symbols):
+                return guesses[np.searchsorted(leaves, nodes)]
+            return cell(label, nodes, children)
+
+        return fold(plan, cell_or_guess, arithmetic, width)
+
+    batches = sum(len(window.sizes) for window in plan.windows)
+    first = arithmetic.constant(vectors[pattern[handed]])
+    return settled(run, first, depth, batches, len(dag) * width)
 
 
-def _borne_out(guess: Value, found: Floats | Interval) -> bool:
-    if isinstance(found, Interval):
-        return bool(np.all((guess.lo <= found.lo) & (found.hi <= guess.hi)))
-    return np.array_equal(guess, found)
+def settled(
+    run: Callable[[Value], Value], guess: Value, depth: int, batches: int, numbers: int
+) -> Value | None:
+    """`run` gives the guessed rows, then the wanted ones. None if the guesses do not settle.
+
+    It is given a third of the time of the plain fold, which has a batch or more at each level.
+    """
+    count, width = guess.shape
+    for _ in range(max(4, depth // (3 * (batches + numbers // _BATCH_COST)))):
+        found = (rows := run(guess))[:count, :width]
+        if not isinstance(found, Interval):
+            if np.array_equal(guess, found):
+                return rows[count:]
+        elif np.all((guess.lo <= found.lo) & (found.hi <= guess.hi)):
+            return rows[count:]
+        else:  # Intervals that only creep are overtaken.
+            pad = _INFLATION * (found.hi - found.lo)
+            if not np.any((guess.lo - found.lo > pad) | (found.hi - guess.hi > pad)):
+                found = padded(found.lo, found.hi, pad)
+        guess = found
+    return None
 
 
-def _next_guess(guess: Value, found: Floats | Interval) -> Value:
-    """Intervals that only creep are overtaken, within the unit interval if they lie in it."""
-    if not isinstance(found, Interval):
-        return found
-    pad = _INFLATION * (found.hi - found.lo)
-    if np.any((guess.lo - found.lo > pad) | (found.hi - guess.hi > pad)):
-        return found
-    least, most = np.where(found.lo < 0, -np.inf, 0.0), np.where(found.hi > 1, np.inf, 1.0)
-    return Interval(np.maximum(found.lo - pad, least), np.minimum(found.hi + pad, most))
+def padded(lo: Floats, hi: Floats, pad: Floats | float) -> Interval:
+    """A wider guess, within the unit interval if the ends lie in it."""
+    least, most = np.where(lo < 0, -np.inf, 0.0), np.where(hi > 1, np.inf, 1.0)
+    return Interval(np.maximum(lo - pad, least), np.minimum(hi + pad, most))

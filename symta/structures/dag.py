@@ -61,11 +61,17 @@ class Dag:
         return len(self.labels)
 
     @property
-    def is_words(self) -> bool:
-        """Whether this is words laid end to end: a node's only child is the node before it."""
-        inner = self.offsets[2:] != self.offsets[1:-1]
-        unary = np.count_nonzero(inner) == len(self.children)
-        return unary and np.array_equal(self.children, np.flatnonzero(inner))
+    def word_leaves(self) -> Indices | None:
+        """The leaves, if this is words laid end to end: a node's only child is the one before it.
+
+        No child comes later than that, so the children's sum decides.
+        """
+        is_leaf = self.offsets[1:] == self.offsets[:-1]
+        if np.count_nonzero(is_leaf) + len(self.children) != len(self):
+            return None
+        leaves = np.flatnonzero(is_leaf)
+        latest = len(self) * (len(self) - 1) // 2 - leaves.sum() - len(self.children)
+        return leaves if self.children.sum() == latest else None
 
     def over(self, symbols: tuple[Symbol, ...]) -> "Dag":
         """The same DAG, with labels that index `symbols`."""

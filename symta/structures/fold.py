@@ -1,7 +1,8 @@
 """Bottom-up traversal. Automata, networks and trainable cells all run through `fold`."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from itertools import repeat, starmap
 
 import numpy as np
 
@@ -48,17 +49,12 @@ def tabulated(dag: Dag, move: Callable[..., int]) -> Indices:
 
     The cost of a node does not depend on the depth, so this suits finite-state runs on deep inputs.
     """
-    result = np.empty(len(dag), dtype=np.int64)
-    value, children = result.data, np.ascontiguousarray(dag.children).data
-    known: dict[tuple[int, ...], int] = {}
-    ranks, start = [symbol.rank for symbol in dag.symbols], 0
-    for node, label in enumerate(np.ascontiguousarray(dag.labels).data):
-        if (rank := ranks[label]) == 1:
-            key: tuple[int, ...] = (label, value[children[start]])
-        else:
-            key = (label, *map(value.__getitem__, children[start : start + rank]))
-        start += rank
-        if (found := known.get(key)) is None:
-            found = known[key] = move(*key)
-        value[node] = found
-    return result
+    values: list[int] = []
+    below = map(values.__getitem__, np.ascontiguousarray(dag.children).data)  # Read when asked for.
+    moves = [
+        starmap(cache(partial(move, f)), zip(*[below] * m, strict=False) if m else repeat(()))
+        for f, (_, m) in enumerate(dag.symbols)
+    ]
+    for label in np.ascontiguousarray(dag.labels).data:
+        values.append(next(moves[label]))
+    return np.fromiter(values, np.int64, len(values))

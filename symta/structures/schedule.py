@@ -76,9 +76,10 @@ def batch_limit(width: int) -> int:
 
 def levels(dag: Dag) -> Indices:
     """Each node's height above its deepest leaf, in time linear in the DAG."""
-    ranks, index = np.diff(dag.offsets), np.arange(len(dag))
-    if dag.is_words:
-        return index - np.maximum.accumulate(np.where(ranks, 0, index))
+    index = np.arange(len(dag))
+    if (leaves := dag.word_leaves) is not None:
+        return index - leaves.repeat(np.diff(leaves, append=len(dag)))
+    ranks = np.diff(dag.offsets)
     parents, children = np.repeat(index, ranks), dag.children
     waiting = ranks > 0
     peeled = waiting.astype(np.int16)

@@ -8,10 +8,11 @@ from symta.arithmetic.balls import BallArithmetic
 from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
 from symta.arrays import all_tuples
+from symta.checker.operations import ProductWeights
 from symta.networks.circuit import Circuit
 from symta.networks.evaluate import Evaluator, evaluate
-from symta.networks.families import Letters
 from symta.networks.stretches import in_stretches, rough_vectors
+from symta.networks.words import Letters
 from symta.structures.dag import Dag
 from symta.structures.fold import fold
 from symta.structures.reader import Reader
@@ -139,6 +140,59 @@ def test_words_that_share_their_steps_give_the_rows_of_the_fold(encoding, length
     )
 
 
+def word_network(letters, kind):
+    """A partial Mealy machine of 12 states: as built, or with every weight on its own."""
+    rng = np.random.default_rng(letters)
+    draws = rng.integers(12, size=(12, letters, 2)).tolist()
+    moves = {(q, str(a)): tuple(draws[q][a]) for q, a in np.ndindex(12, letters)}
+    moves |= {(q, "0"): ((q + 1) % 12, q % 2) for q in range(12)}
+    if kind == "partial":
+        del moves[11, "0"]
+    encoding = kind if kind in ("biased", "first-order") else "biasless"
+    threshold = symta.threshold_network(symta.from_word_table(0, moves), encoding).network
+    network = replace(threshold.mapped(lambda w: 6 * w), activation="logistic")
+    if kind == "noisy":
+        return network.mapped(lambda w: w + rng.normal(0, 0.1, w.shape))
+    if kind == "dense":
+        places = np.indices((len(network.states), len(network.graph.states))).reshape(2, -1)
+        tuples = np.arange(len(network.states))[:, None]
+        weights = (
+            ProductWeights.of(w.default, tuples, *places, rng.normal(size=places.shape[1]))
+            for w in network.weights[1:]
+        )
+        return replace(network, weights=(network.weights[0], *weights))
+    return network
+
+
+@pytest.mark.parametrize("kind", ["biasless", "biased", "partial", "noisy", "dense", "first-order"])
+@pytest.mark.parametrize("letters", [1, 3, 9])
+@pytest.mark.parametrize("lengths", [[30], [0, 25, 40], [*range(60), *[45] * 100]])
+def test_every_way_to_run_words_gives_the_rows_of_the_fold(kind, letters, lengths, monkeypatch):
+    monkeypatch.setattr("symta.networks.words.batch_limit", lambda _: 70)
+    network, rng = word_network(letters, kind), np.random.default_rng(0)
+    words = [rng.integers(letters, size=length).tolist() for length in rng.permutation(lengths)]
+    (dag,) = Reader(network.symbols, True).values(words)
+    wanted = everywhere(Evaluator(network), dag)[dag.roots]
+    np.testing.assert_allclose(np.hstack(evaluate(network, dag)), wanted, atol=1e-11)
+    single = np.hstack(evaluate(network, dag, FLOAT32))
+    assert single.dtype == np.float32 and abs(single - wanted).max() < 1e-3
+    box = INTERVALS.concatenate(evaluate(network, dag, INTERVALS), axis=1)
+    assert np.all((box.lo <= wanted) & (wanted <= box.hi))
+
+
+@pytest.mark.parametrize("kind", ["biasless", "noisy", "first-order"])
+def test_long_words_in_pieces_give_the_rows_of_the_fold(kind, monkeypatch):
+    monkeypatch.setattr("symta.networks.words._LONG_WORD", 1)
+    network, rng = word_network(9, kind), np.random.default_rng(0)
+    words = [rng.integers(9, size=length).tolist() for length in (3, 4200, 0, 256, 513)]
+    (dag,) = Reader(network.symbols, True).values(words)
+    evaluator = Evaluator(network)
+    wanted = np.hstack(evaluator.activations(fold(dag, evaluator.cell, FLOAT64, evaluator.width)))
+    np.testing.assert_allclose(np.hstack(evaluator(dag)), wanted, atol=1e-12)
+    box = INTERVALS.concatenate(evaluate(network, dag, INTERVALS), axis=1)
+    assert np.all((box.lo <= wanted) & (wanted <= box.hi))
+
+
 @pytest.mark.parametrize("gain", [2.001, 4])
 def test_a_long_word_is_the_same_whether_or_not_the_network_forgets(gain, monkeypatch):
     parity = symta.from_word_function("01", 0, lambda q, a: q ^ int(a), accepting=[0])
@@ -146,5 +200,5 @@ def test_a_long_word_is_the_same_whether_or_not_the_network_forgets(gain, monkey
     network = replace(threshold.mapped(lambda w: gain * w), activation="logistic")
     dag = long_word(network, 5000)
     wanted = np.hstack(evaluate(network, dag))
-    monkeypatch.setattr("symta.networks.evaluate._LONG_WORD", 4096)
+    monkeypatch.setattr("symta.networks.words._LONG_WORD", 4096)
     np.testing.assert_allclose(np.hstack(evaluate(network, dag)), wanted, atol=1e-12)

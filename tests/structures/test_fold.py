@@ -6,10 +6,10 @@ import pytest
 from symta.arithmetic.floats import FLOAT64
 from symta.structures.dag import Dag
 from symta.structures.fold import fold, tabulated
-from symta.structures.lanes import lanes
 from symta.structures.schedule import levels, schedule
 from symta.structures.sharing import shared
 from symta.structures.symbol import Symbol
+from symta.structures.words import Words
 from tests.networks.samples import SYMBOLS, random_dag
 
 
@@ -59,19 +59,24 @@ def ragged_words():
     return Dag.union([Dag.from_nodes(word, symbols) for word in words])
 
 
-@pytest.mark.parametrize("width", [1, 2**16])
-def test_lanes_give_the_values_of_ragged_words(width):
+@pytest.mark.parametrize("length", [1, 7, 49, 50])
+def test_the_pieces_of_words_join_up(length):
     dag = ragged_words()
-    keep = np.random.default_rng(0).choice(dag.roots, 200)
-    plan = lanes(dag, keep, width)
-    assert np.array_equal(fold(plan, digest, FLOAT64, 1)[:, 0], digests(dag)[keep])
-    assert plan.windows[0].height == 600
+    dag = replace(dag, roots=np.random.default_rng(0).permutation(dag.roots)[:200])
+    handed, pieces = Words.of(dag).cut(length)
+    values, wanted = digests(dag), np.append(handed, dag.roots)
+    x = np.append(values[0], values[handed])[pieces.starts]
+    sizes, steps = pieces.steps(slice(None))
+    for size, letters in zip(sizes, steps, strict=True):
+        x[:size] = digest(letters.astype(int), None, [x[:size]])
+    assert len(sizes) <= length
+    assert np.array_equal(x[pieces.places], values[wanted])
 
 
-def test_lanes_take_only_the_ends_of_plain_words():
+def test_only_plain_words_are_words():
     dag = ragged_words()
-    assert lanes(dag, dag.roots[5:6] - 1, 1) is None
-    assert lanes(replace(dag, children=np.append(dag.children[:-1], 0)), dag.roots, 1) is None
+    assert Words.of(replace(dag, children=np.append(dag.children[:-1], 0))) is None
+    assert Words.of(replace(dag, roots=np.arange(len(dag)))) is None
 
 
 def test_a_tabulated_run_asks_each_question_once():
