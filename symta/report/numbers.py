@@ -1,32 +1,32 @@
 """Numbers as LaTeX mathematics. A bound is rounded to its safe side, anything else to nearest."""
 
 import re
-from collections.abc import Callable
-from decimal import Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
+from functools import partial
 from math import isfinite
 
 from symta.certificates.display.inputs import LONGEST_NAME, Notation
-from symta.checker.statement import rounded_down, rounded_up, tolerance
+from symta.checker.statement import tolerance
 from symta.report.latex import Tex, escape, name
 
 ABSENT = Tex("--")
 
 
-def upper(value: float, digits: int = 4) -> Tex:
-    return _padded(rounded_up, value, digits)
+def _bound(rounding: str, value: float, digits: int = 4) -> Tex:
+    """With its trailing zeros, unless nothing was rounded. An infinite bound says nothing."""
+    return _typeset(Context(digits, rounding).create_decimal(value)) if isfinite(value) else ABSENT
 
 
-def lower(value: float, digits: int = 4) -> Tex:
-    return _padded(rounded_down, value, digits)
+upper, lower = partial(_bound, ROUND_CEILING), partial(_bound, ROUND_FLOOR)
 
 
 def about(value: float, digits: int = 4) -> Tex:
     return _typeset(f"{value:.{digits}g}")
 
 
-def fixed(value: float, places: int = 2) -> Tex:
-    """With that many decimals, so that a column lines up."""
-    return _typeset(f"{value:.{places}f}") if 0.1 <= value < 1e5 else about(value, 2)
+def fixed(value: float) -> Tex:
+    """With two decimals, so that a column lines up."""
+    return _typeset(f"{value:.2f}") if 0.1 <= value < 1e5 else about(value, 2)
 
 
 def exact(value: float) -> Tex:
@@ -46,7 +46,7 @@ def eps_bound(eps: float) -> Tex:
 def whole(count: int) -> Tex:
     """A count, to three digits once it passes a thousand million."""
     if count >= 10**9:
-        return _typeset(f"{Context(prec=3).create_decimal(count):e}")
+        return _typeset(Context(3).create_decimal(count))
     return Tex(rf"\ensuremath{{{f'{count:,}'.replace(',', '{,}')}}}")
 
 
@@ -73,15 +73,7 @@ TEX = Notation(
 )
 
 
-def _padded(rounded: Callable[[float, int], str], value: float, digits: int) -> Tex:
-    """A bound with its trailing zeros, unless nothing was rounded. An infinite one says nothing."""
-    if not isfinite(value):
-        return ABSENT
-    bound = rounded(value, digits)
-    return _typeset(bound if Decimal(bound) == value else f"{Decimal(bound):.{digits - 1}e}")
-
-
-def _typeset(decimal: str) -> Tex:
+def _typeset(decimal: str | Decimal) -> Tex:
     number = Decimal(decimal)
     if number.is_nan():
         return ABSENT

@@ -1,8 +1,8 @@
 """A proof's invariant and obligations as tables, and the ranges of its units as a plot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from math import ceil, inf, isfinite
-from typing import Any
 
 import numpy as np
 
@@ -13,15 +13,14 @@ from symta.certificates.model import Problem
 from symta.checker.schema import Bands, Boxes, Cover, Proof
 from symta.networks.weights import by_argmax
 from symta.prover.one_hot.obligations import Obligation, tested_obligations
-from symta.report import tikz
 from symta.report.latex import Figure, Table, Tex, name
 from symta.report.numbers import ABSENT, about, lower, upper, whole
-from symta.report.tikz import OURS, THEIRS
+from symta.report.tikz import OURS, THEIRS, Axis, box, label, picture, side_axis
 from symta.structures.symbol import START
 
-MOST_ROWS, MOST_BARS, MOST_NAMED_BARS = 9, 60, 32
+MOST_ROWS, MOST_BARS = 9, 60
 LONGEST_NAME, LONGEST_TICK = 24, 12
-WIDTH, HEIGHT, THINNEST = 12.4, 3.8, 0.05  # Centimetres.
+WIDTH, HEIGHT, THINNEST, NAMED_PITCH = 12.4, 3.8, 0.05, 0.27  # Centimetres.
 
 
 def proof_exhibits(problem: Problem, proof: Proof) -> dict[str, Table | Figure | None]:
@@ -31,10 +30,7 @@ def proof_exhibits(problem: Problem, proof: Proof) -> dict[str, Table | Figure |
     if isinstance(invariant, Bands | Boxes) and (tested := tested_obligations(problem, proof)):
         exhibits["obligations"] = obligations_table(problem, tested)
         if problem.scope == "all-units":
-            bars = np.array([(-inf, each.highest_low, each.lowest_high, inf) for each in tested])
-            by_unit = problem.network.states, _unit_bars(invariant, len(problem.network.states))
-            panels = {"by state unit": by_unit, "by symbol": (list(map(_title, tested)), bars)}
-            exhibits["ranges"] = _ranges_figure(problem, proof, panels)
+            exhibits["ranges"] = _ranges_figure(problem, proof, invariant, tested)
     return exhibits
 
 
@@ -57,12 +53,11 @@ def invariant_table(problem: Problem, boxes: Boxes | Cover) -> Table:
         head = [rf"Every ${entry}\ge$", rf"Every ${entry}\le$", r"Longest side $\le$"]
         meaning = "Each row bounds all the entries of all its boxes."
 
-    def title(label: int) -> Tex:
-        if label == UNDEFINED or not (by_states or problem.scope == "all-units"):
-            return name("(undefined)" if label == UNDEFINED else f"rule {label}")
-        return name(
-            (problem.automaton if by_states else problem.network).states[label], LONGEST_NAME
-        )
+    def title(k: int) -> Tex:
+        names = problem.automaton.states if by_states else problem.network.states
+        if k == UNDEFINED or not (by_states or problem.scope == "all-units"):
+            return name("(undefined)" if k == UNDEFINED else f"rule {k}")
+        return name(names[k], LONGEST_NAME)
 
     def bounds(chosen: Sequence[int]) -> list[str]:
         among = np.isin(labels, chosen)
@@ -72,9 +67,8 @@ def invariant_table(problem: Problem, boxes: Boxes | Cover) -> Table:
     ranked = list(dict.fromkeys(labels[np.argsort(-looseness, kind="stable")].tolist()))
     blocks = _blocks(sorted(ranked), ranked, title, bounds)
     caption = f"The invariant{', tightest first' * (len(blocks) > 1)}. {meaning}"
-    return Table(
-        caption, "lrrrr", ["State" if by_states else "Rule", "Boxes", *head], blocks, False
-    )
+    head = ["State" if by_states else "Rule", "Boxes", *head]
+    return Table(caption, "lrrrr", head, blocks, wide=False)
 
 
 def obligations_table(problem: Problem, obligations: list[Obligation]) -> Table:
@@ -120,70 +114,65 @@ def _title(obligation: Obligation) -> str:
     return "start" if obligation.symbol == START else obligation.symbol.name
 
 
-def _unit_bars(invariant: Bands | Boxes, units: int) -> Floats:
-    """A bar is a row: the range of z where a unit should be low, then where it should be high."""
+def _ranges_figure(
+    problem: Problem, proof: Proof, invariant: Bands | Boxes, obligations: list[Obligation]
+) -> Figure:
+    """A bar is the range of z where some units should be low, then where they should be high."""
+    states = problem.network.states
     if isinstance(invariant, Bands):
-        return np.column_stack(np.broadcast_arrays(-inf, invariant.caps, invariant.floor, inf))
-    own = invariant.labels[:, None] == np.arange(units)
-    low, high = invariant.low.reshape(own.shape), invariant.high.reshape(own.shape)
-    ranges = [
-        (low.min(0, initial=inf, where=x), high.max(0, initial=-inf, where=x)) for x in (~own, own)
-    ]
-    return np.column_stack([*ranges[0], *ranges[1]])
-
-
-def _ranges_figure(problem: Problem, proof: Proof, panels: dict[str, Any]) -> Figure:
-    """Each panel has a title, and names and bars."""
+        ends = np.broadcast_arrays(-inf, invariant.caps, invariant.floor, inf)
+    else:
+        own = invariant.labels[:, None] == np.arange(len(states))
+        least = partial(invariant.low.reshape(own.shape).min, axis=0, initial=inf)
+        most = partial(invariant.high.reshape(own.shape).max, axis=0, initial=-inf)
+        ends = least(where=~own), most(where=~own), least(where=own), most(where=own)
+    by_symbol = np.array([(-inf, each.highest_low, each.lowest_high, inf) for each in obligations])
+    left, units = _merged("by state unit", states, np.column_stack(ends))
+    right, symbols = _merged("by symbol", list(map(_title, obligations)), by_symbol)
     g, eps = ACTIVATIONS[problem.network.readout], min(claim.eps for claim in proof.claims)
     band = min(abs(float(g.inverse(np.array(eps)))), proof.margin)
-    inner = abs(np.vstack([bars[:, 1:3] for _, bars in panels.values()]))
-    top = 1.3 * max(band, float(np.quantile([band, *inner[np.isfinite(inner)]], 0.9)))
-    y = tikz.Axis("input $z$", -top, top, HEIGHT)
-    shares = {
-        title: min(len(names), MOST_BARS) + 4 for title, (names, _) in panels.items() if names
-    }
-    commands, left, total = tikz.side_axis(y.title, HEIGHT, y.ticks()), 0.0, sum(shares.values())
-    for title, share in shares.items():
-        width, (names, bars) = (WIDTH - 0.3 * (len(shares) - 1)) * share / total, panels[title]
-        named = total - 4 * len(shares) <= MOST_NAMED_BARS or width / len(names) > 0.27
-        commands += tikz.shifted(_panel(title, names if named else (), bars, width, y, band), left)
-        left += width + 0.3
+    inner = [abs(z) for _, bar in units + symbols for z in bar[1:3] if isfinite(z)]
+    top = 1.3 * max(band, float(np.quantile([band, *inner], 0.9)))
+    y, pitch = Axis("input $z$", -top, top, HEIGHT), WIDTH / (len(units + symbols) + 2)
+    commands = [box(1j * y(-band), WIDTH + 1j * y(band), "fill=black!12")]
+    for k, (text, bar) in (*enumerate(units, 1), *enumerate(symbols, len(units) + 2)):
+        commands += _bar(bar, k * pitch, min(0.33 * pitch, 0.14), y)
+        if text and pitch > NAMED_PITCH:
+            style = r"rotate=55,left,inner sep=1pt,font=\scriptsize"
+            commands.append(label(k * pitch + 0.05 - 0.08j, name(text, LONGEST_TICK), style))
     z, low = band, r"\varepsilon"
     if y(band) - y(0) < 0.3:  # There is no room to name the ends of the band.
         z = max(y.steps())
         low = about(float(g.value(np.array(-z))), 2)
     marks = [(y(z), f"$1-{low}$"), (y(0), "$1/2$"), (y(-z), f"${low}$")]
-    commands += tikz.shifted(tikz.side_axis("activation", HEIGHT, marks, outward=1), WIDTH)
+    commands += [box(x, (len(units) + 1) * pitch + 1j * HEIGHT, "draw") for x in (0, WIDTH)]
+    commands.append(label(1j * HEIGHT + 0.15j, left, "anchor=base west"))
+    commands.append(label(WIDTH + 1j * HEIGHT + 0.15j, right, "anchor=base east"))
+    commands += side_axis(y.title, HEIGHT, y.ticks()) + side_axis(
+        "activation", HEIGHT, marks, WIDTH
+    )
     caption = (
         "Where a unit can be on any input: blue when it should be high, orange when it should be "
         "low. No bar enters the grey band, in which its activation would lie between "
         rf"$\varepsilon$ and $1-\varepsilon$, for $\varepsilon\approx{about(eps)}$. "
         "A bar that meets the frame continues beyond it."
     )
-    return Figure(caption, tikz.picture(commands))
+    return Figure(caption, picture(commands))
 
 
-def _panel(
-    title: str, names: Sequence[str], bars: Floats, width: float, y: tikz.Axis, band: float
-) -> list[str]:
-    if (each := ceil(len(bars) / MOST_BARS)) > 1:
-        title, starts = f"{title}, {each} to a bar", range(0, len(bars), each)
-        least, most = np.minimum.reduceat(bars, starts), np.maximum.reduceat(bars, starts)
-        bars = np.where([True, False, True, False], least, most)
-    pitch = width / (len(bars) + 0.5)
-    half = min(0.33 * pitch, 0.14)
-    commands = [tikz.box(1j * y(-band), complex(width, y(band)), "fill=black!12")]
-    for k, (lowest, low, high, highest) in enumerate(bars.tolist()):
-        x, sides = (k + 0.75) * pitch, ((low, lowest, -1, THEIRS), (high, highest, 1, OURS))
-        for inner, outer, outward, colour in sides:
-            if isfinite(inner):  # Otherwise no unit is ever on that side.
-                near = min(max(y(inner), THINNEST), HEIGHT - THINNEST)
-                far = near + outward * max(outward * (y(outer) - near), THINNEST)
-                commands.append(
-                    tikz.box(x - half + 1j * near, x + half + 1j * far, f"fill={colour}")
-                )
-        if names and each == 1:
-            style = r"rotate=55,left,inner sep=1pt,font=\scriptsize"
-            commands.append(tikz.label(x + 0.05 - 0.08j, name(names[k], LONGEST_TICK), style))
-    commands.append(tikz.box(0, complex(width, HEIGHT), "draw"))
-    return [*commands, tikz.label(complex(width / 2, HEIGHT + 0.15), title, "anchor=base")]
+def _merged(title: str, names: Sequence[str], bars: Floats) -> tuple[str, list[tuple[str, Floats]]]:
+    """A title and named bars; where they are too many, the hulls of several, without names."""
+    if (each := ceil(len(bars) / MOST_BARS)) <= 1:
+        return title, list(zip(names, bars, strict=True))
+    starts = range(0, len(bars), each)
+    least, most = np.minimum.reduceat(bars, starts), np.maximum.reduceat(bars, starts)
+    return f"{title}, {each} to a bar", [("", bar) for bar in np.where([1, 0, 1, 0], least, most)]
+
+
+def _bar(bar: Floats, x: float, half: float, y: Axis) -> Iterator[str]:
+    lowest, low, high, highest = bar.tolist()
+    for inner, outer, outward, colour in (low, lowest, -1, THEIRS), (high, highest, 1, OURS):
+        if isfinite(inner):  # Otherwise no unit is ever on that side.
+            near = min(max(y(inner), THINNEST), HEIGHT - THINNEST)
+            far = near + outward * max(outward * (y(outer) - near), THINNEST)
+            yield box(complex(x - half, near), complex(x + half, far), f"fill={colour}")

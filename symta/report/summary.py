@@ -14,19 +14,8 @@ from symta.report import numbers
 from symta.report.latex import render
 from symta.text import spelled_out
 
-COLUMNS = (
-    "file",
-    "folder",
-    "verdict",
-    "states",
-    "max_rank",
-    "gain",
-    "eps",
-    "float_eps",
-    "max_weight",
-    "paper_gain",
-    "message",
-)
+FIGURES = ("states", "max_rank", "gain", "eps", "float_eps", "max_weight", "paper_gain")
+COLUMNS = ("file", "folder", "verdict", *FIGURES, "message")
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 Row = Mapping[str, Any]

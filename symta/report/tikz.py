@@ -1,7 +1,6 @@
 """Plain TikZ pictures and plots. Scales are worked out here, so TeX sees only small numbers."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from math import ceil, floor, inf, log10
 from typing import NamedTuple
@@ -41,8 +40,7 @@ def dots(points: Iterable[complex], style: str) -> str:
     return rf"\filldraw[{style},solid,thin] {circles};"
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     """Maps [least, most] to [0, length] cm. If `powers`, the values are exponents of ten."""
 
     title: str
@@ -85,15 +83,13 @@ class Axis:
         return (value - self.least) / (self.most - self.least) * self.length
 
 
-def side_axis(
-    title: str, height: float, ticks: Sequence[tuple[float, str]], outward: int = -1
-) -> list[str]:
-    """On the left of a frame, or with `outward` 1 on its right."""
-    commands = [label(1.05 * outward + 0.5j * height, title, "rotate=90")]
-    style = r"font=\scriptsize," + ("left" if outward < 0 else "right")
+def side_axis(title: str, height: float, ticks: list[tuple[float, str]], x: float = 0) -> list[str]:
+    """On the left of a frame, or on its right at `x`."""
+    outward, style = (1, "right") if x else (-1, "left")
+    commands = [label(x + 1.05 * outward + 0.5j * height, title, "rotate=90")]
     for place, text in ticks:
-        commands.append(line([1j * place, 1j * place + 0.08 * outward]))
-        commands.append(label(1j * place + 0.03 * outward, text, style))
+        commands.append(line([x + 1j * place, x + 1j * place + 0.08 * outward]))
+        commands.append(label(x + 1j * place + 0.03 * outward, text, r"font=\scriptsize," + style))
     return commands
 
 
@@ -118,13 +114,11 @@ def plot(x: Axis, y: Axis, series: Sequence[Series], per_row: int = 3) -> list[s
         commands.append(line([place, place - 0.08j]))
         commands.append(label(place - 0.38j, text, r"anchor=base,font=\scriptsize"))
     titled = [each for each in series if each.title]
-    for k, each in enumerate(titled):
+    for k, (style, points, _, title) in enumerate(titled):
         row = (len(titled) - 1) // per_row - k // per_row
         left = complex(x.length * (k % per_row) / per_row, y.length + 0.25 + 0.35 * row)
-        key = (
-            line([left, left + 0.5], each.style) if each.points else dots([left + 0.4], each.style)
-        )
-        commands += [key, label(left + 0.5 - 0.08j, each.title, "anchor=base west")]
+        key = line([left, left + 0.5], style) if points else dots([left + 0.4], style)
+        commands += [key, label(left + 0.5 - 0.08j, title, "anchor=base west")]
     return [*commands, label(x.length / 2 - 0.85j, x.title, "anchor=base")]
 
 

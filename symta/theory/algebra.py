@@ -1,11 +1,11 @@
 """The two decisions that every checked step comes down to: is this zero, and what sign has that?
 
-Both are sound and incomplete. They trust sympy to differentiate, and to expand and factor
+A claim is a sympy relation; one that sympy could decide by itself needs `evaluate=False`. Both
+decisions are sound and incomplete. They trust sympy to differentiate, and to expand and factor
 polynomials; they use neither its `simplify` nor its reasoning about inequalities.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
 from functools import reduce
 from itertools import product
 from operator import add, mul
@@ -22,6 +22,7 @@ from symta.theory.symbols import Group
 Signs = frozenset[int]  # The signs that a quantity may have.
 POSITIVE, ZERO, NEGATIVE = frozenset({1}), frozenset({0}), frozenset({-1})
 NONNEGATIVE, NONZERO, ANY = POSITIVE | ZERO, POSITIVE | NEGATIVE, POSITIVE | ZERO | NEGATIVE
+SIGNS = {"==": ZERO, ">": POSITIVE, "<": POSITIVE, ">=": NONNEGATIVE, "<=": NONNEGATIVE}
 
 _OPERATORS: dict[type, Callable[[arb, arb], arb]] = {Add: add, Mul: mul, sympy.Pow: pow}
 _TOTAL = (Symbol, Rational, Add, Mul, Group, Abs, exp, sin, cos, sympy.atan, AppliedUndef)
@@ -34,6 +35,12 @@ class ProofError(SymtaError):
 def require(holds: bool, fault: str) -> None:
     if not holds:
         raise ProofError(fault)
+
+
+def gap(claim: sympy.Rel) -> Expr:
+    """The side claimed to be larger, less the other."""
+    require(getattr(claim, "rel_op", None) in SIGNS, "that is no open claim")
+    return claim.rhs - claim.lhs if "<" in claim.rel_op else claim.lhs - claim.rhs
 
 
 def bare(expression: Expr) -> Expr:
@@ -72,24 +79,26 @@ def _sign_of(number: Rational) -> Signs:
     return frozenset({(number.p > 0) - (number.p < 0)})
 
 
-@dataclass(frozen=True)
 class Facts:
     """Quantities whose signs are known, besides those declared with the symbols."""
 
-    known: tuple[tuple[Expr, Signs], ...] = ()
-    _signs: dict[Expr, Signs] = field(default_factory=dict, compare=False)
-    _forms: dict[Expr, tuple[Expr, Rational, Rational]] = field(default_factory=dict, compare=False)
+    def __init__(self, *known: tuple[Expr, Signs, Expr, Rational, Rational]) -> None:
+        self._known = known  # Each is a quantity, its signs, and its shape, scale and offset.
+        self._signs: dict[Expr, Signs] = {}
 
-    def knowing(self, quantity: Expr, signs: Signs) -> "Facts":
-        self._split(quantity)
-        return Facts((*self.known, (quantity, signs)), _forms=dict(self._forms))
+    def knowing(self, claim: sympy.Rel) -> "Facts":
+        """With that claim too, whose two sides must be defined without it."""
+        quantity = gap(claim)
+        self.require_defined(sympy.Tuple(*claim.args, *map(bare, claim.args)))
+        return Facts(*self._known, (quantity, SIGNS[claim.rel_op], *self._split(quantity)))
 
-    def without(self, symbols: Iterable[Symbol]) -> "Facts":
-        gone, kept = set(symbols), Facts()
-        for quantity, signs in self.known:
-            if not quantity.free_symbols & gone:
-                kept = kept.knowing(quantity, signs)
-        return kept
+    def without(self, symbol: Symbol) -> "Facts":
+        return Facts(*(fact for fact in self._known if not fact[0].has(symbol)))
+
+    def require(self, claim: sympy.Rel, form: Expr | None = None) -> None:
+        """The claim is defined, which `knowing` checks, and it follows."""
+        self.knowing(claim)
+        self.require_signs(gap(claim), SIGNS[claim.rel_op], form)
 
     def require_defined(self, expression: Expr, at: Mapping[Symbol, Expr] | None = None) -> None:
         """No division by zero, and no logarithm or general power of what may not be positive."""
@@ -107,13 +116,13 @@ class Facts:
             if allowed != ANY and not self.sign(part.xreplace(at or {})) <= allowed:
                 raise ProofError(f"{text(node)} is not known to be defined")
 
-    def require_signs(self, gap: Expr, signs: Signs, form: Expr | None = None) -> None:
-        """The gap equals `form`, by default itself, whose sign can be read from its parts."""
-        form = S.Zero if signs == ZERO else gap if form is None else form
-        if form is not gap:
+    def require_signs(self, value: Expr, signs: Signs, form: Expr | None = None) -> None:
+        """The value equals `form`, by default itself, whose sign can be read from its parts."""
+        form = S.Zero if signs == ZERO else value if form is None else form
+        if form is not value:
             self.require_defined(form)
-            if not self._is_zero(gap - form):
-                raise ProofError(f"{text(gap)} is not identically {text(form)}")
+            if not self._is_zero(value - form):
+                raise ProofError(f"{text(value)} is not identically {text(form)}")
         if not self.sign(form) <= signs:
             raise ProofError(f"the sign of {text(form)} does not follow")
 
@@ -162,11 +171,10 @@ class Facts:
         shape, scale, offset = self._split(node)
         if shape == 0:
             return _sign_of(offset)
-        signs, known = ANY, self.known
+        signs, known = ANY, self._known
         if shape.is_Symbol and shape.is_integer and shape.is_positive:
-            known += ((shape - 1, NONNEGATIVE),)
-        for quantity, its_signs in known:
-            its_shape, its_scale, its_offset = self._split(quantity)
+            known += ((shape - 1, NONNEGATIVE, shape, S.One, -S.One),)
+        for _, its_signs, its_shape, its_scale, its_offset in known:
             if its_shape == shape:
                 ratio = scale / its_scale
                 rest = _sign_of(offset - ratio * its_offset)
@@ -175,13 +183,10 @@ class Facts:
 
     def _split(self, node: Expr) -> tuple[Expr, Rational, Rational]:
         """The node as scale * shape + offset, with one shape for all its multiples."""
-        if node not in self._forms:
-            offset, rest = self._rational(bare(node)).expand().as_coeff_Add(rational=True)
-            scale, shape = rest.as_content_primitive() if rest != 0 else (S.One, rest)
-            if shape.could_extract_minus_sign():
-                scale, shape = -scale, -shape
-            self._forms[node] = shape, scale, offset
-        return self._forms[node]
+        offset, rest = self._rational(bare(node)).expand().as_coeff_Add(rational=True)
+        scale, shape = rest.as_content_primitive() if rest != 0 else (S.One, rest)
+        sign = -1 if shape.could_extract_minus_sign() else 1
+        return sign * shape, sign * scale, offset
 
     def _rational(self, node: Expr) -> Expr:
         """An equal rational function, in which a symbol stands for each part that is not one."""

@@ -1,17 +1,13 @@
-"""Claims, and what they may do with their variables: the lemma printed must be the one checked.
-
-A claim is a sympy relation. One that sympy could decide by itself needs `evaluate=False`.
-"""
+"""What claims may do with their variables: the lemma printed must be the one checked."""
 
 from collections.abc import Mapping
 
-from sympy import Basic, Derivative, E, Expr, Rel, Symbol, pi
+from sympy import Basic, Derivative, E, Expr, Symbol, pi
 from sympy.core.function import AppliedUndef, Function
 
-from symta.theory.algebra import NONNEGATIVE, POSITIVE, ZERO, require
+from symta.theory.algebra import require
 from symta.theory.notation import text
 
-SIGNS = {"==": ZERO, ">": POSITIVE, "<": POSITIVE, ">=": NONNEGATIVE, "<=": NONNEGATIVE}
 # sympy simplifies by whatever a symbol is declared to be, so each declaration must be printed.
 _DECLARATIONS: list[tuple[str, dict[str, bool]]] = [
     ("", {}),
@@ -22,11 +18,6 @@ _DECLARATIONS: list[tuple[str, dict[str, bool]]] = [
     ("= 0, 1, …", {"integer": True, "nonnegative": True}),
     ("= 1, 2, …", {"integer": True, "positive": True}),
 ]
-
-
-def gap(claim: Rel) -> Expr:
-    """The side claimed to be larger, less the other."""
-    return claim.rhs - claim.lhs if "<" in claim.rel_op else claim.lhs - claim.rhs
 
 
 def at(formula: Basic, values: Mapping[Symbol, Expr]) -> Basic:

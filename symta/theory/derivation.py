@@ -34,8 +34,8 @@ READING = (
 
 def derive(*keys: str | int) -> list[Lemma]:
     """The lemmas with those names, name prefixes or equation numbers, or else all, checked."""
-    chosen = {lemma for key in keys for lemma in _matching(str(key))}
-    lemmas = [lemma for lemma in LEMMAS.values() if lemma in chosen or not keys]
+    named, wanted = _look_up(keys)
+    lemmas = [x for x in LEMMAS.values() if not keys or x in named or wanted & set(x.derives)]
     for lemma in lemmas:
         lemma.check()
     return lemmas
@@ -43,25 +43,22 @@ def derive(*keys: str | int) -> list[Lemma]:
 
 def stated(*keys: str | int) -> list[Equation]:
     """The equations that those keys name, or that the lemmas which they name derive; else all."""
-    wanted = {e for key in keys for lemma in _named(str(key)) for e in lemma.derives}
-    wanted |= {e for key in keys for e in _equation(str(key))}
-    return [e for e in equations() if e.key in wanted or not keys]
+    named, wanted = _look_up(keys)
+    wanted.update(*(lemma.derives for lemma in named))
+    return [e for e in equations() if not keys or e.key in wanted]
 
 
-def _named(key: str) -> list[Lemma]:
-    return [lemma for name, lemma in LEMMAS.items() if f"{name}-".startswith(f"{key}-")]
-
-
-def _equation(key: str) -> set[int | str]:
-    return {e.key for e in equations() if key in (e.name, str(e.key))}
-
-
-def _matching(key: str) -> list[Lemma]:
-    wanted = _equation(key)
-    if found := _named(key) + [lemma for lemma in LEMMAS.values() if wanted & {*lemma.derives}]:
-        return found
-    choices = f"give a number from 19 to 45, or one of {', '.join(LEMMAS)}"
-    raise InputError(f"nothing derives {key!r}: {choices}")
+def _look_up(keys: Iterable[str | int]) -> tuple[list[Lemma], set[int | str]]:
+    """The lemmas and the equations that they name."""
+    named, wanted = list[Lemma](), set[int | str]()
+    for key in map(str, keys):
+        lemmas = [lemma for name, lemma in LEMMAS.items() if f"{name}-".startswith(f"{key}-")]
+        found = {e.key for e in equations() if key in (e.name, str(e.key))}
+        if not (lemmas or found):
+            choices = f"give a number from 19 to 45, or one of {', '.join(LEMMAS)}"
+            raise InputError(f"nothing derives {key!r}: {choices}")
+        named, wanted = named + lemmas, wanted | found
+    return named, wanted
 
 
 def set_out(lemma: Lemma, notation: Notation = PLAIN) -> dict[str, Any]:

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -12,8 +11,8 @@ from sympy import Basic, Expr, Rel, S, Symbol, Tuple
 from sympy.core.symbol import Str
 
 from symta.theory import algebra
-from symta.theory.algebra import NONNEGATIVE, POSITIVE, ZERO, Facts, ProofError, bare, require
-from symta.theory.claims import SIGNS, at, declaration, differentiated_by, gap, require_legible
+from symta.theory.algebra import NONNEGATIVE, ZERO, Facts, ProofError, bare, gap, require
+from symta.theory.claims import at, declaration, differentiated_by, require_legible
 from symta.theory.notation import text
 from symta.theory.symbols import Group, equal
 
@@ -55,11 +54,8 @@ class Proof:
     @property
     def parts(self) -> Tuple:
         """Every expression that the checks have used."""
-        return Tuple(
-            *(line.parts for line in self.numbered),
-            *self.sequences.items(),
-            *filter(None, [self.index]),
-        )
+        counted = [self.index, *self.sequences.items()] if self.index else []
+        return Tuple(*counted, *(line.parts for line in self.numbered))
 
     def remark(self, words: str) -> None:
         """Words that tie the steps to networks, or to each other. No machine checks them."""
@@ -84,29 +80,24 @@ class Proof:
 
     def suppose(self, claim: Rel) -> Expr:
         """A hypothesis, in force for the rest of the lemma."""
-        self._require_defined(claim)
         return self._add("supposition", claim)
 
     @contextmanager
     def case(self, claim: Rel) -> Iterator[Expr]:
         """A hypothesis of the steps in this block alone. Later steps cannot use them."""
-        self._require_defined(claim)
         outside = self._case, self._facts
-        self._case += (claim,)
-        self._facts = self._facts.knowing(gap(claim), SIGNS[claim.rel_op])
+        self._case, self._facts = (*self._case, claim), self._facts.knowing(claim)
         yield Group(gap(claim))
         self._case, self._facts = outside
 
     def identity(self, left: Expr, right: Expr) -> Expr:
         """Both sides are the same rational function of their symbols, powers and logarithms."""
-        self._require_defined(claim := equal(left, right))
-        self._facts.require_signs(gap(claim), ZERO)
+        self._facts.require(claim := equal(left, right))
         return self._add("identity", claim, "the gap expands to zero")
 
     def signs(self, claim: Rel, form: Expr | None = None) -> Expr:
         """The gap is identically `form`, or else has its sign as it stands."""
-        self._require_defined(claim)
-        self._facts.require_signs(gap(claim), SIGNS[claim.rel_op], form)
+        self._facts.require(claim, form)
         return self._add("sign argument", claim, f"the gap {_is(form)}", form)
 
     def slope(self, claim: Rel, x: Symbol, anchor: Expr, form: Expr | None = None) -> Expr:
@@ -114,8 +105,7 @@ class Proof:
 
         `form` is that of (x - anchor) times the gap's derivative.
         """
-        self._require_defined(claim)
-        f, there, outside = bare(gap(claim)), {x: anchor}, self._facts.without([x])
+        f, there, outside = bare(gap(claim)), {x: anchor}, self._facts.without(x)
         plain = isinstance(x, Symbol) and not (x.is_integer or anchor.free_symbols or self.index)
         require(plain and not differentiated_by(f), "the gap is not a function of the variable")
         outside.require_defined(anchor)
@@ -129,7 +119,7 @@ class Proof:
         outside.require_defined(f, at=there)
         outside.require_signs(at(f, there), ZERO if claim.is_Equality else NONNEGATIVE)
         self._facts.require_defined(f.diff(x))
-        self._facts.require_signs((x - anchor) * f.diff(x), SIGNS[claim.rel_op], form)
+        self._facts.require_signs((x - anchor) * f.diff(x), algebra.SIGNS[claim.rel_op], form)
         end = "is zero" if claim.is_Equality else f"times {{}} {_is(form)}"
         how, start = f"true at {{}}, and the gap's derivative {end}", equal(x, anchor)
         return self._add("sign of a derivative", claim, how, start, Group(x - anchor), form)
@@ -139,28 +129,25 @@ class Proof:
 
         `form` is that of the gap at the next index.
         """
-        self._require_defined(claim)
         if (index := self.index) is None:
             raise ProofError("the lemma has no counter to induct on")
         rules = {index: (S.One if index.is_positive else S.Zero, index + 1), **self.sequences}
         supposed = any(given.has(*rules) for given in self._hypotheses)
         require(not supposed, "a supposition restricts what the induction varies")
         require(not claim.has(*self._fresh), "the claim names a value that varies")
+        form = form and form.xreplace({IH: Group(gap(claim))})
         base, following = (at(claim, {x: rule[k] for x, rule in rules.items()}) for k in (0, 1))
-        self._require_defined(base)
-        self._require_defined(following)
-        signs, form = SIGNS[claim.rel_op], form and form.xreplace({IH: Group(gap(claim))})
-        self._facts.require_signs(gap(base), signs)
-        self._facts.knowing(gap(claim), signs).require_signs(gap(following), signs, form)
+        self._facts.require(base)
+        self._facts.knowing(claim).require(following, form)
         how = f"true at {{}}; if it is true at {{}}, the next gap {_is(form)}"
         return self._add("induction", claim, how, equal(index, rules[index][0]), index, form)
 
     def intervals(self, left: Expr, relation: str, right: Expr) -> Expr:
         """The claim has no variable, and Arb's enclosure of its gap is positive."""
-        self._require_defined(claim := Rel(left, right, relation, evaluate=False))
-        require(
-            not (claim.free_symbols or claim.is_Equality), "intervals prove closed inequalities"
-        )
+        claim = Rel(left, right, relation, evaluate=False)
+        closed = not (claim.free_symbols or claim.is_Equality)
+        require(closed, "intervals prove closed inequalities")
+        self._facts.require_defined(gap(claim))
         with ctx.workprec(INTERVAL_BITS):
             ball = algebra.enclosed(bare(gap(claim)))
             require(ball > 0, f"the gap is {ball}")
@@ -177,32 +164,26 @@ class Proof:
         for symbol, value in values.items():
             self._facts.require_defined(value)
             require(not symbol.is_integer or value.is_integer is True, f"{value} is not whole")
-            if symbol.is_nonnegative:
-                self._facts.require_signs(value, POSITIVE if symbol.is_positive else NONNEGATIVE)
+            self._facts.require_signs(value, Facts().sign(symbol))
         *earlier, line = cited.numbered[:step]
         plain = line.kind != "supposition" and not differentiated_by(line.parts)
         require(plain and not line.case, f"lemma {lemma.name} has no such conclusion")
-        for given in (at(each.claim, values) for each in earlier if each.kind == "supposition"):
-            self._facts.require_signs(gap(given), SIGNS[given.rel_op])
-        self._require_defined(claim := at(line.claim, values))
+        for given in (each.claim for each in earlier if each.kind == "supposition"):
+            self._facts.require(at(given, values))
         changed = [(value, Str(x.name)) for x, value in values.items() if value != x]
         put = " and ".join(["{} for {}"] * len(changed))
         how = f"{lemma.name}{put and ' with '}{put}, whose suppositions hold here"
-        return self._add("earlier lemma", claim, how, *chain(*changed))
+        return self._add("earlier lemma", at(line.claim, values), how, *chain(*changed))
 
     @property
     def _hypotheses(self) -> list[Rel]:
         return [*(line.claim for line in self.lines if line.kind == "supposition"), *self._case]
 
-    def _require_defined(self, claim: Rel) -> None:
-        require(getattr(claim, "rel_op", None) in SIGNS, f"{claim} is no open claim")
-        for side in (*claim.args, *map(bare, claim.args)):
-            self._facts.require_defined(side)
-
     def _add(self, kind: str, claim: Rel, how: str = "", *formulas: Basic | None) -> Expr:
+        """Every claim passes here, where it must be defined."""
+        self._facts = self._facts.knowing(claim)
         shown = tuple(formula for formula in formulas if formula is not None)
         self.lines += (Line(kind, claim, how, shown, self._case),)
-        self._facts = self._facts.knowing(gap(claim), SIGNS[claim.rel_op])
         return Group(gap(claim))
 
 
@@ -210,20 +191,16 @@ def _is(form: Expr | None) -> str:
     return "has its sign as it stands" if form is None else "is {}"
 
 
-@dataclass(frozen=True, eq=False)
-class Lemma:
+class Lemma(NamedTuple):
     name: str
     title: str
     statement: str  # Prose.
     write: Callable[[Proof], object]
     derives: tuple[int | str, ...] = ()  # Equations: by number or, if they have none, by name.
 
+    @cache  # noqa: B019 (lemmas live as long as their modules)
     def check(self) -> Proof:
         """Its proof. Raises ProofError at the first step that does not follow."""
-        return self._proof
-
-    @cached_property
-    def _proof(self) -> Proof:
         proof, place = Proof(), None
         try:
             self.write(proof)

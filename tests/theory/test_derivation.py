@@ -14,8 +14,7 @@ from sympy.core.function import AppliedUndef
 
 from symta.cli import main
 from symta.theory import derivation
-from symta.theory.algebra import ProofError, bare
-from symta.theory.claims import gap
+from symta.theory.algebra import ProofError, bare, gap
 from symta.theory.derivation import LEMMAS, derive
 from symta.theory.lemmas.tools import bernoulli, u
 from symta.theory.proofs import IH, Lemma, Proof

@@ -1,7 +1,7 @@
 """A graph of operations as equations, in LaTeX mathematics that holds none of a user's text."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
@@ -23,6 +23,7 @@ FUNCTIONS = {
     "relu": (r"\operatorname{relu}", r"\max(0,z)"),
 }
 SUM, PRODUCT, ATOM = range(3)
+_NAMING = (ops.Slice, ops.Concatenate, ops.Blend)  # Their inputs need names.
 
 
 class Term(NamedTuple):
@@ -62,7 +63,7 @@ class Equations:
     def _block(self, group: list[tuple[Symbol, ops.Cell]], result: str) -> Block:
         """A value gets a name if it would be written twice, sliced or concatenated."""
         symbols, cells = zip(*group, strict=True)
-        uses = Counter(k for op in cells[0] for k in _written(op))
+        uses = Counter(k for op in cells[0] for k in op.inputs * (1 + isinstance(op, _NAMING)))
         terms: list[Term] = []
         lines: list[str] = []
         indices: dict[tuple[int, ...], str] = {}
@@ -153,10 +154,3 @@ def _shape(op: ops.Operation) -> tuple[object, ...]:
         case ops.Products():
             return ops.Products, op.inputs
     return type(op), *astuple(op)
-
-
-def _written(op: ops.Operation) -> Iterator[int]:
-    """Its inputs, twice each that needs a name."""
-    yield from op.inputs
-    if isinstance(op, ops.Slice | ops.Concatenate | ops.Blend):
-        yield from op.inputs
