@@ -14,8 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from symta.errors import SymtaError
-from symta.files import StrPath
-from symta.ownership import write_atomically, write_output
+from symta.ownership import write_atomically
 
 ENGINES = ("pdflatex", "lualatex")  # The faster comes first.
 TIMEOUT = 120.0  # Seconds for one pass.
@@ -49,19 +48,6 @@ class Typeset(NamedTuple):
 
 def find_engine() -> str | None:
     return next(filter(shutil.which, ENGINES), None)
-
-
-def build_pdf(tex_path: StrPath, *, timeout: float = TIMEOUT) -> Path | None:
-    """Build a self-contained document and put its PDF beside it. None means that TeX is absent."""
-    source = Path(tex_path)
-    if (engine := find_engine()) is None:
-        return None
-    try:
-        result = typeset(source.read_text(encoding="utf-8"), engine, timeout=timeout)
-    except TexError as error:
-        raise TexError(f"{source} is written, but its PDF is not: {error}") from None
-    write_output(target := source.with_suffix(".pdf"), result.pdf)
-    return target
 
 
 def typeset(

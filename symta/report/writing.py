@@ -9,7 +9,7 @@ from symta.checker.schema import Verdict
 from symta.files import StrPath
 from symta.ownership import PDF, TEX, claimed, require_replaceable, write_output
 from symta.report.document import FRAGMENTS, report_sources
-from symta.report.pdf import build_pdf
+from symta.report.pdf import TexError, find_engine, typeset
 
 
 class Written(NamedTuple):
@@ -38,5 +38,9 @@ def write_report(
         written = {root / places[part]: text for part, text in parts.items() if fragments}
         for path, text in {root / TEX: document, **written}.items():
             write_output(path, text)
-        built = build_pdf(root / TEX) if pdf else None
-    return Written(certificate.verdict, root / TEX, built, tuple(written))
+        if engine := pdf and find_engine():
+            try:
+                write_output(root / PDF, typeset(document, engine).pdf)
+            except TexError as error:
+                raise TexError(f"{root / TEX} is written, but its PDF is not: {error}") from None
+    return Written(certificate.verdict, root / TEX, root / PDF if engine else None, tuple(written))

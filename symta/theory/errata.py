@@ -1,11 +1,10 @@
 """Where following the paper to the letter goes wrong, and what is right."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import ctx
 
-from symta.theory import counterexamples as faults
-from symta.theory.counterexamples import Erratum
+from symta.theory.counterexamples import FAULTS
 from symta.theory.notation import prose_text, wrapped
 
 BITS = 128
@@ -16,22 +15,17 @@ SOURCE = (
 )
 
 
+class Erratum(NamedTuple):
+    place: str
+    fault: str
+    correction: str
+    confirmed: bool
+    counterexample: str
+
+
 def errata() -> list[Erratum]:
-    runs = (
-        faults.table_figures,
-        faults.first_order_bias,
-        faults.partial_automata,
-        faults.forgotten_outputs,
-        faults.wide_tolerance,
-        faults.narrow_limits,
-        faults.side_condition,
-        faults.gains_by_rank,
-        faults.low_products,
-        faults.first_order_margin,
-        faults.index_slips,
-    )
     with ctx.workprec(BITS):
-        return [run() for run in runs]
+        return [Erratum(place, fault, right, *run()) for place, fault, right, run in FAULTS]
 
 
 def as_json() -> dict[str, Any]:

@@ -109,11 +109,6 @@ PLAIN = Notation(prose_text, text)
 
 def wrapped(paragraph: str, opening: str = "") -> str:
     """For a terminal, hanging from its opening."""
-    return textwrap.fill(
-        paragraph,
-        WIDTH,
-        initial_indent=opening,
-        subsequent_indent=" " * len(opening),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    lines = textwrap.TextWrapper(WIDTH, opening, " " * len(opening))
+    lines.break_long_words = lines.break_on_hyphens = False
+    return lines.fill(paragraph)

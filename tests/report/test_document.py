@@ -149,14 +149,14 @@ def test_a_certificate_that_does_not_check_gets_no_report(tmp_path):
 
 @pytest.mark.parametrize("pdf", [False, True])
 def test_an_older_pdf_never_stays_beside_newer_latex(tmp_path, monkeypatch, pdf):
-    def fail(path):
+    def fail(source, engine):
         raise TexError("stopped")
 
     needs("pdflatex")
     assert write_report(SAMPLES["undecided"](), tmp_path).pdf.exists()
-    monkeypatch.setattr("symta.report.writing.build_pdf", fail)
+    monkeypatch.setattr("symta.report.writing.typeset", fail)
     if pdf:
-        with pytest.raises(TexError):
+        with pytest.raises(TexError, match=r"report\.tex is written, but its PDF is not: stopped"):
             write_report(bracketed(), tmp_path)
     else:
         write_report(bracketed(), tmp_path, pdf=False)
