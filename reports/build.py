@@ -8,7 +8,7 @@ import click
 
 from symta.certificates.checking import confirmed
 from symta.errors import SymtaError
-from symta.files import write_atomically
+from symta.ownership import write_atomically
 from symta.report import theory, tikz
 from symta.report.comparison import against_eps
 from symta.report.document import report_sources
