@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from symta.arrays import Flags, Indices, row_keys
+from symta.arrays import Flags, Floats, Indices, row_keys
 
 Clauses = Sequence[tuple[Indices, Indices]]  # Pairs (bodies, heads), a row for each clause.
 
@@ -116,37 +116,24 @@ def expand(table: Indices, groups: Sequence[Indices]) -> tuple[Indices, Indices]
 
     Returns the new rows and, for each, the row of `table` that it came from.
     """
-    rows, origin = table[:, :0], np.arange(len(table))
-    for members, first, counts in _members(table, groups):
-        first, counts = first[origin], counts[origin]
-        copies = np.repeat(np.arange(len(origin)), counts)
-        within = np.arange(len(copies)) - (counts.cumsum() - counts)[copies]
-        rows = np.column_stack([rows[copies], members[first[copies] + within]])
-        origin = origin[copies]
+    origin = np.flatnonzero(copies_of(table, groups))  # So that no row grows, only to be dropped.
+    rows = table[origin, :0]
+    for column, group in zip(table.T, groups, strict=True):
+        members = np.argsort(group, kind="stable")
+        first, end = np.searchsorted(group[members], [column, column + 1])[:, origin]
+        copies = np.repeat(np.arange(len(origin)), end - first)
+        places = np.arange(len(copies)) + (end - (end - first).cumsum())[copies]
+        rows, origin = np.column_stack([rows[copies], members[places]]), origin[copies]
     return rows, origin
 
 
-def expanded_size(table: Indices, groups: Sequence[Indices]) -> float:
-    """How many rows `expand` would make: a float, since it may be astronomical."""
+def copies_of(table: Indices, groups: Sequence[Indices]) -> Floats:
+    """How many rows `expand` makes of each. That may be astronomical, so counts stop at 1e250."""
     sizes = np.ones(len(table))
-    with np.errstate(over="ignore"):
-        for _, _, counts in _members(table, groups):
-            sizes *= counts
-        return float(sizes.sum())
-
-
-def _members(table: Indices, groups: Sequence[Indices]) -> list[tuple[Indices, Indices, Indices]]:
-    """For each column: its members in order of group, and each row's first member and count.
-
-    A row with an empty group counts none in any column, so that it never grows on the way.
-    """
-    spans = []
     for column, group in zip(table.T, groups, strict=True):
-        members = np.argsort(group, kind="stable")
-        first = np.searchsorted(group[members], column)
-        spans.append((members, first, np.searchsorted(group[members], column, "right") - first))
-    possible = np.all([counts > 0 for _, _, counts in spans], axis=0)
-    return [(members, first, counts * possible) for members, first, counts in spans]
+        counts = np.bincount(group[group >= 0], minlength=column.max(initial=0) + 1)
+        sizes = np.minimum(sizes * counts[column], 1e250)
+    return sizes
 
 
 def in_order(table: Indices) -> Indices:

@@ -1,10 +1,8 @@
 """Where the parts of a drawing go. Points are complex numbers, in centimetres."""
 
-from cmath import rect
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from itertools import combinations
-from math import pi
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +13,8 @@ LETTER, LINE = 0.15, 0.33  # The size of a character.
 SAMPLES = 20  # Steps along an arc.
 BULGE = 0.27  # Of an arc whose reverse is drawn too.
 CLEAR = 0.3  # A label this far from all else needs no more room.
+
+Rule = tuple[str, list[int], int]  # A label, the children and the target.
 
 
 def even_rows(widths: list[float], page: float) -> list[slice]:
@@ -43,11 +43,9 @@ def places(states: list[int], edges: Iterable[tuple[int, int]], text: float) -> 
         return {q: complex(k * (1.6 + 1.6 * text)) for k, q in enumerate(order)}
     height = (0.3 * len(order) + 0.4) * (1 + text / 6)
     across = 1.4 * height + text
-    turns = (rect(1, pi - 2 * pi * k / len(order)) for k in range(len(order)))
-    return {
-        q: complex(round(across * turn.real, 2), round(height * turn.imag, 2))
-        for q, turn in zip(order, turns, strict=True)
-    }
+    turns = np.exp(1j * np.pi * (1 - 2 * np.arange(len(order)) / len(order)))
+    points = (across * turns.real + 1j * height * turns.imag).round(2)
+    return dict(zip(order, points.tolist(), strict=True))
 
 
 def _untangled(order: list[int], chords: set[frozenset[int]]) -> list[int]:
@@ -63,11 +61,8 @@ def _untangled(order: list[int], chords: set[frozenset[int]]) -> list[int]:
         return [*rest[:place], state, *rest[place:]]
 
     while True:
-        best = min(
-            [order, *(moved(q, place) for q in order[1:] for place in range(1, len(order)))],
-            key=cost,
-        )
-        if best is order:
+        nearby = (moved(q, place) for q in order[1:] for place in range(1, len(order)))
+        if (best := min([order, *nearby], key=cost)) is order:
             return order
         order = best
 
@@ -123,12 +118,15 @@ class Edge(NamedTuple):
 
 
 def state_diagram(
-    states: dict[int, str], moves: Iterable[tuple[int, str, int]], width: Callable[[str], int]
+    labels: list[str], rules: list[Rule], sink: int, width: Callable[[str], int]
 ) -> tuple[dict[int, complex], dict[tuple[int, int], Edge]] | None:
     """The places of the states, of which the first is the start, and the edges, if legible."""
+    states = {q: labels[q] for _, below, q in rules if not below}
+    states |= {q: text for q, text in enumerate(labels) if q != sink}
     letters = defaultdict[tuple[int, int], list[str]](list)
-    for p, text, q in moves:
-        letters[p, q].append(text)
+    for text, below, q in rules:
+        for p in below:
+            letters[p, q].append(text)
     texts = {pair: _lines(own, width) for pair, own in letters.items()}
     crowded = any(len(lines) > MOST_LINES for lines in texts.values())
     if len(states) > MOST_STATES or len(texts) > MOST_EDGES or crowded:

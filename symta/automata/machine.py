@@ -11,7 +11,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from symta.arrays import Flags, Indices, find_rows, row_keys
-from symta.automata import svg
+from symta.automata import layout, svg
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK, MAX_RULES, MAX_STATES
 from symta.structures.symbol import START, Symbol
@@ -112,7 +112,7 @@ class Automaton:
             f"{'and ' + counted(more, 'more rule') if more > 0 else ''}</div>"
         )
 
-    def labels(self) -> tuple[list[str], list[svg.Rule]]:
+    def labels(self) -> tuple[list[str], list[layout.Rule]]:
         """The states and the rules as a drawing labels them, each with the output that it bears."""
 
         def labelled(text: str, output: int, kind: str) -> str:
@@ -132,7 +132,7 @@ class Automaton:
             return ""
         (texts, rules), accepts = self.labels(), self.state_outputs == ACCEPT
         states = map(svg.State, texts, (accepts & (self.kind == "acceptor")).tolist())
-        return svg.drawing(list(states), rules, self.words)
+        return svg.drawing(list(states), rules, self.sink, self.words)
 
     @property
     def description(self) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from symta.automata.graphs import expand, expanded_size
+from symta.automata.graphs import copies_of, expand
 from symta.automata.machine import UNDEFINED, Automaton, Rules
 from symta.automata.numbering import first_rule_numbers, numbered_rules
 from symta.errors import LimitError
@@ -27,8 +27,8 @@ def split_states(automaton: AutomatonLike, limit: int = MAX_RULES) -> Automaton:
     """
     automaton = load(automaton)
     _, unsplit, outputs = numbered_rules(automaton)  # Eqs. 17 and 18.
-    size = sum(expanded_size(r.children, [unsplit] * r.children.shape[1]) for r in automaton.rules)
-    if size > limit:
+    copies = (copies_of(r.children, [unsplit] * r.children.shape[1]) for r in automaton.rules)
+    if (size := sum(map(np.sum, copies))) > limit:
         raise LimitError(
             f"splitting gives {len(unsplit):,} states and {size:.3g} rules; the limit is {limit:,}"
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from symta.arrays import Flags, Indices, find_rows
-from symta.automata.graphs import coarsest_partition, contexts, expand, expanded_size, in_order
+from symta.automata.graphs import coarsest_partition, contexts, copies_of, expand, in_order
 from symta.automata.machine import UNDEFINED
 from symta.automata.simulation import Search
 from symta.errors import LimitError
@@ -174,7 +174,7 @@ class Construction:
         for f, table in enumerate(tables):
             unary = table.shape[1] == 2  # Then its rules are on subsets already.
             groups = [first] if unary else [_lookup(pairs, first) for pairs in members[f]]
-            total += expanded_size(table[:, :-1], groups)
+            total += copies_of(table[:, :-1], groups).sum()
             if total > MAX_RULES:
                 raise LimitError(
                     f"the minimal deterministic automaton has {len(first):,} states "

@@ -1,17 +1,14 @@
 """Small automata for a notebook: a state diagram for words, and a little tree for each rule."""
 
-from collections.abc import Sequence
 from html import escape
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from symta.automata.layout import LETTER, LINE, state_diagram
+from symta.automata.layout import LETTER, LINE, Rule, state_diagram
 
 MOST_TILES, LONGEST = 40, 18  # Rules; characters in a label.
 PIXELS, RADIUS = 44, 0.34  # In a centimetre; of a state, in centimetres.
-
-Rule = tuple[str, list[int], int]  # A label, the children and the target.
 
 
 class State(NamedTuple):
@@ -19,93 +16,84 @@ class State(NamedTuple):
     accepts: bool
 
     @property
-    def reach(self) -> float:
-        return max(RADIUS, LETTER * len(self.text) / 2 + 0.15)
+    def corner(self) -> complex:
+        """The lower right one, from its centre."""
+        return complex(max(RADIUS, LETTER * len(self.text) / 2 + 0.15), -RADIUS)
+
+    def at(self, centre: complex) -> str:
+        borders = ""
+        for corner in (self.corner, self.corner - (0.07 - 0.07j))[: 1 + self.accepts]:
+            (x, y), (width, height) = _pixels(centre - corner), _pixels(2 * corner)
+            size = f'width="{width}" height="{height}" rx="{height // 2}"'
+            borders += f'<rect x="{x}" y="{y}" {size} fill="white" stroke="black"/>'
+        return borders + _text(centre, self.text)
 
 
-def drawing(states: Sequence[State], rules: Sequence[Rule], words: bool) -> str:
+def drawing(states: list[State], rules: list[Rule], sink: int, words: bool) -> str:
     """Empty if the automaton is too large to be legible."""
-    texts = [*(state.text for state in states), *(text for text, _, _ in rules)]
-    if not rules or max(map(len, texts)) > LONGEST:
+    texts = [state.text for state in states]
+    if not rules or max(map(len, [*texts, *(text for text, _, _ in rules)])) > LONGEST:
         return ""
     if not words:
         return "".join(_tile(states, *rule) for rule in rules) if len(rules) <= MOST_TILES else ""
-    start = next(target for _, below, target in rules if not below)
-    moves = [(below[0], text, target) for text, below, target in rules if below]
-    shown = {q: states[q].text for q in (start, *(q for move in moves for q in move[::2]))}
-    if (diagram := state_diagram(shown, moves, len)) is None:
+    if (diagram := state_diagram(texts, rules, sink, len)) is None:
         return ""
     place, edges = diagram
-    marks = [_arrow(place[start] - states[start].reach - np.array([0.55, 0]))]
-    labels = []
+    start, labels = next(iter(place)), []
+    marks = [_arrow(place[start] - states[start].corner.real - np.array([0.55, 0]))]
     for (_, q), (lines, arc, centre) in edges.items():
         if arc is None:
             away = 1j if place[q].imag >= 0 else -1j
-            path = place[q] + away * (0.53 + 0.25 * np.exp(1j * np.linspace(-2.4, 2.4, 17)))
+            path = away * (0.53 + 0.25 * np.exp(1j * np.linspace(-2.4, 2.4, 17)))
             centre = place[q] + away * (0.82 + LINE * len(lines) / 2)
-        else:
-            path = np.array(arc.points())
-            across, up = abs((path - place[q]).real), abs((path - place[q]).imag)
-            path = path[(across > states[q].reach + 0.1) | (up > RADIUS + 0.1)]
-            heading = (place[q] - path[-1]) / abs(place[q] - path[-1])
-            path = np.append(
-                path, place[q] - complex(heading.real * states[q].reach, heading.imag * RADIUS)
-            )
-        marks.append(_arrow(path))
-        labels += [
-            _text(centre + 0.5j * LINE * (len(lines) - 1 - 2 * k), x) for k, x in enumerate(lines)
-        ]
-    marks += [_state(states[q], place[q]) for q in shown]
-    return _picture(marks + labels, np.array([*place.values()]), 1.4 + 1.3j)
+        else:  # It stops on the target's border.
+            path, corner = np.array(arc.points()) - place[q], states[q].corner
+            path = path[(abs(path.real) > corner.real + 0.1) | (abs(path.imag) > RADIUS + 0.1)]
+            back = path[-1] / abs(path[-1])
+            path = np.append(path, complex(back.real * corner.real, back.imag * RADIUS))
+        marks.append(_arrow(place[q] + path))
+        top = centre + 0.5j * LINE * (len(lines) - 1)
+        labels += [_text(top - 1j * LINE * k, line) for k, line in enumerate(lines)]
+    marks += [states[q].at(point) for q, point in place.items()]
+    return _picture(marks + labels, np.array([*place.values()]), 1.4 - 1.3j)
 
 
-def _tile(states: Sequence[State], text: str, below: list[int], target: int) -> str:
-    widest = max(states[q].reach for q in (target, *below)) + 0.05
+def _tile(states: list[State], text: str, below: list[int], target: int) -> str:
+    widest = max(states[q].corner.real for q in (target, *below)) + 0.05
     places = (2 * np.arange(len(below)) + 1 - len(below)) * widest - 0.85j
-    marks = [_text(0j, text), _arrow(np.array([0.2j, 0.5j])), _state(states[target], 0.85j)]
-    for q, place in zip(below, places, strict=True):
-        marks += [_line([place, -0.2j]), _state(states[q], place)]
-    rim = complex(max(widest, LETTER * len(text) / 2) + 0.25, 0.6)
+    marks = [_text(0j, text), _arrow([0.2j, 0.5j]), states[target].at(0.85j)]
+    marks += [_line(x, -0.2j) + states[q].at(x) for q, x in zip(below, places, strict=True)]
+    rim = complex(max(widest, LETTER * len(text) / 2) + 0.25, -0.6)
     return _picture(marks, np.append(places, [0.85j, -0.85j]), rim)
 
 
 def _picture(marks: list[str], points: Any, rim: complex) -> str:
-    corner = complex(points.real.min() - rim.real, points.imag.max() + rim.imag)
-    width, height = (
-        round(PIXELS * (np.ptp(x) + 2 * y))
-        for x, y in ((points.real, rim.real), (points.imag, rim.imag))
-    )
+    """`rim` leads from a point to the lower right corner of the room that it needs."""
+    x, y = _pixels(complex(points.real.min(), points.imag.max()) - rim)
+    width, height = _pixels(complex(np.ptp(points.real), -np.ptp(points.imag)) + 2 * rim)
     return (
-        f'<svg viewBox="{_at(corner)} {width} {height}" width="{width}" font-family="monospace" '
+        f'<svg viewBox="{x} {y} {width} {height}" width="{width}" font-family="monospace" '
         'font-size="11" text-anchor="middle" style="max-width:100%;background:white">'
         f"{''.join(marks)}</svg>"
     )
 
 
-def _state(state: State, centre: complex) -> str:
-    def border(inset: float) -> str:
-        x, y = _at(centre + complex(inset - state.reach, RADIUS - inset)).split()
-        width, height = (round(2 * PIXELS * (half - inset)) for half in (state.reach, RADIUS))
-        size = f'width="{width}" height="{height}" rx="{height // 2}"'
-        return f'<rect x="{x}" y="{y}" {size} fill="white" stroke="black"/>'
-
-    return border(0) + border(0.07) * state.accepts + _text(centre, state.text)
-
-
 def _arrow(path: Any) -> str:
     back = (path[-2] - path[-1]) / abs(path[-2] - path[-1]) * 0.17
-    return _line([*path, path[-1] + back * (1 + 0.35j), path[-1] + back * (1 - 0.35j), path[-1]])
+    return _line(*path, path[-1] + back * (1 + 0.35j), path[-1] + back * (1 - 0.35j), path[-1])
 
 
-def _line(points: Sequence[complex]) -> str:
-    return f'<polyline points="{" ".join(map(_at, points))}" fill="none" stroke="black"/>'
+def _line(*points: complex) -> str:
+    listed = " ".join(f"{x} {y}" for x, y in map(_pixels, points))
+    return f'<polyline points="{listed}" fill="none" stroke="black"/>'
 
 
 def _text(centre: complex, text: str) -> str:
-    x, y = _at(centre - 0.08j).split()
+    x, y = _pixels(centre - 0.08j)
     halo = 'stroke="white" stroke-width="5" paint-order="stroke"'
     return f'<text x="{x}" y="{y}" {halo}>{escape(text)}</text>'
 
 
-def _at(point: complex) -> str:
-    return f"{round(PIXELS * point.real)} {round(-PIXELS * point.imag)}"
+def _pixels(point: complex) -> tuple[int, int]:
+    """In SVG, y runs downwards."""
+    return round(PIXELS * point.real), round(-PIXELS * point.imag)

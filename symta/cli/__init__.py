@@ -61,10 +61,8 @@ def _failures() -> Iterator[None]:
         raise Exit(BAD_INPUT) from None
     except (KeyboardInterrupt, click.Abort):
         _fail("interrupted", INTERRUPTED)
-    except DoesNotCheck as error:
-        _fail(f"error: {error}", REFUTED)
     except SymtaError as error:
-        _fail(f"error: {error}")
+        _fail(f"error: {error}", REFUTED if isinstance(error, DoesNotCheck) else BAD_INPUT)
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
         _fail(f"error: {place}{error.strerror or error}")

@@ -110,7 +110,8 @@ class _Reader:
                 raise InputError("this arc has no output, though others do", line=line)
             if len(fields) > 3 + paired:
                 self._check_weight(fields[-1], line)
-        inputs, letters = outputs, _ = self._letters(2, table, paired)
+        inputs, letters = self._letters(2, table, paired)
+        outputs = inputs
         if paired and (hints.output_symbols or any(f[2] != f[3] for f, _ in self.arcs)):
             # The input table serves, if it covers the outputs too.
             covers = table and {f[3] for f, _ in self.arcs} <= {*table, *table.values()}

@@ -96,7 +96,8 @@ def loads(
     for sign, what in _FOREIGN.items():
         if re.match(sign, text):
             raise InputError(unsupported(what).cause, path)
-    format = _choice(format, READABLE) if format else _detect(text, path)
+    format = format or _detect(text, path)
+    reader = _module(format, READABLE)
     if known.start is not None and format not in ("att", "dot"):
         raise InputError("--start is for DOT and AT&T files; this one states its start", path)
     unused = known.alphabet is not None and format != "regex"
@@ -105,7 +106,7 @@ def loads(
     name = Path(path or "").name.encode(errors="backslashreplace").decode()
     source = Source(name, format, sha256(data).hexdigest(), notes)
     with located(path):
-        machine = _module(format).read(text, known)
+        machine = reader.read(text, known)
         if known.kind not in (None, machine.kind):
             raise InputError(f"its kind is {machine.kind}, which --kind {known.kind} cannot change")
         return _finish(machine, source, budget, progress)
@@ -125,7 +126,7 @@ def from_regex(
 
 def dumps(automaton: AutomatonLike, format: str = "symta") -> str:
     """The automaton as text, from which `loads` recovers it."""
-    return _module(_choice(format, WRITABLE)).write(load(automaton))
+    return _module(format, WRITABLE).write(load(automaton))
 
 
 def save(automaton: AutomatonLike, path: StrPath, format: str | None = None) -> None:
@@ -141,13 +142,9 @@ def format_to_write(path: StrPath) -> str:
     return format
 
 
-def _choice(format: str, formats: tuple[str, ...]) -> str:
+def _module(format: str, formats: tuple[str, ...]) -> ModuleType:
     if format not in formats:
         raise InputError(f"the format {format!r} is not one of {', '.join(formats)}")
-    return format
-
-
-def _module(format: str) -> ModuleType:
     return import_module(f"symta.formats.{_MODULES.get(format, format)}")
 
 

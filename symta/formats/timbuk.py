@@ -35,12 +35,11 @@ def read(text: str, hints: Hints) -> Draft:
         _names(header.get(key, []), lambda q: plain_states([q], used)[0] in used)
         for key in ("states", "final states")
     )
-    for leaf in (leaf for leaf in bare if declared and leaf not in declared and leaf in used):
-        raise InputError(
-            f"{leaf} is a state and not a declared symbol; moves between states are not "
-            f"supported, and if it is a leaf, write {leaf}() or add {leaf}:0 to Ops",
-            line=bare[leaf],
-        )
+    for leaf, line in bare.items():
+        if declared and leaf not in declared and leaf in used:
+            cause = f"{leaf} is a state and not a declared symbol; moves between states are not"
+            advice = f"if it is a leaf, write {leaf}() or add {leaf}:0 to Ops"
+            raise InputError(f"{cause} supported, and {advice}", line=line)
     _, title = header.get("automaton", [(0, "")])[0]
     name = re.split(r"(?:^|\s)(?:#|%|//)", title)[0].strip()
     return tree_acceptor(name, ops, states, final, rules, notes)

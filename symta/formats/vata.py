@@ -98,9 +98,10 @@ class _Section:
         return [self.name(t, line) for t, line in values if not (self.is_mata and t == "|")]
 
     def require(self, **meanings: str) -> None:
-        for key in (key for key in meanings if key not in self.keys):
-            cause = f"the automaton has no %{key.title()} line to list its {meanings[key]} states"
-            raise InputError(cause, line=self.line)
+        for key, meaning in meanings.items():
+            if key not in self.keys:
+                cause = f"the automaton has no %{key.title()} line to list its {meaning} states"
+                raise InputError(cause, line=self.line)
 
     def unread(self, known: Container[str]) -> list[str]:
         """A note of the keys that are not among those known."""

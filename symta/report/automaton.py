@@ -20,7 +20,7 @@ _STYLES = (
     "inner ysep=0pt},accept/.style={double,double distance=0.8pt,outer sep=0.8pt}"
 )
 
-Rules = list[tuple[str, list[int], int]]  # A label, the children and the target.
+Rules = list[layout.Rule]
 
 
 def drawing(automaton: Automaton) -> Figure | None:
@@ -76,14 +76,11 @@ def _tiles(automaton: Automaton, states: list[str], rules: Rules) -> Tex | None:
 
 
 def _diagram(automaton: Automaton, states: list[str], rules: Rules) -> Tex | None:
-    start = next(target for _, below, target in rules if not below)
-    shown = {start: states[start]} | {q: x for q, x in enumerate(states) if q != automaton.sink}
-    moves = ((below[0], text, target) for text, below, target in rules if below)
-    if (diagram := layout.state_diagram(shown, moves, width)) is None:
+    if (diagram := layout.state_diagram(states, rules, automaton.sink, width)) is None:
         return None
     place, edges = diagram
-    commands = [_state(automaton, q, states[q], place[q], f"q{q}") for q in shown]
-    commands.append(rf"\draw[<-] (q{start}.west) -- +(-0.55,0);")
+    commands = [_state(automaton, q, states[q], place[q], f"q{q}") for q in place]
+    commands.append(rf"\draw[<-] (q{next(iter(place))}.west) -- +(-0.55,0);")
     labels, backed = [], "0pt" if len(edges) <= layout.SPARSE else "1pt,fill=white"
     for (p, q), (lines, arc, centre) in edges.items():
         text = r"\\".join(map(name, lines))

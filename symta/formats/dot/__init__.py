@@ -32,9 +32,9 @@ def read(text: str, hints: Hints) -> Draft:
     if kind == "moore" and not moore:  # Each label is an output alone.
         titles, outputs = {q: q for q in titles}, titles
     elif kind == "moore" or ruled:
-        for q in (q for q in titles if q not in moore):
-            cause = f"state {q} has no output, though others do; label it as they are labelled"
-            raise InputError(cause, line=drawn.states[q].line)
+        if bare := [q for q in titles if q not in moore]:
+            cause = "has no output, though others do; label it as they are labelled"
+            raise InputError(f"state {bare[0]} {cause}", line=drawn.states[bare[0]].line)
         titles = {q: title for q, (title, _) in moore.items()}
     names = {q: title.replace("\n", " ").replace("\t", " ") for q, title in titles.items()}
     draft = Draft(kind, drawn.moves(mealy=kind == "mealy"), starts, titles, accepting, outputs)
@@ -60,10 +60,9 @@ def _kind(drawn: Labelled, with_outputs: int) -> Kind:
         signs["mealy"] = f"its edges have outputs, as in {drawn.shown(drawn.arrows[0][1])}"
     kind, *others = signs or [_unmarked_kind(drawn, with_outputs)]
     # A learned acceptor or Moore machine may have slashes in all its letters.
-    learned = drawn.dialect == "learner" and (
-        kind == "acceptor" or drawn.records == {*drawn.states}
-    )
-    if others == ["mealy"] and learned and drawn.is_complete(drawn.reading(False, lists=False)):
+    sure = kind == "acceptor" or len(drawn.records) == len(captions)
+    learned = others == ["mealy"] and drawn.dialect == "learner" and sure
+    if learned and drawn.is_complete(drawn.reading(mealy=False, lists=False)):
         drawn.notes.append("slashes are read as parts of letters; --kind mealy reads outputs")
     elif others:
         choices = " or ".join(f"--kind {kind} ({sign})" for kind, sign in signs.items())
@@ -75,10 +74,8 @@ def _kind(drawn: Labelled, with_outputs: int) -> Kind:
 def _unmarked_kind(drawn: Labelled, with_outputs: int) -> Kind:
     """With no sure sign: a transducer that lacks an output, or an acceptor of nothing."""
     if len(drawn.without_output) < len(drawn.rows):
-        advice = "write input/output, or give --kind acceptor if slashes are in letters"
-        raise drawn.error(
-            drawn.without_output[0], f"has no output, though other edges do: {advice}"
-        )
+        fault = "has no output, though other edges do: write input/output, or give --kind acceptor"
+        raise drawn.error(drawn.without_output[0], f"{fault} if slashes are in letters")
     # Any label but a learner's own name for the state, such as s0, may be an output.
     named = any(q != text or q.isdecimal() for q, text in drawn.captions.items())
     if not with_outputs and (drawn.dialect == "hand" or named):

@@ -8,7 +8,7 @@ from symta.errors import InputError
 from symta.formats.dot.syntax import Attributes, Edge, Graph
 from symta.formats.dot.text import lines, plain
 
-_HIDDEN = ("invis", "invisible")
+_HIDDEN, _INITIAL = ("invis", "invisible"), ("initial", "start", "is_start")
 _UNSEEN_SHAPES = ("none", "point", "plaintext", "plain")
 _START_WORD = re.compile(r"|_*(start|init|initial|begin|entry)[_\d]*", re.I)
 _BAR = re.compile(r"(?<!\\)\|")
@@ -38,17 +38,14 @@ class Drawing:
                 self.accepting += [edge.tail for edge in into]
             else:
                 self.states[name] = node
-                self.marked_starts += [name] * _is_marked(
-                    attributes, "initial", "start", "is_start"
-                )
+                self.marked_starts += [name] * _is_marked(attributes, *_INITIAL)
                 self.accepting += [name] * is_accepting(attributes)
         self.edges = [e for e in edges if e.tail in self.states and e.head in self.states]
         self.dialect = _dialect(graph.name, markers)
         if self.dialect == "automata-lib":
             self._merge_twins()
-        self.records = {
-            q for q, n in self.states.items() if _shape(n.attributes).endswith("record")
-        }
+        shapes = {name: _shape(node.attributes) for name, node in self.states.items()}
+        self.records = {name for name, shape in shapes.items() if shape.endswith("record")}
 
     def _visible_edges(self) -> list[Edge]:
         """The edges as their arrows point in the picture."""
@@ -102,25 +99,20 @@ class Drawing:
             return named if len(named) == 1 else [str(chosen)]
         if self.marked_starts:
             return self.marked_starts
-        if self.graph.name == "FST":
-            raise InputError(
-                "no start state is marked; for fstdraw's picture, give fstprint's text"
-            )
         first = next(iter(self.states), "q0")
         first = first if first.isalnum() else f'"{first}"'
-        raise InputError(
-            f"no start state is marked; give --start {first}, or point an arrow at it by adding a "
-            f"line such as: __start [shape=point]; __start -> {first};"
-        )
+        advice = f"give --start {first}, or point an arrow at it by adding a line such as: "
+        advice += f"__start [shape=point]; __start -> {first};"
+        if self.graph.name == "FST":
+            advice = "for fstdraw's picture, give fstprint's text"
+        raise InputError(f"no start state is marked; {advice}")
 
     def moore_labels(self) -> dict[str, tuple[str, str]]:
         """The name and the output of each state that has both, in the spelling that most use."""
         texts, records = self.captions, len(self.records) == len(self.states)
-        given = {
-            q: n.attributes["output"] for q, n in self.states.items() if "output" in n.attributes
-        }
-        if given:
-            return {q: (plain(texts[q]), plain(output)) for q, output in given.items()}
+        given = {q: node.attributes.get("output") for q, node in self.states.items()}
+        if stated := {q: (plain(texts[q]), plain(y)) for q, y in given.items() if y is not None}:
+            return stated
         separators = (_BAR, *_MOORE_SEPARATORS) if records else _MOORE_SEPARATORS
         best = max(separators, key=lambda mark: sum(bool(mark.search(t)) for t in texts.values()))
         found = {}
@@ -140,9 +132,9 @@ def _dialect(title: str, markers: dict[str, Attributes]) -> str:
         return "automata-lib"  # It joins letters with commas.
     if title == "MONA_DFA" or "0" in map(markers.get("I", {}).get, ("width", "height")):
         return "guards"  # MONA, ltlf2dfa and Spot write Boolean guards.
-    return (
-        "brics" if title == "Automaton" and "initial" in markers else "hand"
-    )  # Ranges, or anything.
+    if title == "Automaton" and "initial" in markers:
+        return "brics"  # It writes ranges of characters.
+    return "hand"
 
 
 def label_of(attributes: Attributes) -> str:
@@ -159,9 +151,8 @@ def _shape(attributes: Attributes) -> str:
 
 
 def _has_style(attributes: Attributes, *words: str) -> bool:
-    return "style" in attributes and bool(
-        {*words} & {*re.findall(r"\w+", attributes["style"].lower())}
-    )
+    styles = re.findall(r"\w+", attributes["style"].lower()) if "style" in attributes else ()
+    return not set(words).isdisjoint(styles)
 
 
 def _is_marked(attributes: Attributes, *words: str) -> bool:
@@ -178,8 +169,10 @@ def _is_unseen(attributes: Attributes) -> bool:
 
 def _is_start_marker(name: str, attributes: Attributes, out: list[Edge]) -> bool:
     """Whether a node that no edge enters is the tail of the start arrow."""
+    if name.startswith("__start"):
+        return True
     labels = ["".join(lines(label_of(edge.attributes))) for edge in out]
-    if name.startswith("__start") or _is_unseen(attributes):
-        return name.startswith("__start") or all(map(_START_WORD.fullmatch, labels))
+    if _is_unseen(attributes):
+        return all(map(_START_WORD.fullmatch, labels))
     titles = name, attributes.get("label", name)
     return bool(out) and not any(labels) and any(map(_START_WORD.fullmatch, titles))
