@@ -28,11 +28,11 @@ class Activation:
     """
 
     name: str
-    limits: tuple[float, float]  # The paper's a and b: the limits before rescaling.
-    range: tuple[float, float]
     formula: Formula
     inverse_formula: Formula
     enclose: Enclosure
+    limits: tuple[float, float] = (0.0, 1.0)  # The paper's a and b: the limits before rescaling.
+    range: tuple[float, float] = (0.0, 1.0)
 
     @property
     def middle(self) -> float:
@@ -98,74 +98,57 @@ def _enclose_step(lo: Floats, hi: Floats) -> tuple[Floats, Floats]:
     return np.where((lo >= 0) & ~np.signbit(lo), 1.0, 0.0), np.where(hi < 0, 0.0, 1.0)
 
 
-_UNIT, _SIGNED = (0.0, 1.0), (-1.0, 1.0)
-
-ACTIVATIONS = {
-    activation.name: activation
-    for activation in (
-        Activation(
-            "logistic",
-            _UNIT,
-            _UNIT,
-            _logistic,
-            _logit,
-            partial(kernels.enclosure, kernels.logistic, kernels.EXPONENTIAL_CUT),
-        ),
-        Activation(
-            "tanh",
-            _SIGNED,
-            _UNIT,
-            lambda z, library: _logistic(2 * z, library),
-            lambda x, library: _logit(x, library) / 2,
-            _enclose_tanh,
-        ),
-        Activation(
-            "arctan",
-            (-np.pi / 2, np.pi / 2),
-            _UNIT,
-            lambda z, library: (1 + 2 * library.atan(z) / library.pi) / 2,
-            lambda x, library: -1 / library.tan(library.pi * x),
-            partial(kernels.enclosure, kernels.arctan, kernels.ALGEBRAIC_CUT),
-        ),
-        Activation(
-            "softsign",
-            _SIGNED,
-            _UNIT,
-            _softsign,
-            # The denominator is 2 min(x, 1 - x), written so that a tiny x survives.
-            lambda x, _: (2 * x - 1) * (1 + abs(2 * x - 1)) / (4 * x * (1 - x)),
-            partial(kernels.enclosure, kernels.softsign, kernels.ALGEBRAIC_CUT),
-        ),
-        Activation(
-            "hard-sigmoid",
-            _UNIT,
-            _UNIT,
-            _hard_sigmoid,
-            lambda x, _: 6 * x - 3,
-            partial(kernels.enclosure, kernels.hard_sigmoid, kernels.ALGEBRAIC_CUT),
-        ),
-        Activation(
-            "signed-tanh",
-            _SIGNED,
-            _SIGNED,
-            lambda z, library: library.tanh(z),
-            lambda x, library: library.atanh(x),
-            _enclose_signed_tanh,
-        ),
-    )
-}
+_enclose_logistic = partial(kernels.enclosure, kernels.logistic, kernels.EXPONENTIAL_CUT)
+_SIGNED, _POSITIVE = (-1.0, 1.0), (0.0, np.inf)
+_SIGMOIDS = (
+    Activation("logistic", _logistic, _logit, _enclose_logistic),
+    Activation(
+        "tanh",
+        lambda z, library: _logistic(2 * z, library),
+        lambda x, library: _logit(x, library) / 2,
+        _enclose_tanh,
+        _SIGNED,
+    ),
+    Activation(
+        "arctan",
+        lambda z, library: (1 + 2 * library.atan(z) / library.pi) / 2,
+        lambda x, library: -1 / library.tan(library.pi * x),
+        partial(kernels.enclosure, kernels.arctan, kernels.ALGEBRAIC_CUT),
+        (-np.pi / 2, np.pi / 2),
+    ),
+    Activation(
+        "softsign",
+        _softsign,
+        # The denominator is 2 min(x, 1 - x), written so that a tiny x survives.
+        lambda x, _: (2 * x - 1) * (1 + abs(2 * x - 1)) / (4 * x * (1 - x)),
+        partial(kernels.enclosure, kernels.softsign, kernels.ALGEBRAIC_CUT),
+        _SIGNED,
+    ),
+    Activation(
+        "hard-sigmoid",
+        _hard_sigmoid,
+        lambda x, _: 6 * x - 3,
+        partial(kernels.enclosure, kernels.hard_sigmoid, kernels.ALGEBRAIC_CUT),
+    ),
+    Activation(
+        "signed-tanh",
+        lambda z, library: library.tanh(z),
+        lambda x, library: library.atanh(x),
+        _enclose_signed_tanh,
+        _SIGNED,
+        _SIGNED,
+    ),
+)
+ACTIVATIONS = {activation.name: activation for activation in _SIGMOIDS}
 
 # Eq. 1. It is no sigmoid, so it can be run but not certified; its "inverse" is its jump.
-STEP = Activation(
-    "step", _UNIT, _UNIT, lambda z, _: 0 * z + (z >= 0), lambda x, _: 0 * x, _enclose_step
-)
-RELU = Activation("relu", (0.0, np.inf), (0.0, np.inf), _relu, lambda x, _: x, _enclose_relu)
+STEP = Activation("step", lambda z, _: 0 * z + (z >= 0), lambda x, _: 0 * x, _enclose_step)
+RELU = Activation("relu", _relu, lambda x, _: x, _enclose_relu, _POSITIVE, _POSITIVE)
+_NAMED = ACTIVATIONS | {STEP.name: STEP, RELU.name: RELU}
 
 
 def activation_named(name: str) -> Activation:
     """One of ACTIVATIONS, STEP or RELU."""
-    if name in (STEP.name, RELU.name):
-        return STEP if name == STEP.name else RELU
-    if name not in ACTIVATIONS:
+    if name not in _NAMED:
         raise InputError(f"unknown activation {name!r}; choose from {', '.join(ACTIVATIONS)}")
-    return ACTIVATIONS[name]
+    return _NAMED[name]

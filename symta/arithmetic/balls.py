@@ -1,14 +1,13 @@
 """Arrays of Arb's arbitrary-precision intervals. Each array carries its own precision."""
 
-import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partialmethod
+from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 from flint import arb, ctx
-from numpy.typing import NDArray
 
 from symta.arithmetic.activations import RELU, STEP, Activation, activation_named
 from symta.arithmetic.intervals import Interval
@@ -16,79 +15,43 @@ from symta.arrays import Floats, Indices
 from symta.errors import LimitError
 from symta.limits import MAX_BITS
 
-Objects = NDArray[np.object_]
+
+def _each(function: Callable[..., arb], inputs: int = 1) -> Callable[..., Any]:
+    return np.frompyfunc(function, inputs, 1)
 
 
 class _ArbLibrary:
     """What an activation's formula needs, at Arb's working precision."""
 
-    exp, log, tanh, atanh, tan, atan = (
-        operator.methodcaller(name) for name in ("exp", "log", "tanh", "atanh", "tan", "atan")
-    )
-
-    @property
-    def pi(self) -> arb:
-        return arb.pi()
+    exp, log = methodcaller("exp"), methodcaller("log")
+    tanh, atanh, tan, atan = map(methodcaller, ("tanh", "atanh", "tan", "atan"))
+    pi = property(lambda _: arb.pi())
 
 
 ARB = _ArbLibrary()
 
 
-@dataclass(frozen=True, eq=False)
-class Balls:
-    """An array of `arb`. Plain numbers in an operation count as exact."""
+class Balls(np.ndarray):
+    """An array of `arb`, on which NumPy works at `bits`. Plain numbers count as exact."""
 
-    items: Objects
     bits: int
 
-    __array_ufunc__ = None  # So that NumPy never rounds a ball to a float.
+    def __array_finalize__(self, source: Any) -> None:
+        self.bits = getattr(source, "bits", 0)
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.items.shape
-
-    @property
-    def T(self) -> "Balls":
-        return Balls(self.items.T, self.bits)
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def __getitem__(self, index: Any) -> "Balls":
-        return Balls(np.asarray(self.items[index], dtype=object), self.bits)
-
-    def __setitem__(self, index: Any, value: "Balls") -> None:
-        self.items[index] = value.items
-
-    def reshape(self, *shape: Any) -> "Balls":
-        return Balls(self.items.reshape(*shape), self.bits)
-
-    def apply(self, function: Callable[..., Any], *others: Any) -> "Balls":
-        """Call a function of object arrays at this precision."""
-        arrays = (o.items if isinstance(o, Balls) else _exact(o) for o in others)
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        if "out" in options:
+            options["out"] = tuple(map(np.asarray, options["out"]))
         with ctx.workprec(self.bits):
-            return Balls(np.asarray(function(self.items, *arrays), dtype=object), self.bits)
-
-    __add__ = __radd__ = partialmethod(apply, operator.add)
-    __mul__ = __rmul__ = partialmethod(apply, operator.mul)
-    __neg__ = partialmethod(apply, operator.neg)
-    __sub__ = partialmethod(apply, operator.sub)
-    __rsub__ = partialmethod(apply, lambda mine, other: other - mine)
-    __truediv__ = partialmethod(apply, operator.truediv)
-    __matmul__ = partialmethod(apply, operator.matmul)
-
-    def sum(self, axis: int) -> "Balls":
-        return self.apply(lambda items: items.sum(axis, initial=arb(0)))
+            return _balls(getattr(ufunc, method)(*map(np.asarray, inputs), **options), self.bits)
 
     def ends(self) -> tuple["Balls", "Balls"]:
         """Exact numbers below and above each ball."""
-        lower, upper = (np.frompyfunc(end, 1, 1) for end in (arb.lower, arb.upper))
-        return self.apply(lower), self.apply(upper)
+        return _each(arb.lower)(self), _each(arb.upper)(self)
 
     def interval(self) -> Interval:
         """A binary64 enclosure. Arb's conversion is within an ulp, and the sum widens by more."""
-        lo, hi = (end.items.astype(np.float64) for end in self.ends())
-        return Interval(lo, hi) + 0.0
+        return Interval(*(np.asarray(end, np.float64) for end in self.ends())) + 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,12 +62,9 @@ class _SparseBalls:
     height: int
 
     def __matmul__(self, x: Balls) -> Balls:
-        def gathered(terms: Objects) -> Objects:
-            sums = np.full((self.height, x.shape[1]), arb(0), dtype=object)
-            np.add.at(sums, self.rows, terms)
-            return sums
-
-        return (self.entries[:, None] * x[self.columns]).apply(gathered)
+        sums = _balls(np.full((self.height, x.shape[1]), arb(0)), x.bits)
+        np.add.at(sums, self.rows, self.entries[:, None] * x[self.columns])
+        return sums
 
 
 @dataclass(frozen=True)
@@ -122,45 +82,40 @@ class BallArithmetic:
         return self
 
     def empty(self, rows: int, width: int) -> Balls:
-        return Balls(np.empty((rows, width), dtype=object), self.bits)
+        return _balls(np.empty((rows, width), dtype=object), self.bits)
 
     def constant(self, numbers: Floats) -> Balls:
-        return Balls(_exact(numbers), self.bits)
+        return _balls(_each(arb)(np.asarray(numbers, np.float64)), self.bits)
 
-    def matrix(
-        self, rows: Indices, columns: Indices, entries: Balls, shape: tuple[int, int]
-    ) -> _SparseBalls:
+    def matrix(self, rows: Indices, columns: Indices, entries: Balls, shape: Sequence[int]) -> Any:
         return _SparseBalls(rows, columns, entries, shape[0])
 
     def concatenate(self, values: Sequence[Balls], axis: int = 0) -> Balls:
-        return Balls(np.concatenate([value.items for value in values], axis=axis), self.bits)
+        return _balls(np.concatenate(values, axis=axis), self.bits)
 
     def activate(self, name: str, z: Balls) -> Balls:
-        activation = activation_named(name)
-        return z.apply(np.frompyfunc(lambda ball: _image(activation, ball), 1, 1))
+        return _each(partial(_image, activation_named(name)))(z)
 
     def unit_ends(self, x: Balls) -> tuple[Balls, Balls] | None:
         """Balls account for their own underflow, so ends above 1 would do no harm."""
         lo, hi = x.ends()
-        return (lo, hi) if all(end >= 0 for end in lo.items.ravel().tolist()) else None
+        return (lo, hi) if all(end >= 0 for end in lo.flat) else None
 
-    def between(
-        self, lo: Balls, hi: Balls, magnitude: Balls, roundings: int, underflows: float
-    ) -> Balls:
+    def between(self, lo: Balls, hi: Balls, *_: Any) -> Balls:
         """The two balls hold their own rounding errors already."""
-        return lo.apply(np.frompyfunc(arb.union, 2, 1), hi)
+        return _each(arb.union, 2)(lo, hi)
 
 
-def _exact(numbers: Any) -> Objects:
-    return np.asarray(np.frompyfunc(arb, 1, 1)(np.asarray(numbers, np.float64)), dtype=object)
+def _balls(items: Any, bits: int) -> Balls:
+    balls = np.asarray(items, dtype=object).view(Balls)
+    balls.bits = bits
+    return balls
 
 
 def _image(activation: Activation, z: arb) -> arb:
     """Wide balls degrade in Arb's functions, so use monotonicity and evaluate the ends."""
-    if activation is RELU:
-        return activation.formula(z.lower(), ARB).union(activation.formula(z.upper(), ARB))
     whole = arb(activation.range[0]).union(arb(activation.range[1]))
     if activation is STEP:
         return arb(1) if z >= 0 else arb(0) if z < 0 else whole
     image = activation.formula(z.lower(), ARB).union(activation.formula(z.upper(), ARB))
-    return image if image.rad() < 1 else whole
+    return image if activation is RELU or image.rad() < 1 else whole

@@ -115,7 +115,8 @@ def scattered(op: WordProducts, arithmetic: Arithmetic) -> Function:
     n, width, biased = first.states, len(first.biases), first.biases.any()
     defaults = constant(np.array([letter.weights.default for letter in op.letters]))
     targets = np.zeros((len(op.letters), 1 + (width > n), n), dtype=np.int64)
-    excess, ones, bias = constant(0.0 * targets), constant(np.ones(n)), constant(first.biases)
+    excess = np.zeros(targets.shape, defaults.dtype)
+    ones, bias = constant(np.ones(n)), constant(first.biases)
     for k, w in enumerate(letter.weights for letter in op.letters):
         place = k, (w.units >= n).astype(int), w.tuples[w.rows, 0]
         targets[place], excess[place] = w.units, constant(w.values) - defaults[k, w.units]

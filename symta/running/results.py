@@ -6,6 +6,7 @@ from enum import Enum
 import numpy as np
 
 from symta.arithmetic.activations import activation_named
+from symta.arithmetic.balls import Balls
 from symta.arithmetic.intervals import Interval
 from symta.arithmetic.protocol import Value
 from symta.automata.machine import ACCEPTOR_OUTPUTS
@@ -48,12 +49,12 @@ def json_result(result: Result) -> str | dict[str, str] | None:
 
 def bounds(value: Value) -> Interval:
     """Any arithmetic's value in binary64; a float is its own two ends."""
-    if isinstance(value, np.ndarray):
-        return Interval(value, value)
-    return value if isinstance(value, Interval) else value.interval()
+    if isinstance(value, Balls):
+        return value.interval()
+    return value if isinstance(value, Interval) else Interval(value, value)
 
 
-def results(network: Network, outputs: Value, *, acceptor: bool) -> list[Result]:
+def results(network: Network, outputs: Value, acceptor: bool) -> list[Result]:
     """An acceptor accepts only if `accept` is high: on undefined inputs both outputs are low."""
     if not network.outputs:
         return [None] * len(outputs)

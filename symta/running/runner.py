@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from symta.arithmetic.balls import BallArithmetic
 from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
-from symta.arithmetic.protocol import Arithmetic
 from symta.automata.machine import ACCEPTOR_OUTPUTS, Automaton
 from symta.automata.runs import Moves
 from symta.certificates.checking import confirmed
@@ -25,14 +25,14 @@ from symta.structures.dag import Dag
 from symta.structures.reader import BATCH_BYTES, Reader
 from symta.structures.symbol import is_word_alphabet
 
-_ARITHMETICS: dict[str, Arithmetic] = {
-    "float": FLOAT64,
-    "float64": FLOAT64,
-    "float32": FLOAT32,
-    "interval": INTERVALS,
+# Each name's arithmetic, and the claim that covers it.
+_ARITHMETICS: dict[str, tuple[Any, Any]] = {
+    "float": (FLOAT64, "float64"),
+    "float64": (FLOAT64, "float64"),
+    "float32": (FLOAT32, "float32"),
+    "interval": (INTERVALS, "real"),
 }
 _ROOT_NUMBERS = 2**26  # Bounds a batch's bytes times the network's width.
-
 _RETRY_BITS = (256, 2048)
 _RETRY_NUMBERS = 2**17  # Bounds the nodes times the width of a batch's retried inputs.
 
@@ -54,10 +54,15 @@ class Runner:
             model = confirmed(model) if check else read_certificate(model)
         if not isinstance(model, Certificate | Problem | Network):
             raise InputError(f"expected a certificate or a network, not a {type(model).__name__}")
-        self.arithmetic = arithmetic or ("float" if bits is None else "interval")
+        self.arithmetic = name = arithmetic or ("float" if bits is None else "interval")
+        if name not in _ARITHMETICS:
+            raise InputError(f"unknown arithmetic {name!r}; choose from {', '.join(_ARITHMETICS)}")
+        if bits is not None and name != "interval":
+            raise InputError(f"a number of bits goes with interval arithmetic, not with {name}")
         self.certificate = model if isinstance(model, Certificate) else None
         self.network = network = model if isinstance(model, Network) else model.network
-        self._evaluator = Evaluator(network, _arithmetic(self.arithmetic, bits))
+        numbers = _ARITHMETICS[name][0] if bits is None else BallArithmetic(bits)
+        self._evaluator, self._may_retry = Evaluator(network, numbers), numbers is INTERVALS
         if isinstance(model, Certificate | Problem):
             self._acceptor, words = model.automaton.kind == "acceptor", model.automaton.words
         else:
@@ -74,51 +79,43 @@ class Runner:
             return None
         if (verdict := self.certificate.verdict) != "proved":
             return f"the certificate is {verdict}, so results may differ from the automaton's"
-        needed = {"float": "float64", "interval": "real"}.get(self.arithmetic, self.arithmetic)
-        if self.certificate.eps_in(needed) is None:
+        if self.certificate.eps_in(needed := _ARITHMETICS[self.arithmetic][1]) is None:
             return f"the proof does not cover {needed}; interval arithmetic is covered"
         return None
 
     def results(self, dag: Dag) -> list[Result]:
         """Where binary64 intervals grow too wide, a checked proof settles them, or Arb may."""
-        found = self._results(self._evaluator, dag)
+        found = results(self.network, self._evaluator(dag).outputs, self._acceptor)
         if theorem := self._theorem_for(found):
-            self.by_theorem += found.count(Unsettled.IMPRECISE)
-            found = _completed(found, theorem.results(dag))
-            self.by_theorem -= found.count(Unsettled.IMPRECISE)
-        for bits in _RETRY_BITS if self._evaluator.arithmetic is INTERVALS else ():
+            wide, found = found.count(Unsettled.IMPRECISE), _completed(found, theorem.results(dag))
+            self.by_theorem += wide - found.count(Unsettled.IMPRECISE)
+        for bits in _RETRY_BITS if self._may_retry else ():
             retried, room = {}, _RETRY_NUMBERS // max(1, self._evaluator.width)
             for k in (k for k, result in enumerate(found) if result is Unsettled.IMPRECISE):
-                single = dag.rooted_at(int(dag.roots[k]))
-                if (room := room - len(single)) < 0:
+                if (room := room - len(single := dag.rooted_at(int(dag.roots[k])))) < 0:
                     break
                 retried[k] = single
             if retried:
-                finer = Evaluator(self.network, _arithmetic("interval", bits))
-                again = self._results(finer, Dag.union(list(retried.values())))
-                for k, result in zip(retried, again, strict=True):
-                    found[k] = result
+                finer = Evaluator(self.network, BallArithmetic(bits))
+                outputs = finer(Dag.union([*retried.values()])).outputs
+                again = iter(results(self.network, outputs, self._acceptor))
+                found = [next(again) if k in retried else old for k, old in enumerate(found)]
         return found
 
-    def _theorem_for(self, found: list[Result]) -> Theorem | None:
-        needed = self._evaluator.arithmetic is INTERVALS and Unsettled.IMPRECISE in found
-        return Theorem.of(self.certificate) if needed and self.certificate else None
-
-    def _results(self, evaluator: Evaluator, dag: Dag) -> list[Result]:
-        return results(self.network, evaluator(dag).outputs, acceptor=self._acceptor)
-
     def traces(self, dag: Dag) -> Iterator[Trace]:
-        for root in dag.roots.tolist():
-            single = dag.rooted_at(root)
+        for single in map(dag.rooted_at, dag.roots.tolist()):
             states, outputs = self._evaluator(single, every_node=True)
-            answers = results(self.network, outputs, acceptor=self._acceptor)
-            if theorem := self._theorem_for(answers):
+            answers = found = results(self.network, outputs, self._acceptor)
+            if theorem := self._theorem_for(found):
                 states, outputs = theorem.cut(single, states, outputs)
-                last, proved = answers[-1], theorem.results(single, every_node=True)
-                answers = _completed(answers, proved)
-                self.by_theorem += last != answers[-1]
+                answers = _completed(found, theorem.results(single, every_node=True))
+                self.by_theorem += found[-1] != answers[-1]
             enclosed = self.arithmetic == "interval"
             yield Trace(self.network, single, bounds(states), bounds(outputs), answers, enclosed)
+
+    def _theorem_for(self, found: list[Result]) -> Theorem | None:
+        needed = self._may_retry and Unsettled.IMPRECISE in found
+        return Theorem.of(self.certificate) if needed and self.certificate else None
 
 
 class AutomatonRunner:
@@ -199,15 +196,3 @@ def trace(
 
 def _completed(found: list[Result], proved: list[Result]) -> list[Result]:
     return [b if a is Unsettled.IMPRECISE else a for a, b in zip(found, proved, strict=True)]
-
-
-def _arithmetic(name: str, bits: int | None) -> Arithmetic:
-    if name not in _ARITHMETICS:
-        raise InputError(f"unknown arithmetic {name!r}; choose from {', '.join(_ARITHMETICS)}")
-    if bits is None:
-        return _ARITHMETICS[name]
-    if name != "interval":
-        raise InputError(f"a number of bits goes with interval arithmetic, not with {name}")
-    from symta.arithmetic.balls import BallArithmetic
-
-    return BallArithmetic(bits)

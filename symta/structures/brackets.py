@@ -12,7 +12,7 @@ from symta.arrays import Indices
 from symta.errors import InputError
 from symta.structures.dag import Dag
 from symta.structures.symbol import Symbol, why_unknown
-from symta.structures.vocabulary import Vocabulary, masked_name, name_of
+from symta.structures.vocabulary import Vocabulary, masked_name, name_of, spans
 
 NAME, OPEN, CLOSE, COMMA, END, SPACE = range(6)
 _CALLED = ("a symbol", "'('", "')'", "','", "the end of the line")
@@ -80,10 +80,7 @@ class _Source:
         self._kinds = np.frombuffer(bytearray(data.translate(_KINDS)), dtype=np.uint8)
 
     def name_spans(self) -> tuple[Indices, Indices]:
-        in_name = self._kinds == NAME
-        edges = np.flatnonzero(in_name[1:] != in_name[:-1])
-        edges += 1
-        return edges[::2], edges[1::2]
+        return spans(self._kinds == NAME)
 
     def node_depths(self) -> np.ndarray:
         """Check the grammar, and give each name's depth in its tree."""
@@ -113,7 +110,7 @@ class _Source:
         tops = names[depths <= 0]
         trees = np.searchsorted(ends, tops) - 1
         second = np.flatnonzero(np.diff(trees) == 0)
-        if len(branching := np.unique(trees[second][wrapped[trees[second]]])):
+        if len(branching := sorted({*trees[second][wrapped[trees[second]]].tolist()})):
             # An outer bracket with several children is a node, and its name is empty.
             places, name = self._places()[firsts[branching]] + 1, masked_name("")
             mark = name.encode(errors="surrogateescape")[0]

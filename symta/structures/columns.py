@@ -55,12 +55,14 @@ class Columns:
             cells = [row[0], row[-1]] if len(cells) == 1 and self._words else cells  # Empty word.
             if len(cells) == 2 and (label := self._labels.get(revealed(cells[at]))) is not None:
                 text = revealed(cells[~at])  # A spreadsheet may quote the whole input.
-                found[k], lines[k] = label, cells[~at] if text in self._names else text
+                lines[k] = cells[~at] if text in self._names else text.replace("\n", " ")
+                found[k] = label
             elif self._is_heading(cells[at]):
                 found[k], lines[k] = None, ""
             elif cells[at] if self._words else len(cells) > 1 and not _BRACKET.search(cells[at]):
                 outputs = listed(sorted(set(self._labels.values())))
-                cause = f"the label {shortened(revealed(cells[at]))!r} is none of {outputs}"
+                label = " ".join(map(revealed, cells[at].split()))
+                cause = f"the label {shortened(label)!r} is none of {outputs}"
                 cause = cause if len(cells) == 2 else "there are more than two columns"
                 mend = "if tabs separate symbols, give --labels none"
                 raise InputError(f"{cause}; {mend}", line=k + 1)

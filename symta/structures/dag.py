@@ -7,7 +7,7 @@ import numpy as np
 
 from symta.arrays import Indices
 from symta.errors import InputError
-from symta.structures.symbol import Symbol, why_unknown
+from symta.structures.symbol import START, Symbol, why_unknown
 
 Node = tuple[str, Sequence[int]]  # A symbol's name and the indices of its children.
 
@@ -39,6 +39,13 @@ class Dag:
             np.array([child for _, below in nodes for child in below], dtype=np.int64),
             np.array([len(nodes) - 1]),
         )
+
+    @classmethod
+    def from_labels(cls, labels: Indices, symbols: tuple[Symbol, ...]) -> "Dag":
+        """Words laid end to end, each from its start leaf."""
+        inner = labels != symbols.index(START)
+        ends = np.flatnonzero(~np.append(inner, False)[1:])
+        return cls(symbols, labels, np.append(0, inner.cumsum()), np.flatnonzero(inner[1:]), ends)
 
     @classmethod
     def union(cls, dags: Sequence["Dag"]) -> "Dag":

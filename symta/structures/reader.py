@@ -10,15 +10,17 @@ from io import BufferedIOBase, BytesIO
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
 from symta.errors import InputError, LimitError, located
 from symta.files import StrPath, decode
 from symta.limits import MAX_INPUT_BYTES
 from symta.structures.brackets import UnclosedError, read_trees
 from symta.structures.columns import Columns
 from symta.structures.dag import Dag
-from symta.structures.symbol import Symbol
+from symta.structures.symbol import START, Symbol
 from symta.structures.values import from_nested, from_node_list, from_words
-from symta.structures.vocabulary import Vocabulary, revealed
+from symta.structures.vocabulary import Vocabulary, revealed, spans
 
 BATCH_BYTES = 2**21
 _TRICKLE = 4096  # A shorter read means that the writer is waiting for its answer.
@@ -27,6 +29,7 @@ _NODE_LIST = re.compile(r'^[ \t]*(?=\[\s*(?:\]|\[\s*"))', re.MULTILINE)
 _LISTOPS = re.compile(r"^[ \t]*+(?:\d++[ \t]++)?([ \t(]*+\[.*)", re.MULTILINE)
 _LISTOPS_DIGIT = re.compile(r"^\d\t(?=\d[ \t]*$)", re.MULTILINE)
 _LISTOPS_BRACKETS = str.maketrans("()[]", "  ()")
+_IN_LETTER = bytes(not chr(code).isspace() for code in range(256))
 _COMMENT_LINE = re.compile(r"[ \t]*#")
 
 
@@ -162,6 +165,8 @@ class Reader:
 
     def _lines(self, text: str) -> Dag:
         masked = self._vocabulary.masked(text)
+        if self.words and masked is text and (dag := self._spaced_words(text)) is not None:
+            return dag
         lines = masked.split("\n") if self.words or "\t" in masked else []
         labels = self._columns.cut(lines) if "\t" in masked else {}
         self._headers = list(labels.values()).count(None)
@@ -174,6 +179,20 @@ class Reader:
         if "\t" in masked:
             masked = _LISTOPS_DIGIT.sub("", masked)
         return read_trees(masked, self.symbols, self._vocabulary, labels)
+
+    def _spaced_words(self, text: str) -> Dag | None:
+        """The usual file, all at once. None unless it is known letters with spaces between."""
+        if not text.endswith("\n") or "\t" in text or not text.isascii():
+            return None
+        data = b"\n" + text.encode() + b"\n" * 8
+        starts, ends = spans(np.frombuffer(data.translate(_IN_LETTER), bool))
+        letters = [*(self._letters.get(name, -1) for name in self._vocabulary.index), -1]
+        labels = np.take(letters, self._vocabulary.find(data, starts, ends))
+        if labels.min(initial=0) < 0:
+            return None
+        breaks = np.flatnonzero(np.frombuffer(data, np.uint8)[:-9] == ord("\n"))
+        labels = np.insert(labels, starts.searchsorted(breaks), self.symbols.index(START))
+        return Dag.from_labels(labels, self.symbols)
 
     def _words(
         self, text: str, lines: list[str], labels: dict[int, str | None], plain: bool

@@ -69,7 +69,6 @@ def from_words(
 ) -> Dag:
     """One root for each word. An error's line is the word's number, from 1."""
     labels: list[int] = []
-    ends: list[int] = []
     start = symbols.index(START)
     for line, word in enumerate(words, 1):
         labels.append(start)
@@ -77,11 +76,7 @@ def from_words(
             labels += list(map(letters.__getitem__, word))
         except (KeyError, TypeError):
             labels += [_letter(item, letters, symbols, line) for item in word]
-        ends.append(len(labels))
-    array = np.fromiter(labels, np.int64, len(labels))
-    inner = array != start
-    offsets = np.concatenate([[0], np.cumsum(inner)])
-    return Dag(symbols, array, offsets, np.flatnonzero(inner) - 1, np.array(ends, np.int64) - 1)
+    return Dag.from_labels(np.fromiter(labels, np.int64, len(labels)), symbols)
 
 
 def _letter(item: Any, letters: Mapping[str, int], symbols: tuple[Symbol, ...], line: int) -> int:

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from symta.arrays import Indices
+from symta.arrays import Flags, Indices
 from symta.errors import InputError
 
 _MARK = "\udcff"  # No decoded text holds it. A quoted name becomes this and its bytes in hex.
-_SLOT_BITS = 16
+_MASKED = re.compile(_MARK + "[0-9a-f]*")
+_SLOT_BITS, _GOLDEN = 16, np.uint64(0x9E3779B97F4A7C15)
 _MASKS = np.array([2 ** (8 * size) - 1 for size in range(9)], dtype=np.uint64)
 _PLAIN = re.compile(r"""[^\s(),"'#\[][^\s(),]*(?<!\\)""")
 _PLAIN_LETTER = re.compile(r"""[^\s"'#\[]\S*""")
@@ -27,8 +28,8 @@ def masked_name(name: str) -> str:
 
 
 def revealed(token: str) -> str:
-    """The name for which a token of `Vocabulary.masked` text stands."""
-    return bytes.fromhex(token[1:]).decode() if token.startswith(_MARK) else token
+    """The name for which a token of `Vocabulary.masked` text stands. Several stay as they are."""
+    return bytes.fromhex(token[1:]).decode() if _MASKED.fullmatch(token) else token
 
 
 class Vocabulary:
@@ -57,12 +58,13 @@ class Vocabulary:
 
         spelled = [name.encode() for name in self.index]
         self._lengths = np.array([*map(len, spelled), -1])
-        self._heads, self._tails = (
+        heads, self._tails = (
             np.array([*(int.from_bytes(s[part], "little") for s in spelled), 0], dtype=np.uint64)
             for part in (slice(8), slice(-8, None))
         )
+        self._keys = heads + self._tails * _GOLDEN * (self._lengths > 8)
         self._slots = np.full(2**_SLOT_BITS, -1, dtype=np.int32)
-        self._slots[_slot(self._heads[:-1])] = np.arange(len(spelled))
+        self._slots[_slot(self._keys[:-1])] = np.arange(len(spelled))
 
     def masked(self, text: str) -> str:
         """The same lines without comments, and with each quoted name as one plain token."""
@@ -88,19 +90,18 @@ class Vocabulary:
     def find(self, data: bytes, starts: Indices, ends: Indices) -> Indices:
         """The index of each name `data[start:end]`, or -1. Eight bytes must follow the last.
 
-        A hash proposes a name. Its length and its first and last eight bytes confirm it, up to
+        A name's key is its first eight bytes plus, if it has more, a multiple of its last eight. A
+        hash of that proposes a name, which the key, the length and the last bytes confirm, up to
         sixteen bytes; any other token is looked up by itself.
         """
         eights = np.ndarray(len(data) - 7, dtype="<u8", buffer=data, strides=(1,))
-        lengths = ends - starts
-        heads = eights[starts]
-        heads &= _MASKS.take(lengths, mode="clip")
-        found = self._slots.take(_slot(heads)).astype(np.int64)
-        doubtful = (self._heads[found] != heads) | (self._lengths[found] != lengths)
+        lengths, keys = ends - starts, eights[starts]
+        keys &= _MASKS.take(lengths, mode="clip")
         long = np.flatnonzero(lengths > 8)
-        doubtful[long] |= (lengths[long] > 16) | (
-            self._tails[found[long]] != eights[ends[long] - 8]
-        )
+        keys[long] += (tails := eights[ends[long] - 8]) * _GOLDEN
+        found = self._slots.take(_slot(keys)).astype(np.int64)
+        doubtful = (self._keys[found] != keys) | (self._lengths[found] != lengths)
+        doubtful[long] |= (lengths[long] > 16) | (self._tails[found[long]] != tails)
         rest = np.flatnonzero(doubtful)
         tokens = [data[a:b] for a, b in zip(starts[rest].data, ends[rest].data, strict=True)]
         known = {token: self.index.get(name_of(token), -1) for token in set(tokens)}
@@ -108,10 +109,17 @@ class Vocabulary:
         return found
 
 
+def spans(in_name: Flags) -> tuple[Indices, Indices]:
+    """Where each name starts and ends, in a text that starts and ends with none."""
+    edges = np.flatnonzero(in_name[1:] != in_name[:-1])
+    edges += 1
+    return edges[::2], edges[1::2]
+
+
 def name_of(token: bytes) -> str:
     return revealed(token.decode(errors="surrogateescape"))
 
 
-def _slot(heads: np.ndarray) -> Indices:
+def _slot(keys: np.ndarray) -> Indices:
     """Fibonacci hashing."""
-    return (heads * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
+    return (keys * _GOLDEN >> np.uint64(64 - _SLOT_BITS)).view(np.int64)

@@ -80,8 +80,14 @@ def test_invalid_ends_are_refused(ends):
 def test_balls_keep_their_own_precision():
     before = ctx.prec
     third = BallArithmetic(300).constant(np.ones(1)) / 3
-    assert 0 < float(third.items[0].rad()) < 1e-89
+    assert 0 < float(third[0].rad()) < 1e-89
     assert contains(third.interval(), Fraction(1, 3))
     assert ctx.prec == before
+    grid = np.ones((2, 2)) * third[None]
+    grid += third
+    for box, truth in ((grid.T @ grid)[0], Fraction(8, 9)), ((1 - grid).sum(0), Fraction(2, 3)):
+        assert 0 < float(box[1].rad()) < 1e-88 and contains(box.interval(), truth)
+    with pytest.raises(TypeError):  # A ball is never rounded to a float in passing.
+        np.add(third, 1, out=np.ones(1))
     with pytest.raises(LimitError):
         BallArithmetic(1)

@@ -56,8 +56,8 @@ def test_every_arithmetic_agrees_with_the_equations(seed):
     np.testing.assert_allclose(single, nearest, atol=2e-3)
     for bits in (4, 150):
         balls = everywhere(Evaluator(network, BallArithmetic(bits)), dag)
-        assert all(b.overlaps(t) for b, t in zip(balls.items.flat, truth.flat, strict=True))
-    assert max(float(ball.rad()) for ball in balls.items.flat) < 1e-30
+        assert all(b.overlaps(t) for b, t in zip(balls.flat, truth.flat, strict=True))
+    assert max(float(ball.rad()) for ball in balls.flat) < 1e-30
 
 
 def long_word(network, length):

@@ -48,6 +48,14 @@ def test_doubtful_columns_are_refused(text, message):
         symta.run(TOMITA, text)
 
 
+def test_a_labelled_input_may_start_with_a_quoted_letter():
+    ends = symta.from_word_function(["a", "62", "ab"], 0, lambda _, x: x == "62", accepting=[True])
+    found = symta.run(ends, '"a" 62\tyes\n"62" "a"\tno\n"ab"\tno\n')
+    assert (found, found.agree) == (["accept", "reject", "reject"], 3)
+    with pytest.raises(InputError, match="line 3: the label 'a 62'"):
+        symta.run(ends, 'a\tyes\na\tno\na\t"a" 62\n')
+
+
 def test_tabs_may_still_separate_letters():
     found = symta.run(TOMITA, "0\t0\t0\n\t0\t0\n1\t\n")
     assert (found, found.labelled) == (["reject", "accept", "accept"], 0)

@@ -100,6 +100,16 @@ def test_words(batch):
         read("a\nab\n", WORDS, batch)
 
 
+def test_plain_words_read_alike_all_at_once_and_one_by_one():
+    rng, letters = random.Random(0), ["a", "1", "eightsix_1", "eightsix_2", "long" * 5]
+    reader = Reader((*(Symbol(name, 1) for name in letters), START), True)
+    words = [rng.choices(letters, k=rng.randrange(4)) for _ in range(200)]
+    text = "".join(rng.choice(["", " "]) + rng.choice([" ", "  "]).join(w) + "\n" for w in words)
+    assert texts(reader.read(text), True) == texts(reader.read(words), True)
+    with pytest.raises(InputError, match="line 201: unknown symbol 'eightsix_3'"):
+        list(reader.read(text + "a eightsix_3\n"))
+
+
 def test_a_hash_that_is_a_symbol_starts_no_comment():
     assert read("g(#)\n#", (Symbol("#", 0), Symbol("g", 1))) == ['g("#")', '"#"']
 
