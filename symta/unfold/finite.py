@@ -27,9 +27,8 @@ class FiniteNetwork(Reduction):
 
     def unfold(self, data: Any, *arguments: Any, **options: Any) -> Unfolding:
         """`data` holds letters, `axes` deep; the rest is as the network's constructor says."""
-        builder = Builder()
-        names = [symbol.name for symbol in self.automaton.symbols[: len(self.letters)]]
-        x = builder.letters(names, self._codes(data))
+        builder, letters = Builder(), self.automaton.symbols[: len(self.letters)]
+        x = np.array([builder.node(name) for name, _ in letters], np.int64)[self._codes(data)]
         wiring = getattr(self, f"_{self.family}")
         return builder.finish(wiring(builder, x, *arguments, **options))
 

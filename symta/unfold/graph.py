@@ -112,16 +112,10 @@ class Graph:
     @cached_property
     def arrows(self) -> tuple[Indices, Indices, Indices]:
         """The source, the target and the edge of each way in which an edge can be crossed."""
-        sources, targets = self.edges.T
-        edges = np.arange(len(sources))
-        if self.directed:
-            return sources, targets, edges
-        back = sources != targets  # A loop is crossed once.
-        return (
-            np.r_[sources, targets[back]],
-            np.r_[targets, sources[back]],
-            np.r_[edges, edges[back]],
-        )
+        ends = self.edges
+        back = np.flatnonzero((ends[:, 0] != ends[:, 1]) & (not self.directed))  # A loop has one.
+        sources, targets = np.concatenate([ends, ends[back, ::-1]]).T
+        return sources, targets, np.append(np.arange(len(ends)), back)
 
     def incoming(self, values: Indices) -> Bags:
         """One value for each arrow, grouped by the arrow's target."""

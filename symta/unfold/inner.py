@@ -18,15 +18,10 @@ def sweep(builder: Builder, x: Indices, direction: Sequence[int], cell: str) -> 
     """H[p] = cell(x[p], H[p - direction[0] e_0], H[p - direction[1] e_1], ...) over a lattice."""
     if not x.ndim or len(direction) != x.ndim or not set(direction) <= {1, -1}:
         raise InputError(f"a sweep over shape {x.shape} needs 1 or -1 for each axis: {direction}")
-    boundary, axes = builder.boundary, range(x.ndim)
-    turned = tuple(slice(None, None, step) for step in direction)
+    boundary, turned = builder.boundary, tuple(slice(None, None, step) for step in direction)
     # Nodes are numbered in the order of the sweep, so each one's predecessors are known already.
     states = len(builder) + np.arange(x.size).reshape(x.shape)
-    framed = np.pad(states, (1, 0), constant_values=boundary)
-    before = [
-        framed[tuple(slice(None, -1) if k == axis else slice(1, None) for k in axes)]
-        for axis in axes
-    ]
+    before = [np.delete(np.insert(states, 0, boundary, axis), -1, axis) for axis in range(x.ndim)]
     return builder.apply(cell, x[turned], *before, recurrent=range(1, x.ndim + 1))[turned]
 
 

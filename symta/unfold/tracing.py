@@ -1,11 +1,11 @@
 """A network's cells as graphs of operations, for `certify` to judge against a finite rule."""
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from symta.arrays import Floats
 from symta.checker.operations import SIGMOIDS
 from symta.errors import InputError
 from symta.interop.model import NO_LEAVES, Model, child
@@ -18,16 +18,12 @@ from symta.unfold.cells import Cell, Children, Layout
 EMBED, HEAD = "embed", "output"
 
 
-class _Tracer:
-    """An arithmetic that records each operation."""
-
-    activate = staticmethod(activate)
-
-    def constant(self, numbers: Floats) -> Vector:
-        return Array(str(numbers.ravel().tolist()), numbers.ravel().astype(float)).vector()
-
-    def concatenate(self, values: Sequence[Vector], axis: int = 0) -> Vector:
-        return concatenate(values)
+# An arithmetic that records each operation.
+_TRACER: Any = SimpleNamespace(
+    activate=activate,
+    concatenate=lambda values, axis=0: concatenate(values),
+    constant=lambda x: Array(str(x.ravel().tolist()), x.ravel().astype(float)).vector(),
+)
 
 
 def traced(network: Any, alphabet: Sequence[Symbol], letters: list[str] | None) -> Model:
@@ -61,9 +57,8 @@ def traced(network: Any, alphabet: Sequence[Symbol], letters: list[str] | None) 
         if bag < 0 or (bag and not layout.pooled):
             raise InputError(f"the rule's {name!r} has {len(below)} children, unlike the network's")
         rows = [*below, zeros(width)] if layout.pooled and not bag else below
-        tracer: Any = _Tracer()
         try:
-            return cells[name](tracer, weights[name], Children.of(layout, rows, np.array([bag])))
+            return cells[name](_TRACER, weights[name], Children.of(layout, rows, np.array([bag])))
         except (TypeError, AttributeError) as error:
             raise InputError(
                 f"the cell {name!r} is no graph of symta's operations: {error}"

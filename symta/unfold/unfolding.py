@@ -91,12 +91,9 @@ class Builder:
         if not np.isfinite(rows).all():
             raise InputError(f"{name!r} holds a NaN or an infinity")
         self._keep_rows(name, rows.reshape(-1, rows.shape[-1]))
-        return self._leaves(np.full(rows.shape[:-1], self._number(name, Signature())))
-
-    def letters(self, alphabet: Sequence[str], codes: Indices) -> Indices:
-        """A leaf named `alphabet[code]` for each code, for finite-state cells."""
-        numbers = [self._number(letter, Signature()) for letter in alphabet]
-        return self._leaves(np.array(numbers, dtype=np.int64)[codes])
+        cells = np.full(rows.shape[:-1], self._number(name, Signature()))
+        self.reserve(cells.size)
+        return self._extend(cells, np.zeros_like(cells), np.empty(0, np.int64))
 
     @cached_property
     def boundary(self) -> int:
@@ -118,14 +115,10 @@ class Builder:
         self.reserve(prod(shape) * (1 + len(slots)) + (len(bags.members) if bags else 0))
         number = self._number(cell, Signature(len(slots), bags is not None, tuple(recurrent)))
         ranks = np.full(prod(shape), len(slots)) + (bags.sizes if bags else 0)
-        starts = np.cumsum(ranks) - ranks
-        children = np.empty(ranks.sum(), dtype=np.int64)
-        in_bag = np.ones(len(children), dtype=bool)
-        for slot, column in enumerate(columns):
-            children[starts + slot] = np.broadcast_to(column, shape).ravel()
-            in_bag[starts + slot] = False
-        if bags:
-            children[in_bag] = bags.members
+        children = np.array([np.broadcast_to(x, shape).flat for x in columns], np.int64).T.ravel()
+        if bags:  # Each bag goes after its node's slots.
+            ends = len(slots) * np.arange(1, len(ranks) + 1)
+            children = np.insert(children, np.repeat(ends, bags.sizes), bags.members)
         return self._extend(np.full(shape, number), ranks, children)
 
     def node(
@@ -167,10 +160,7 @@ class Builder:
 
     def finish(self, outputs: ArrayLike) -> Unfolding:
         roots = np.array(outputs, dtype=np.int64)
-        cells, ranks, children = (
-            np.array(column, dtype=np.int64)
-            for column in (self._cells, self._ranks, self._children)
-        )
+        cells, ranks, children = map(np.array, (self._cells, self._ranks, self._children))
         if ((children < 0) | (children >= np.repeat(np.arange(len(self)), ranks))).any():
             raise InputError("a cell reads something that is not an earlier node of this builder")
         if ((roots < 0) | (roots >= len(self))).any():
@@ -205,10 +195,6 @@ class Builder:
         if kept and kept[0].shape[1] != rows.shape[1]:
             raise InputError(f"{name!r} has both {kept[0].shape[1]} and {rows.shape[1]} features")
         kept.append(rows)
-
-    def _leaves(self, cells: Indices) -> Indices:
-        self.reserve(cells.size)
-        return self._extend(cells, np.zeros(cells.size, np.int64), np.empty(0, np.int64))
 
     def _extend(self, cells: Indices, ranks: Indices, children: Indices) -> Indices:
         nodes = np.arange(len(self), len(self) + cells.size).reshape(cells.shape)
