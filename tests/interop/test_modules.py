@@ -190,6 +190,7 @@ READ = {
     "unbatched": ("hot T", lambda m, x: m.fc(m.gru(x.unsqueeze(0))[0][0, -1])),
     "learned start": ("hot 1T", lambda m, x: m.fc(m.gru(x, m.h0[:1].repeat(1, len(x), 1))[1])),
     "from ones": ("hot 1T", lambda m, x: m.one(m.gru(x, m.zeros(1, len(x), H) + 1)[1])),
+    "unsigned": ("hot 1T", lambda m, x: m.fc(m.gru(x)[1]) - torch.tensor([1, 0]).byte()),
     "negated": ("hot 1T", lambda m, x: -m.one(m.gru(x)[1][0])),
     "shifted": ("hot 1T", lambda m, x: (m.one(m.gru(x)[1][0]) - 0.3) / 2),
     "swapped": ("hot 1T", lambda m, x: m.fc(m.gru(x)[1][0])[:, [1, 0]]),
@@ -281,6 +282,7 @@ def masked(m, x, lengths):
     for t in range(lengths.max().item()):
         live = (t < lengths).unsqueeze(1)
         h = torch.where(live, m.cell(m.emb(x[:, t]), h), h)
+        h = torch.where(live, other=-h, input=h)
         g = live.double() * m.cells[1](h, g) + (1 - live.double()) * g
     return m.fc(g)
 
@@ -508,6 +510,15 @@ REFUSED = [
     ("changes 'c'", looping("c = d = h + 1", "h = h * c; c = d; d = h")),
     ("first pass", looping("first = True", "h = -h if first else h; first = False")),
     ("first pass", looping("g = None", "g = h if g is None else g", "g")),
+    ("real tensors", lambda m, x: last(m, x) * (1 if np.isscalar(x.size(1)) else -1)),
+    ("real tensors", lambda m, x: last(m, x) * (1 if isinstance(x.shape, torch.Size) else -1)),
+    ("cuts or reorders", lambda m, x: last(m, x[:, :9] if type(x) is torch.Tensor else x)),
+    ("through tensor", lambda m, x: m.gru(x)[0][0, torch.tensor(x.size(1), dtype=torch.int8) - 1]),
+    ("a constant", lambda m, x: (z := last(m, x), c := m.zeros(2), c.view_as(z).add_(z)) and z + c),
+    ("changes 'n'", looping("n = [0] * 5000", "n[0] += 1; h = h if n[0] < 16 else -h")),
+    ("changes 'n'", looping("n = range(0)", "n = range(n.stop + 1); h = -h if 16 in n else h")),
+    ("changes 'n'", looping("n = h.new(0)", "n = n[None]; h = h if n.dim() < 16 else -h")),
+    ("changes 'm.W.n'", looping("m.W.n = 0", "m.W.n += 1; h = h if m.W.n < 16 else -h")),
     ("to write into", lambda m, x: (z := last(m, x)) + torch.cat([z], out=m.zeros(1, 2))),
     ("as another type", lambda m, x: last(m, x).view(torch.int64).double()),
 ]

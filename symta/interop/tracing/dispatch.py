@@ -76,7 +76,7 @@ def _called(trace: Trace, func: Any, args: Any, keywords: dict[str, Any]) -> Any
     called = (func.__self__ if func.__name__ == "__get__" else func).__name__
     if "input" in keywords and not args:
         args = (keywords.pop("input"),)
-    name, given = called.strip("_"), [*args, *keywords.values()]
+    name, given = called.strip("_"), [*args, *map(keywords.get, sorted(keywords))]
     in_place = bool(re.search("[^_]_$", called) or keywords.get("inplace"))
     first = next(iter(_symbolic(given)), None)
     for x in _symbolic(given):

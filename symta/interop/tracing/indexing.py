@@ -26,6 +26,8 @@ _LONGEST = 2**14
 def moved(trace: Trace, move: Callable[..., Any], data: Any, *args: Any, **keywords: Any) -> Any:
     """`data` is a tensor or a list of them. The other arguments may hold lengths and steps."""
     is_list, others = isinstance(data, list | tuple), [*leaves([args, keywords])]
+    if not any(isinstance(x, Symbolic) for x in leaves([data, others])):
+        return move(data, *args, **keywords)  # A view of a constant shares its memory.
     parts = trace.operands(*(data if is_list else [data]), kind=None)
     if any(x.ragged for x in parts):
         raise Unreadable("goes on after a squeeze() that acts otherwise on a word of one letter")

@@ -97,7 +97,11 @@ add, multiply = partial(_entrywise, Vector.__add__), partial(_entrywise, Vector.
 
 
 def subtract(trace: Trace, a: Any, b: Any) -> Symbolic:
-    return add(trace, a, multiply(trace, b, -1) if isinstance(b, Symbolic) else -b)
+    if isinstance(b, Symbolic):
+        return add(trace, a, multiply(trace, b, -1))
+    if isinstance(b, Tensor):  # An unsigned number has no negative.
+        return add(trace, a, -(b if b.is_floating_point() else b.long()))
+    return add(trace, a, -float(b))
 
 
 def divide(trace: Trace, a: Any, b: Any) -> Symbolic:

@@ -74,12 +74,13 @@ def _is_within(x: Symbolic, y: Any) -> bool:
 def counted(trace: Trace, name: str, x: Symbolic, others: list[Any] | None, at_most: bool) -> Any:
     """`others` are the arguments after `x`, if that came first."""
     (x,) = trace.operands(x, kind=None)
+    narrow = {k for k in others or () if isinstance(k, torch.dtype)} - {torch.int32, torch.int64}
     match x.kind, name, others:
         case "length" | "step", "add" | "sub", [int(k)]:
             return x.like(x.entries + (k if name == "add" else -k))
         case "length" | "step", "mul", [1]:
             return x.like()
-        case "length", "tolist" | "numpy" | "as_tensor" | "tensor", [*_]:
+        case "length", "tolist" | "numpy" | "as_tensor" | "tensor", [*_] if not narrow:
             return x.like()
         case "length", "item" | "max", []:
             return x.like(x.entries.reshape(()))

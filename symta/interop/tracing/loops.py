@@ -231,7 +231,7 @@ def _doubting(test: Callable[..., Any]) -> Callable[..., Any]:
     def doubting(value: Any, *others: Any) -> Any:
         if isinstance(value, Symbolic) and not value.entries.ndim:
             value.doubt("tests the type of the {}")
-        return test(value, *others)
+        return Tensor if test is type and isinstance(value, Symbolic) else test(value, *others)
 
     return doubting
 

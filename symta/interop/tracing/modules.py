@@ -19,6 +19,7 @@ from symta.interop.tracing.readings import outline, reading
 from symta.interop.tracing.recurrence import tree_model, word_model
 from symta.interop.tracing.refusals import Unreadable
 from symta.interop.tracing.symbolic import EACH, Trace
+from symta.structures.dag import Node
 from symta.structures.symbol import Symbol, is_word_alphabet
 
 nn = torch.nn
@@ -41,8 +42,8 @@ def read_module(source: Any, symbols: tuple[Symbol, ...], inputs: int) -> Model:
         raise InputError("a model in parts is a list of layers, or a pair (cell, head)")
     if is_listed and len(source) == 2 and not any(isinstance(x, _RECURRENT) for x in source):
         pair = {"cell": source[0], "head": source[1]}
-        read = partial(tree_model, symbols=symbols, **pair)
-        return reading(pair, "cell(symbol, *children) or head(state)", read)
+        read, run = partial(tree_model, symbols=symbols, **pair), partial(_fold, *source)
+        return reading(pair, "cell(symbol, *children) or head(state)", read, run)
     if not is_word_alphabet(symbols):
         raise InputError("give a model of trees as weights=(cell, head); see docs/models.md")
     if (layers := source if is_listed else _layers_of(source)) is None:
@@ -52,6 +53,13 @@ def read_module(source: Any, symbols: tuple[Symbol, ...], inputs: int) -> Model:
     names = ", ".join(getattr(layer, "__name__", type(layer).__name__) for layer in layers)
     said = f"The model is these layers in this order, from the zero state: {names}."
     return _word_model(source, partial(_in_order, layers), _SHAPES[2:], inputs, said)
+
+
+def _fold(cell: Any, head: Any, _: Trace, nodes: list[Node]) -> Any:
+    states: list[Any] = []
+    for name, children in nodes:
+        states.append(cell(name, *(states[k] for k in children)))
+    return head(states[-1])
 
 
 def _is_altered(module: Any) -> bool:
@@ -101,7 +109,7 @@ def _word_model(
     """Every usual way of passing a word is tried. Those that the model takes must agree."""
     name = f"{type(call).__name__}.forward()" if isinstance(call, nn.Module) else "the model"
 
-    def read(width: int, shape: tuple[Any, ...], lengths: str | None, trace: Trace) -> Model:
+    def read(width: int, shape: Any, lengths: str | None, trace: Trace) -> Model:
         x = trace.new(np.zeros([1] * len(shape)), "letters", time=shape.index("length"), when=EACH)
         x = one_hot(trace, x, width).like(dtype=trace.dtype) if width else x
         trace.batched = len(shape) > 1
@@ -115,12 +123,18 @@ def _word_model(
         )
         return word_model(trace, result, said or called)
 
+    def run(width: int, shape: Any, lengths: str | None, trace: Trace, nodes: Any) -> Any:
+        x = torch.tensor([int(number) for number, _ in nodes[1:]], device=trace.device)
+        given = {lengths: torch.tensor([len(x)])} if lengths else {}
+        x = x.view([-1 if size == "length" else 1 for size in shape])
+        return call(nn.functional.one_hot(x, width).to(trace.dtype) if width else x, **given)
+
     recurrent = (x for x in reachable({"": source}).values() if isinstance(x, _RECURRENT))
     widths = dict.fromkeys([0, inputs, *[x.input_size for x in recurrent][:1]])
     models, faults = {}, {}
     for way in product(widths, shapes, _lengths(name, getattr(call, "forward", call))):
         try:
-            models[way] = reading(source, name, partial(read, *way))
+            models[way] = reading(source, name, partial(read, *way), partial(run, *way))
         except Unreadable as fault:
             faults[way] = fault
     width, shape, _ = first = next(iter(models), (None, (), None))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from io import IOBase
 from numbers import Number
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,8 @@ from symta.arithmetic.tensors import Tensor, torch
 from symta.interop.tracing.symbolic import Symbolic
 
 _LIBRARIES = {"torch", "numpy", "symta", *sys.stdlib_module_names} - {"__main__"}
-_PLAIN = (Number, str, bytes, bytearray, set, type(None), np.generic)
-_GENERATORS = (random.Random, np.random.RandomState, np.random.Generator)
+_PICKLED = _LIBRARIES - {"torch", "symta"}
+_PLAIN = (Number, str, bytes, bytearray, set, type(None), torch.dtype)
 _DEEPEST, _LONGEST = 24, 4096
 
 Path = tuple[object, ...]
@@ -59,11 +59,12 @@ def _parts(value: Any) -> Mapping[Any, Any]:
         return parts | vars(value) | named_by(code, value.__globals__)
     if isinstance(value, type):
         return {k: v for c in value.__mro__[::-1] if is_users(c) for k, v in vars(c).items()}
-    if isinstance(value, Tensor | ModuleType):
-        return {}
+    if isinstance(value, Tensor):
+        return {k: x for k, x in vars(value).items() if k not in Symbolic.__annotations__}
     if isinstance(value, torch.nn.Module) or is_users(type(value)):
-        slots = {k: getattr(value, k, None) for k in getattr(type(value), "__slots__", ())}
-        return {**getattr(value, "__dict__", slots), "class": type(value)}
+        slots = (k for c in type(value).__mro__ for k in vars(c).get("__slots__", ()))
+        held = {k: getattr(value, k, None) for k in slots} | getattr(value, "__dict__", {})
+        return held | {"class": type(value)}
     return vars(value) if type(value).__name__.endswith("Namespace") else {}
 
 
@@ -95,28 +96,31 @@ def is_users(definition: Any) -> bool:
 
 def summaries(values: Mapping[Path, Any]) -> dict[Path, object]:
     """Equal where code cannot tell two states apart, but for symbolic tensors' entries."""
-    generators = (
-        random.getstate(),
-        pickle.dumps(np.random.get_state()),
-        _summary(torch.get_rng_state()),
-    )
-    return {("the random generator",): generators} | {p: _summary(v) for p, v in values.items()}
+    states = random.getstate(), np.random.get_state(), torch.get_rng_state().numpy()
+    generators: dict[Path, object] = {("the random generator",): pickle.dumps(states)}
+    return generators | {path: _summary(value) for path, value in values.items()}
 
 
 def _summary(value: Any) -> object:
     if isinstance(value, Symbolic):
         return value.kind, value.entries.shape, value.time, value.dtype
     if isinstance(value, Tensor) and value.layout == torch.strided and not value.is_meta:
-        value = value.detach().cpu().flatten().contiguous().view(torch.uint8).numpy()
-    if isinstance(value, np.ndarray):
-        return value.shape, hash(value.tobytes())
-    if isinstance(value, Iterator) and not isinstance(value, IOBase):
+        data = value.detach().cpu().flatten().contiguous().view(torch.uint8)
+        return value.shape, value.dtype, hash(data.numpy().tobytes())
+    if isinstance(value, Iterator | random.SystemRandom) and not isinstance(value, IOBase):
         return object()  # It may have advanced.
-    if isinstance(value, _GENERATORS):
-        return object() if isinstance(value, random.SystemRandom) else pickle.dumps(value)
     if _is_container(value):
-        return type(value), len(value)
-    return repr(value) if isinstance(value, _PLAIN) else type(value)
+        keys, items = ([*value], value.values()) if isinstance(value, dict) else (len(value), value)
+        return type(value), keys, len(value) > _LONGEST and hash((*map(id, items),))
+    if isinstance(value, FunctionType | BuiltinFunctionType | ModuleType | type):
+        return value.__code__ if isinstance(value, FunctionType) else value.__name__
+    if isinstance(value, _PLAIN):
+        return repr(value)
+    is_sealed = type(value).__module__.partition(".")[0] in _PICKLED and not _parts(value)
+    if is_sealed or isinstance(value, random.Random | np.ndarray):
+        with suppress(Exception):  # A lock or a file cannot be pickled, in any of several ways.
+            return hash(pickle.dumps(value))
+    return type(value)
 
 
 def first_change(before: Mapping[Path, object], after: Mapping[Path, object]) -> str | None:

@@ -101,23 +101,28 @@ def tree_model(trace: Trace, cell: Any, head: Any, symbols: tuple[Symbol, ...]) 
     return Model(states, z, coarsest(trace.types), assumed)
 
 
-def _logits_of(trace: Trace, result: Any) -> tuple[Vector, list[str]]:
-    """The logits in what the model returned, and what that takes for granted."""
-    assumed = []
+def logits_in(result: Any) -> Tensor:
     if isinstance(result, dict) and "logits" in result:
         result = result["logits"]
     elif isinstance(result, tuple | list) and result:
-        result, assumed = result[0], ["The logits are the first of the model's results."]
+        result = result[0]
     if not isinstance(result, Tensor):
         raise Unreadable(f"returns a {type(result).__name__}, not a tensor of logits")
-    (x,) = trace.operands(result)
+    return result
+
+
+def _logits_of(trace: Trace, result: Any) -> tuple[Vector, list[str]]:
+    """The logits in what the model returned, and what that takes for granted."""
+    (x,), assumed = trace.operands(logits_in(result)), []
+    if isinstance(result, tuple | list):
+        assumed.append("The logits are the first of the model's results.")
     if x.entries.size not in (*x.entries.shape[-1 - (x.time == x.entries.ndim - 1) :], 1):
         raise Unreadable(f"returns several rows of logits, in the shape {x.entries.shape}")
     if how := ", ".join(sorted(trace.folded)):
         assumed.append(f"What the model derives from its weights by {how} is as rounded here.")
     if x.time is not None:
         assumed.append("Of the outputs at every step, the last is the word's.")
-    z = x.whole()
+    z, trace.result_time = x.whole(), x.time
     whole, part = (z.inputs[0], z.operation) if isinstance(z.operation, Slice) else (z, None)
     if (last := _function_of(whole)) == "logistic" or (last == SOFTMAX and part is None):
         z = whole.inputs[0][part.start : part.stop] if part else whole.inputs[0]

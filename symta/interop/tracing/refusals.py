@@ -20,7 +20,7 @@ class Misfit(Unreadable):
 
 
 class DependsOnLength(Unreadable):
-    """Another way of calling the model might only hide the length from it."""
+    """Another way of calling the model might only hide the length, or such a fault, from it."""
 
 
 def located(refusal: Unreadable) -> Unreadable:

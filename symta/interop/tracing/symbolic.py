@@ -38,7 +38,7 @@ class Symbolic(Tensor):
     kind: Kind
     time: int | None = None
     when: object = None  # EACH, LAST, or a loop's step.
-    ragged = False  # A word of one letter would have lost the axis of time.
+    ragged: bool = False  # A word of one letter would have lost the axis of time.
 
     __torch_function__: Any = torch._C._disabled_torch_function_impl
 
@@ -128,6 +128,7 @@ class Trace:
     masked: set[int] = field(default_factory=set)  # Inputs that must stand for no letter.
     folded: set[str] = field(default_factory=set)  # Functions that PyTorch computed on constants.
     padding: int | None = None
+    result_time: int | None = None  # The axis of time in what the model returned.
     batched: bool = False  # Whether the word is passed as a batch of one.
     step: object = None  # Of the loop over time that is running.
     buffers: dict[Symbolic, Any] = field(default_factory=dict)  # Filled by it, step by step.
