@@ -12,6 +12,7 @@ import numpy as np
 
 from symta.arrays import Flags, Indices, find_rows, row_keys
 from symta.automata import layout, svg
+from symta.automata.graphs import joined
 from symta.errors import InputError, LimitError
 from symta.limits import MAX_RANK, MAX_RULES, MAX_STATES
 from symta.structures.symbol import START, Symbol
@@ -177,6 +178,23 @@ class Automaton:
     @cached_property
     def rule_count(self) -> int:
         return sum(map(len, self.rules))
+
+    @cached_property
+    def first_rules(self) -> Indices:
+        """The number of each symbol's first rule, as rules are numbered through the symbols."""
+        return np.cumsum([0, *map(len, self.rules)])[:-1]
+
+    @cached_property
+    def rule_symbols(self) -> Indices:
+        return np.repeat(np.arange(len(self.rules)), list(map(len, self.rules)))
+
+    @cached_property
+    def rule_targets(self) -> Indices:
+        return joined(rules.targets for rules in self.rules)
+
+    @cached_property
+    def rule_outputs(self) -> Indices:
+        return joined(rules.outputs for rules in self.rules)
 
     @property
     def is_complete(self) -> bool:

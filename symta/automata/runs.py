@@ -12,7 +12,6 @@ import numpy as np
 from symta.arithmetic.floats import FloatArithmetic
 from symta.arrays import Indices, all_tuples
 from symta.automata.machine import UNDEFINED, Automaton
-from symta.automata.numbering import first_rule_numbers, numbered_rules
 from symta.structures.dag import Dag
 from symta.structures.fold import fold, tabulated
 from symta.structures.schedule import levels, schedule
@@ -31,8 +30,8 @@ class Moves:
     """An automaton prepared for many steps."""
 
     def __init__(self, automaton: Automaton, labelling: str = "states") -> None:
-        self.automaton, self._first = automaton, first_rule_numbers(automaton)
-        _, targets, outputs = numbered_rules(automaton)
+        self.automaton, self._first = automaton, automaton.first_rules
+        targets, outputs = automaton.rule_targets, automaton.rule_outputs
         states = np.append(targets, automaton.sink)
         labels = states if labelling == "states" else np.append(np.arange(len(targets)), UNDEFINED)
         # A column for each rule, and a last one for a node to which none applies.

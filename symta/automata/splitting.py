@@ -6,7 +6,6 @@ import numpy as np
 
 from symta.automata.graphs import copies_of, expand
 from symta.automata.machine import UNDEFINED, Automaton, Rules
-from symta.automata.numbering import first_rule_numbers, numbered_rules
 from symta.errors import LimitError
 from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_RULES
@@ -26,14 +25,14 @@ def split_states(automaton: AutomatonLike, limit: int = MAX_RULES) -> Automaton:
     first-order network needs only the split states, and never builds these rules.
     """
     automaton = load(automaton)
-    _, unsplit, outputs = numbered_rules(automaton)  # Eqs. 17 and 18.
+    unsplit, outputs = automaton.rule_targets, automaton.rule_outputs  # Eqs. 17 and 18.
     copies = (copies_of(r.children, [unsplit] * r.children.shape[1]) for r in automaton.rules)
     if (size := sum(map(np.sum, copies))) > limit:
         raise LimitError(
             f"splitting gives {len(unsplit):,} states and {size:.3g} rules; the limit is {limit:,}"
         )
-    split, starts = [], first_rule_numbers(automaton)
-    for (_, rank), rules, first in zip(automaton.symbols, automaton.rules, starts, strict=False):
+    split, starts = [], automaton.first_rules
+    for (_, rank), rules, first in zip(automaton.symbols, automaton.rules, starts, strict=True):
         children, origin = expand(rules.children, [unsplit] * rank)  # Eqs. 14-16.
         split.append(Rules(children, first + origin, rules.outputs[origin]))
     states, sink = split_state_names(automaton), UNDEFINED

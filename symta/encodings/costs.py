@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from symta.automata.machine import ACCEPT, UNDEFINED, Automaton
-from symta.automata.numbering import numbered_rules
 from symta.automata.operations import complete
 from symta.formats.load import AutomatonLike, load
 from symta.limits import MAX_FIRST_ORDER_UNITS, MAX_NETWORK_ENTRIES
@@ -97,7 +96,7 @@ def units(automaton: Automaton, encoding: str) -> int:
 
 def _exceptions(automaton: Automaton) -> int:
     """A rule turns on its own state and output, and turns off the sink's where they differ."""
-    outputs = numbered_rules(automaton).outputs
+    outputs = automaton.rule_outputs
     unlike = outputs[outputs != automaton.sink_output]
     return (
         len(outputs) * (1 + (automaton.sink != UNDEFINED))
@@ -110,7 +109,7 @@ def _child_weights(automaton: Automaton) -> int:
     """One for each child of each rule, unless no rule leads to that child's state."""
     n = len(automaton.states)
     led_to = np.zeros(n, dtype=bool)
-    led_to[numbered_rules(automaton).targets] = True
+    led_to[automaton.rule_targets] = True
     if automaton.sink == UNDEFINED:
         return sum(int(led_to[rules.children].sum()) for rules in automaton.rules)
     led_to[automaton.sink] = units(automaton, "first-order") > automaton.rule_count

@@ -7,7 +7,6 @@ import numpy as np
 from symta.arithmetic.activations import STEP
 from symta.arrays import all_tuples
 from symta.automata.machine import UNDEFINED, Automaton, Rules
-from symta.automata.numbering import numbered_rules
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
 from symta.certificates.model import Problem
@@ -64,7 +63,8 @@ def _first_order(automaton: Automaton, activation: str, bias: float) -> Problem:
             f"{MAX_FIRST_ORDER_UNITS:,}; use the biasless encoding"
         )
     _limit_entries(n * (len(automaton.symbols) + len(automaton.outputs)))
-    symbol_of, targets, outputs = numbered_rules(automaton)
+    symbol_of = automaton.rule_symbols
+    targets, outputs = automaton.rule_targets, automaton.rule_outputs
     pooled_states, pool_of = np.unique(targets, return_inverse=True)
 
     def weights(rank: int) -> SumWeights:

@@ -7,7 +7,6 @@ import numpy as np
 
 from symta.arrays import Flags, Floats, Indices
 from symta.automata.machine import UNDEFINED, Automaton
-from symta.automata.numbering import numbered_rules
 from symta.certificates.model import Problem
 from symta.checker.architectures import SumWeights
 from symta.checker.operations import ARGMAX
@@ -24,7 +23,7 @@ class FirstOrderBounds:
 
     def __init__(self, problem: Problem, network: FirstOrderNetwork) -> None:
         self.problem, self.network = problem, network
-        self._rules = numbered_rules(problem.automaton)
+        self._automaton = problem.automaton
         n, self._ranks = len(network.states), [symbol.rank for symbol in network.symbols]
         biases, rank = [network.weights[m].biases for m in self._ranks], by_symbol(self._ranks)
         self.biases = by_symbol([bias.sum(axis=0) for bias in biases], n) + network.label_weights
@@ -76,13 +75,13 @@ class FirstOrderBounds:
         """Lemma 4 needs a unit for each rule, and one target for each pool."""
         pools = self.network.pool_of
         return self.problem.labelling == "rules" and bool(
-            (self._pool_targets[pools] == self._rules.targets).all()
+            (self._pool_targets[pools] == self._automaton.rule_targets).all()
         )
 
     @cached_property
     def _pool_targets(self) -> Indices:
         targets = np.full(self.network.pool_count, UNDEFINED)
-        targets[self.network.pool_of] = self._rules.targets
+        targets[self.network.pool_of] = self._automaton.rule_targets
         return targets
 
     @cached_property
@@ -100,14 +99,14 @@ class FirstOrderBounds:
         )
         slack = self.load.slack(children.totals[1], gain, conditions)
         v, c = network.output_weights, network.output_biases
-        own_output = np.arange(len(c))[:, None] == self._rules.outputs
+        own_output = np.arange(len(c))[:, None] == self._automaton.rule_outputs
         if_none = -np.inf if self.problem.automaton.is_complete else 0.0
         raising = v.min(axis=1, initial=np.inf, where=own_output)
         lowering = v.max(axis=1, initial=if_none, where=~own_output)
         output_high = c + _least(raising, children.high) + np.minimum(v, 0) @ children.caps
         output_low = c - _least(-lowering, children.high) + np.maximum(v, 0) @ children.caps
         output_slack = self.readout_load.slack(children.totals[1], gain, conditions)
-        own_symbol = np.arange(len(self._ranks))[:, None] == self._rules.symbols
+        own_symbol = np.arange(len(self._ranks))[:, None] == self._automaton.rule_symbols
         can_fire = own_symbol & (matching != np.inf)
         return BandImage(
             np.subtract(gain * matching, slack, out=np.full_like(slack, np.inf), where=can_fire),

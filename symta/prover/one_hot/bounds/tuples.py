@@ -7,7 +7,6 @@ import numpy as np
 from symta.arrays import Indices, all_tuples
 from symta.automata.graphs import expand
 from symta.automata.machine import UNDEFINED
-from symta.automata.numbering import first_rule_numbers, numbered_rules
 from symta.certificates.model import Problem
 
 
@@ -24,13 +23,13 @@ class Tuples:
 def states_of(problem: Problem, labels: Indices) -> Indices:
     if problem.labelling == "states":
         return labels
-    return np.append(numbered_rules(problem.automaton).targets, UNDEFINED)[labels]
+    return np.append(problem.automaton.rule_targets, UNDEFINED)[labels]
 
 
 def outputs_of(problem: Problem, labels: Indices) -> Indices:
     """The output that a first-order read-out should give at each label."""
     automaton, by_state = problem.automaton, problem.labelling == "states"
-    outputs = automaton.state_outputs if by_state else numbered_rules(automaton).outputs
+    outputs = automaton.state_outputs if by_state else automaton.rule_outputs
     return np.append(outputs, UNDEFINED)[labels]
 
 
@@ -39,7 +38,7 @@ def ruled(problem: Problem, symbol: int, states: Indices) -> Tuples:
     rules = problem.automaton.rules[symbol]
     children, rule = expand(rules.children, [states] * rules.children.shape[1])
     if problem.labelling == "rules":
-        labels = first_rule_numbers(problem.automaton)[symbol] + rule
+        labels = problem.automaton.first_rules[symbol] + rule
     else:
         labels = rules.targets[rule]
     return Tuples(symbol, children, labels, rules.outputs[rule])

@@ -9,7 +9,6 @@ import numpy as np
 
 from symta.arithmetic.activations import ACTIVATIONS
 from symta.automata.machine import UNDEFINED
-from symta.automata.numbering import numbered_rules
 from symta.certificates.model import Problem
 from symta.checker.schema import NO_PARTNER, Boxes
 from symta.prover.one_hot.bounds.architectures import alike_symbols, product_weights
@@ -37,7 +36,7 @@ def cells_in_a_pass(problem: Problem, layout: Layout) -> int:
     ruled_only = layout.closed_form or automaton.has_every_rule
     by_state = problem.labelling == "states"
     if not by_state:
-        regions_of = np.bincount(numbered_rules(automaton).targets, minlength=len(automaton.states))
+        regions_of = np.bincount(automaton.rule_targets, minlength=len(automaton.states))
     cells = slices * n * n
     pool, apart = divided(problem, layout.partner, layout.closed_form)
     if pool:  # About one pass in eight takes every row.
@@ -115,4 +114,4 @@ def _partner(problem: Problem) -> int:
         return automaton.sink
     if not automaton.is_complete or (automaton.max_rank == 1 and len(automaton.states) > 3):
         return NO_PARTNER
-    return int(np.bincount(numbered_rules(automaton).targets).argmax())
+    return int(np.bincount(automaton.rule_targets).argmax())
