@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from math import inf, nextafter
-from typing import Literal
 
 import numpy as np
 
@@ -32,9 +31,6 @@ RADII = tuple(nextafter(10.0**-k, inf) for k in range(7, 1, -1))
 RADII_WORK = 300_000_000  # At least this much goes into larger radii.
 SPARE = 1e-4  # Of a margin, for what the checker computes in another precision.
 
-# "patterns" are boxes too: one for each set of high units, and about as many as there are units.
-Shape = Literal["boxes", "patterns", "ellipsoids"]
-
 _MORE = "a larger effort, or training with weight decay or fewer units"
 _REMEDIES = {
     None: _MORE,
@@ -54,23 +50,22 @@ class LearnedSearch:
         limits = [eps_within(0.5, each.arithmetic) for each in options.conditions]
         self.least_margin = margin_for(problem.network, min(options.eps or 0.5, *limits))
         self._needed = self.least_margin + 2 * SPARE
-        self._refinements: dict[Shape, Refinement] = {}
+        self._refinements: dict[str, Refinement] = {}
         self._refusal = "the search did not start"
 
     def prove(self, budget: float) -> tuple[Proof, ...]:
         """A proof of all that the options ask, and perhaps one with larger radii.
 
         Plain boxes seldom close on a trained network, but they are cheap and their file is small.
-        Patterns close on one whose units stand for states or rules, as a built layer's do.
+        Patterns, a box for each set of high units, close where units stand for states or rules.
         """
         share = BOXES_FOR_TREES if self.problem.automaton.max_rank > 1 else BOXES_FOR_WORDS
-        proofs = self._prove("boxes", share * budget) or self._prove("patterns", PATTERNS * budget)
-        proofs = proofs or self._prove("ellipsoids", budget)
-        return (
-            proofs if proofs or "ellipsoids" in self._refinements else self._prove("boxes", budget)
-        )
+        for shape, part in ("boxes", share), ("ellipsoids", 1.0), ("patterns", PATTERNS):
+            if proofs := self._prove(shape, part * budget):
+                return proofs
+        return () if "ellipsoids" in self._refinements else self._prove("boxes", budget)
 
-    def _prove(self, shape: Shape, budget: float) -> tuple[Proof, ...]:
+    def _prove(self, shape: str, budget: float) -> tuple[Proof, ...]:
         asked = self._with_radius(RADII[0])
         search = self._refinements.get(shape) or self._start(asked, shape)
         if search is None or not search.close(self._needed, search.work + budget):
@@ -152,7 +147,7 @@ class LearnedSearch:
         height = len(invariant.targets) if isinstance(invariant, Levels) else None
         return Proof(tuple(claims), margin, invariant, height)
 
-    def _start(self, conditions: Sequence[Conditions], shape: Shape) -> Refinement | None:
+    def _start(self, conditions: Sequence[Conditions], shape: str) -> Refinement | None:
         if cells := self._cells(conditions, boxes=shape != "ellipsoids"):
             landmarks = Landmarks(cells.setting, self.evaluator, shape == "patterns")
             if most := self._most_regions(cells, landmarks):
