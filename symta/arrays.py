@@ -7,6 +7,10 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
+# glibc hands freed memory back to the system unless it has seen a block this large freed (see
+# mallopt(3)). Without that, a search spends most of each pass on faulting its arrays in again.
+np.empty(2**24, np.uint8)
+
 
 def row_keys(rows: Indices) -> Indices:
     """One integer for each row of nonnegative integers, ordered as the rows are."""
