@@ -16,7 +16,7 @@ from symta.prover.one_hot.bounds.tuples import states_of
 from symta.prover.refute.beam import Beam
 from symta.prover.refute.vectors import Stepper
 
-ONE_HOT_SHARE = 0.75
+ONE_HOT_SHARE, SAMPLED_SYMBOLS = 0.75, 512
 
 
 def problem_for(automaton: Automaton, network: Network, claim: Scope | None) -> Problem:
@@ -59,7 +59,9 @@ def _one_hot(automaton: Automaton, network: Network) -> Problem | None:
 
 def _acts_one_hot(problem: Problem) -> bool:
     """A network trained from scratch may borrow the names without using one unit a state."""
-    beam = Beam(Stepper(problem))
+    stepper, symbols = Stepper(problem), problem.automaton.symbols
+    stepper.symbols = sorted(stepper.symbols, key=lambda k: symbols[k].rank > 0)[:SAMPLED_SYMBOLS]
+    beam = Beam(stepper)
     next(beam.failures(-inf, budget=0, height=2), None)
     members = beam.first_members()
     if not members.x.size:

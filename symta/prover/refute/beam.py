@@ -19,6 +19,7 @@ from symta.prover.refute.vectors import Node, Numbered, Parents, Stepper, beneat
 ROUND_CELLS = 1_000_000  # Array elements in a round; past this, tuples are sampled.
 SYMBOL_CELLS = 30_000  # The fixed cost of one symbol in a round.
 FULL_ROUNDS, RULELESS_SYMBOLS = 3, 3  # After these rounds, so many symbols without rules in each.
+MOST_SYMBOLS = 256  # In each later round.
 LEAST_ROUNDS = 8  # Whatever the budget.
 STRAY_TUPLES = 64  # Random tuples a symbol, for the cases that no rule covers.
 PATIENCE = 6  # Rounds without a new extreme before a sampled search gives up.
@@ -131,13 +132,20 @@ class Beam:
         return min(failures)[2] if failures else None, exhaustive
 
     def _next_symbols(self) -> list[int]:
-        """Real files declare many symbols that no rule uses."""
+        """Real files declare many symbols that no rule uses. Of very many others, a round takes
+        those that hold records, and some at random."""
         rules, self._rounds = self.problem.automaton.rules, self._rounds + 1
         ruleless = [symbol for symbol in self.symbols if not len(rules[symbol])]
         if self._rounds <= FULL_ROUNDS:
             return self.symbols
         left_out = set(self.random.permutation(ruleless)[RULELESS_SYMBOLS:].tolist())
-        return [symbol for symbol in self.symbols if symbol not in left_out]
+        symbols = [symbol for symbol in self.symbols if symbol not in left_out]
+        if len(symbols) <= MOST_SYMBOLS:
+            return symbols
+        roots = (self._nodes[number] for number in np.unique(self._best[self._best >= 0]).tolist())
+        holders = {root[0] for root in roots if not isinstance(root, Pumped)}
+        chosen = (self.random.permutation(s)[: MOST_SYMBOLS // 2] for s in ([*holders], symbols))
+        return np.union1d(*chosen).astype(np.int64).tolist()
 
     def _roles(self) -> tuple[Indices, Indices]:
         """Pool members sorted by the state that they may stand for, and where each state starts."""
