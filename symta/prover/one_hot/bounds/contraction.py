@@ -16,7 +16,7 @@ NEGLIGIBLE = 2.0**-30  # Products that sum to less are left out, which `slack.GU
 MANY_FACTORS = 100_000  # From here on, it pays to find those.
 
 
-def matrix_of(values: Floats, rows: Indices, columns: Indices, shape: tuple[int, int]) -> Any:
+def _matrix_of(values: Floats, rows: Indices, columns: Indices, shape: tuple[int, int]) -> Any:
     """A matrix to multiply by, sparse where that is faster. Repeated entries add up."""
     if prod(shape) > max(20_000, 20 * len(values)):
         from scipy.sparse import csr_array
@@ -49,7 +49,7 @@ def contraction(coefficients: Floats, tuples: Indices, children: Indices) -> Con
 
 def _by_tuple(coefficients: Floats, tuples: Indices, children: Indices) -> Contraction:
     at, shape = np.nonzero(coefficients), (len(coefficients), len(children))
-    matrix = cache(lambda: matrix_of(coefficients[at], at[0], at[1], coefficients.shape))
+    matrix = cache(lambda: _matrix_of(coefficients[at], at[0], at[1], coefficients.shape))
     rank, used = tuples.shape[1], np.unique(children)
 
     @lru_cache(maxsize=2)

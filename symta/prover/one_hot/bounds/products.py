@@ -4,12 +4,10 @@ A layer returns bounds of z - b at gain 1, indexed by (slice, side and column, t
 which (slice, tuple) can occur. Units with the same weights share a column.
 """
 
-from typing import Any
-
 import numpy as np
 
 from symta.arrays import Flags, Floats, Indices, distinct_rows
-from symta.prover.one_hot.bounds.contraction import contraction, matrix_of
+from symta.prover.one_hot.bounds.contraction import contraction
 from symta.prover.one_hot.bounds.regions import Ranges
 
 # Relative, for each input of a unit. T is widened by this before it is compared with the cuts,
@@ -41,14 +39,15 @@ class ProductLayer:
         if default.any() or not forms:  # With no default the two are the same.
             forms.append(_by_sign(listed[: len(own)]))
             forms[-1] -= _by_sign(default[: len(own)])
-        basis, self._mix = _factored(forms)
+        basis, self._features, self._scales = _factored(forms)
         self._contract = contraction(basis, tuples, children)
         self._default = np.hstack(list(_by_sign(np.concatenate([default, -default]))))
 
     def signed_bounds(self, ranges: Ranges) -> tuple[Floats, Flags]:
         m, count = self._children.shape
         sums = ranges.sums.take(self._children, axis=1).prod(axis=1)
-        listed = self._mix @ self._contract(ranges.units).reshape(self._mix.shape[1], count)
+        terms = self._contract(ranges.units).reshape(-1, count).take(self._features, axis=0)
+        listed = np.einsum("ek,eko->ko", self._scales, terms)
         if not self._narrows:
             listed += self._default @ sums
             return listed[None], np.ones((1, count), bool)
@@ -75,24 +74,20 @@ def _by_sign(values: Floats) -> Floats:
     return parts
 
 
-def _factored(forms: list[Floats]) -> tuple[Floats, Any]:
-    """Basis rows, and the matrix from (end, basis row) to (form, side, column).
+def _factored(forms: list[Floats]) -> tuple[Floats, Indices, Floats]:
+    """Each row of `forms` is a multiple of a basis row, and a built network needs few of those.
 
-    Each row of `forms` is a multiple of a basis row. A built network needs few.
+    The bound of each (form, side, column) then has two terms: a scale times an (end, basis row).
     """
-    rows = np.concatenate([form.reshape(2 * form.shape[1], form.shape[2]) for form in forms])
-    least, greatest = rows.min(axis=1, initial=0.0), rows.max(axis=1, initial=0.0)
+    rows = np.concatenate(forms, axis=1)
+    least, greatest = rows.min(axis=2, initial=0.0), rows.max(axis=2, initial=0.0)
     scale = np.where(greatest >= -least, greatest, least)
-    rows /= np.where(scale, scale, 1)[:, None]
-    rows += 0.0  # This turns -0 into 0.
-    used = np.flatnonzero(scale)
-    first, index = distinct_rows(rows if len(used) == len(rows) else rows[used])
-    widths = np.array([form.shape[1] for form in forms])
-    width = widths.repeat(2 * widths)[used]
-    start = (2 * (widths.cumsum() - widths)).repeat(2 * widths)[used]
-    end, column = np.divmod(used - start, width)
+    normal = rows[scale != 0] / scale[scale != 0, None] + 0.0  # Adding 0 turns -0 into 0.
+    index = np.zeros(scale.shape, np.int64)
+    first, index[scale != 0] = distinct_rows(normal)
+    basis = normal[first] if len(first) else rows[0, :1]
+    ends, starts = np.array([[0], [len(basis)]]), [forms[0].shape[1]]
     # The upper bound takes the other end, and is negated.
-    places = np.append(start + column, start + width + column)
-    features = np.append(end, 1 - end) * len(first) + np.tile(index, 2)
-    values = np.append(scale[used], -scale[used])
-    return rows[used[first]], matrix_of(values, places, features, (len(rows), 2 * len(first)))
+    features = [own + end for own in np.hsplit(index, starts) for end in (ends, ends[::-1])]
+    scales = [sign * own for own in np.hsplit(scale, starts) for sign in (1, -1)]
+    return basis, np.hstack(features), np.hstack(scales)

@@ -98,14 +98,14 @@ class BoxSearch:
     @cached_property
     def _first(self) -> list[_Source]:
         """These show most failures, and at less cost: no rule reads the sink."""
-        return self._enumerated(ruled) + self._pooled(roughly=True)
+        form = self._bounds.closed_form if self.layout.closed_form else None
+        closed = [self._source(Unruled(self._bounds, form))] if form else []
+        return self._enumerated(ruled) + closed + self._pooled(roughly=True)
 
     @cached_property
     def _rest(self) -> list[_Source]:
-        if self.layout.closed_form and (form := self._bounds.closed_form):
-            return [self._source(Unruled(self._bounds, form))]
-        others = [] if self.problem.automaton.has_every_rule else self._enumerated(unruled)
-        return others + self._pooled(roughly=False)
+        covered = self.layout.closed_form or self.problem.automaton.has_every_rule
+        return ([] if covered else self._enumerated(unruled)) + self._pooled(roughly=False)
 
     def _enumerated(self, tuples: Callable[[Problem, int, Indices], Tuples]) -> list[_Source]:
         bounds, layout, states = self._bounds, self.layout, states_of(self.problem, self._labels)
