@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 import symta
+from symta.certificates.model import Certificate
 from symta.checker.one_hot import boxes, pooling
 from symta.checker.schema import Boxes
 from symta.prover.one_hot.bounds import pooling as prover_pooling
 from symta.prover.one_hot.obligations import holds, obligations_of
+from symta.prover.refute.refutation import Refuter
 from tests.prover.promises import worst_error
 from tests.random_automata import random_automaton
 from tests.values import replace
@@ -71,3 +73,14 @@ def test_one_weak_weight_under_one_letter_is_found(certificate, seed):
 def test_pooled_slices_beat_the_papers_gain_by_a_quarter():
     certificate = symta.certify(random_automaton(0, "acceptor", 20, (1,) * 600, words=True))
     assert certificate.origin.paper_gain / certificate.gain >= 1.25
+
+
+def test_one_wrong_letter_among_many_is_refuted(certificate):
+    network = certificate.network
+    letter = max(k for k, w in enumerate(network.weights) if (w.values > 0).any())
+    weights = list(network.weights)
+    weights[letter] = replace(weights[letter], values=-abs(weights[letter].values))
+    problem = replace(certificate.problem, network=replace(network, weights=tuple(weights)))
+    refutation = Refuter(problem).search()
+    assert network.symbols[letter].name in (name for name, _ in refutation.nodes)
+    assert symta.check(Certificate("refuted", problem, None, (), refutation)).valid
