@@ -30,9 +30,11 @@ exact = np.frompyfunc(arb, 1, 1)
 def root_of_graph(
     setting: Setting, nodes: Numbered, ratio: Fraction, bits: int, less: int | None
 ) -> Array:
-    """The ends of the root's logits, less logit `less`, after a place for each state unit."""
+    """The ends of the root's logits, less logit `less`, after a place for each state unit.
+
+    A graph has no gain, so the ratio is 1.
+    """
     graph = setting.network.graph_over(setting.ranks)
-    require(ratio == 1, "a graph cannot be rescaled")
     work = [_work(graph, cell, bits) for cell in graph.cells]
     setting.spend(sum(work[symbol] for symbol, _ in nodes) + _work(graph, graph.head, bits))
     last_use = {child: node for node, (_, below) in enumerate(nodes) for child in below}

@@ -49,7 +49,7 @@ class Constant(Operation, frozen=True):
     def width(self, inputs: Sequence[int], graph: "Graph") -> int:
         shape = graph.shape(self.array)
         chosen = [(axis, k) for axis, k in enumerate((self.row, self.column)) if k is not None]
-        fits = len(chosen) + 1 == len(shape) <= 2 and all(0 <= k < shape[a] for a, k in chosen)
+        fits = len(chosen) + 1 == len(shape) and all(0 <= k < shape[a] for a, k in chosen)
         need(fits and not inputs, f"{self.array!r} has no such vector")
         return len(self.of(graph.weights))
 

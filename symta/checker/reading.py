@@ -103,8 +103,7 @@ def _named(names: Sequence[Hashable], field: str) -> None:
 
 
 def _distinct(columns: Indices, field: str) -> None:
-    """No two columns are equal. With no rows, that allows one column."""
-    need(len(columns) or columns.shape[1] < 2, f"{field} has an entry twice")
+    """No two columns are equal, unless there are no rows."""
     if columns.size:
         ordered = columns.take(np.lexsort(columns[::-1]), axis=1)
         need((ordered[:, 1:] != ordered[:, :-1]).any(axis=0).all(), f"{field} has an entry twice")

@@ -92,7 +92,7 @@ class Cells:
             links, turned = links + width * sum(read), turned + sum(read)
         entries = max(entries, rank * (self.width + 1))  # Even an unread child gets its form.
         columns = m and rank * m + turned // 2
-        numbers = (entries + turned) * (columns + 16)
+        numbers = (entries + turned) * (columns + 16)  # So no sum has more than 2^22 terms.
         fits = max(numbers, links, 16 * sum(widths)) <= MOST_NUMBERS
         require(fits, "a cell is too large for the rule for cells")
         work = 30 * entries + entries * columns // 2 + (links + m * m) * (columns + 8) // 50

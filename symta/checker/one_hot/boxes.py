@@ -32,7 +32,7 @@ def high_order_boxes(setting: HighOrderSetting, proof: schema.Proof, boxes: sche
         offset = offset.reshape(2, len(batch), units)
         if can_pool(setting, grid, batch) and _holds_pooled(setting, grid, batch, offset):
             continue
-        for k, symbol in enumerate(batch):  # All the work is counted before any is done.
+        for k, symbol in enumerate(batch):  # Their work is counted before any of it is done.
             w = setting.network.weights[symbol]
             column_of = columns(w)
             blocks = planned(grid, blocks_of(regions, symbol), w, len(set(column_of.tolist())))

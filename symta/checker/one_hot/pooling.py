@@ -49,7 +49,8 @@ def hulls(
             worst = (np.maximum(bounds[:-1], np.where(c, least, most)).min(axis=2) for c in cases)
             high, low = (gathered(np.minimum, most, (units, 2), unit, z[column]) for z in worst)
             met = np.zeros((len(setting.state_of), setting.outputs + 1), bool)
-            met[steps[:, 0, below[part]] + 1, steps[:, 1, below[part]] + 1] = True
+            reached = steps[:, :, np.unique(below[part])] + 1
+            met[reached[:, 0], reached[:, 1]] = True
             labels, outputs = np.argwhere(met).T - 1
             z = np.where(_lit(setting, labels, outputs)[:, None], high[..., None], low[..., None])
             yield np.vstack([z, bounds[-1:, :, [0] * len(labels)]]), labels, outputs
