@@ -1,28 +1,19 @@
 """At a high rank the checker leaves out the tiny products."""
 
-import random
 from fractions import Fraction
 from math import prod
 
 import numpy as np
 import pytest
 
-import symta
-from symta.checker.one_hot import layers
-from symta.checker.one_hot.blocks import blocks_of, tuples
+from symta.checker.one_hot import blocks, layers
 from symta.checker.one_hot.contraction import SHORT, sizeable
-from symta.checker.one_hot.regions import Regions
-from symta.checker.one_hot.settings import HighOrderSetting
+from tests.checker import samples
+from tests.checker.samples import automaton
+from tests.checker.test_last_bits import boxed
+from tests.checker.test_rounding import grid_of
 
-
-@pytest.fixture(scope="module")
-def certificate():
-    """Each rule has a twin that differs in one child, so some foreign products are not tiny."""
-    rng, table = random.Random(0), {f"a{q}": q for q in range(12)}
-    for _ in range(20):
-        children = rng.choices(range(12), k=10)
-        table |= {("f", *children, last): rng.randrange(12) for last in rng.sample(range(12), 2)}
-    return symta.certify(symta.from_table(table, accepting=[0, 1]))
+RANK = 4
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -37,20 +28,34 @@ def test_every_product_left_out_is_as_small_as_promised(seed):
             assert not kept or product * 2**3 > Fraction(1, 2**bits) or not product
 
 
-def test_the_sums_are_lower_bounds_and_lose_only_a_few_last_bits(certificate):
-    setting, proof = HighOrderSetting(certificate.checked.certificate), certificate.proofs[0]
-    regions, f = Regions(setting, proof, proof.invariant), setting.ranks.index(11)
-    grid, w = (
-        layers.Grid(regions, [regions.slack.high_order(setting, f)], pow),
-        setting.network.weights[f],
-    )
-    layer, (block,) = layers.ProductLayer(w, layers.columns(w), grid), blocks_of(regions, f)
-    found = layer._listed(block)
-    assert "_contract" not in vars(layer)  # It was sifted.
+def test_only_several_rows_of_one_tuple_each_are_a_list():
+    shapes = [(2, 1, 1), (1, 1, 1), (2, 2, 1), (2, 1, 2)]
+    found = [blocks.is_list([np.zeros((rows, k)) for k in choices]) for rows, *choices in shapes]
+    assert found == [True, False, False, False]
+
+
+@pytest.mark.parametrize("sparse", [0, 10**6])
+@pytest.mark.parametrize("weights", ["small", "large", "crumbs"])
+def test_the_sums_are_lower_bounds_and_lose_only_a_few_last_bits(weights, sparse, monkeypatch):
+    """Regions are sharp, or wide, or have every unit active. With `sparse` 0, all is sifted."""
+    monkeypatch.setattr(layers, "SPARSE", sparse)
+    monkeypatch.setattr(blocks, "BLOCK", 300)
+    rng, gain = np.random.default_rng(0), 2.0**30 if weights == "large" else 2.0
+    certificate = samples.high_order(automaton(0, 3, (0, RANK)), gain, noise=gain, dense=True)
+    if weights == "crumbs":
+        certificate["network"]["weights"][1] |= {"default": [0] * 5, "values": [-1e-60] * 405}
+    high = np.vstack([np.where(np.eye(3), 9, rng.uniform(-16, -6, (3, 3))), np.full((2, 3), 3)])
+    low = high - np.array([0, 1, 1, 40, 0])[:, None]
+    grid = grid_of(boxed(certificate, zip(low, high, strict=True), [-99, 99], partner=1))
+    w, children = grid.regions.setting.network.weights[1], rng.integers(0, 5, (12, RANK))
+    children[0] = 4
+    layer = layers.ProductLayer(w, layers.columns(w), grid)
+    found = layer._listed([*children.T[..., None]])
+    assert ("_contract" in vars(layer)) == bool(sparse)
     exact = np.zeros(found.shape, object)
-    for at, children in enumerate(tuples(block)):
+    for at, regions in enumerate(children):
         for c, x in (layer.rising, grid.low), (layer.falling, grid.high):
-            products = x.astype(object)[w.tuples, children].prod(axis=1)[w.rows]
+            products = x.astype(object)[w.tuples, regions].prod(axis=1)[w.rows]
             np.add.at(exact[:, :, at], layer.column, c.astype(object) * products[:, None])
-    lost = exact - (found.astype(object) << 11 * SHORT)
-    assert lost.min() >= 0 and lost.max() >> 11 * SHORT <= 3 * 11 * 2
+    lost = exact - (found.astype(object) << RANK * SHORT)
+    assert lost.min() >= 0 and lost.max() >> RANK * SHORT <= 3**RANK
