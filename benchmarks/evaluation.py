@@ -1,7 +1,7 @@
 """Evaluation and `symta run`, beside dense PyTorch and NumPy on the same networks.
 
 Both sides start from parsed inputs and work in float64, unless a row says otherwise. The baselines
-skip the output units, which symta computes at every node.
+skip the output units, which symta computes at every node of a tree and at the end of a word.
 """
 
 from collections.abc import Callable, Iterator
@@ -181,9 +181,10 @@ def settled(name: str) -> Iterator[Row]:
 
 
 def depth() -> Iterator[Row]:
-    """Parity's network is at the edge of stability, so no stretches settle on it at this length."""
-    parity = certified("parity").network
-    yield from long_word("parity, the fallback", parity)
+    """Just above gain 2, parity's network is at the edge of stability, so no stretches settle."""
+    parity = certified("parity")
+    marginal = parity.network.mapped(lambda w: w * 2.001 / parity.gain)
+    yield from long_word("parity at gain 2.001, which never settles", marginal)
     yield from guarded("The fallback", deep_tree)
     for name in "tomita5", "parity", "boolean", "A0053":
         yield from guarded(name, settled, name)

@@ -48,10 +48,9 @@ class TensorArithmetic:
 
     def columns(self, table: Tensor, batches: Iterable[Indices]) -> Iterable[Tensor]:
         """The table's columns for each batch, with one gradient for them all."""
-        if not (batches := list(batches)):
-            return []
-        chosen = table.contiguous().index_select(1, _index(np.concatenate(batches), table))
-        return chosen.split([*map(len, batches)], dim=1)
+        index = _index(np.concatenate(batches := list(batches)), table)
+        chosen = table.contiguous().index_select(1, index)
+        return chosen.split_with_sizes([*map(len, batches)], 1) if len(batches) > 1 else [chosen]
 
     def activate(self, name: str, z: Tensor) -> Tensor:
         return activation_named(name).formula(z, torch)

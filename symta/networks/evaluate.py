@@ -11,17 +11,10 @@ import numpy as np
 from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.intervals import INTERVALS
 from symta.arithmetic.protocol import Arithmetic, Value
-from symta.arrays import Indices
+from symta.arrays import Floats, Indices
 from symta.checker.operations import ARGMAX, Products
+from symta.networks import stretches
 from symta.networks.rules import Compiler, widened
-from symta.networks.stretches import (
-    in_stretches,
-    is_deep,
-    padded,
-    rough_vectors,
-    settled,
-    stretch_length,
-)
 from symta.networks.weights import Network
 from symta.networks.words import Letters, WordRunner
 from symta.structures.dag import Dag
@@ -113,9 +106,9 @@ class Evaluator:
         if not every_node:
             dag, level = shared(dag, level)
         keep = np.arange(len(dag)) if every_node else dag.roots
-        if plain and is_deep(len(dag), int(level.max(initial=0)), self.width):
-            rough = rough_vectors(dag, self._in_floats().cell, len(self.network.states))
-            rows = rough and in_stretches(dag, level, keep, rough, self.cell, self.arithmetic)
+        if plain and stretches.is_deep(len(dag), int(level.max(initial=0)), self.width):
+            rough, arithmetic = self._rough(dag), self.arithmetic
+            rows = rough and stretches.in_stretches(dag, level, keep, rough, self.cell, arithmetic)
             if rows is not None:
                 return rows
         plan = schedule(dag, keep, width=self.width, level=level)
@@ -129,19 +122,22 @@ class Evaluator:
     def _long_words(self, dag: Dag, words: Words) -> Value | None:
         """In stretches. Intervals start around a round in floats, so that one more may do."""
         depth, run, n = int(words.lengths[0]), self._words, len(self.network.states)
-        if not (is_deep(len(dag), depth, self.width) and run.gains_by_stretches(words)):
+        deep = stretches.is_deep(len(dag), depth, self.width) and run.gains_by_stretches(words)
+        if not (deep and (rough := self._rough(dag))):
             return None
-        if not (rough := rough_vectors(dag, (floats := self._in_floats()).cell, n)):
-            return None
-        handed, pieces = words.cut(length := stretch_length(depth))
+        handed, pieces = words.cut(length := stretches.length_for(depth))
         guess: Value = rough[0][rough[1][handed], :n]
-        if not self._floats:
-            guess = floats._words(pieces, guess)[: len(handed), :n]
-        guess = self.arithmetic.constant(guess) if self._floats else padded(guess, guess, _PAD)
-        return settled(partial(run, pieces), guess, depth, length * run.calls, len(dag) * n)
+        if self._floats:
+            guess = self.arithmetic.constant(guess)
+        else:
+            guess = Evaluator(self.network)._words(pieces, guess)[: len(handed), :n]
+            guess = stretches.padded(guess, guess, _PAD)
+        batches = length * run.calls
+        return stretches.settled(partial(run, pieces), guess, depth, batches, len(dag) * n)
 
-    def _in_floats(self) -> "Evaluator":
-        return self if self.arithmetic == FLOAT64 else Evaluator(self.network)
+    def _rough(self, dag: Dag) -> tuple[Floats, Indices] | None:
+        floats = self if self.arithmetic == FLOAT64 else Evaluator(self.network)
+        return stretches.rough_vectors(dag, floats.cell, len(self.network.states))
 
 
 def evaluate(

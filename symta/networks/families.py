@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from msgspec.structs import astuple, replace
 
-from symta.arrays import Floats
 from symta.checker import operations as ops
 
 
@@ -31,9 +30,3 @@ def together(alike: Sequence[Any]) -> Any:
         if len(set(numbers := [getattr(op, axis) for op in alike])) > 1:
             return replace(alike[0], **{axis: np.array(numbers)})
     return alike[0]
-
-
-class BySymbol(ops.Operation, frozen=True):
-    """A constant with a column for each symbol of a family."""
-
-    table: Floats

@@ -26,37 +26,6 @@ _BLOCK_NUMBERS = 2**17  # What one layer's products may hold, so that they stay 
 _DENSE_PRODUCTS = 128  # Up to this over the rank squared, one matrix product beats any factoring.
 
 
-class DenseProducts(Operation, frozen=True):
-    """`products` with a column of `matrix` for each tuple. The one-hot symbol may be an input."""
-
-    states: int
-    function: str
-    biases: Floats
-    matrix: Floats
-
-    @classmethod
-    def of(cls, symbols: Sequence[Products], *one_hot: int, logits: bool = True) -> "DenseProducts":
-        op = symbols[0]
-        units = slice(None if logits else op.states)
-        matrix = np.hstack([other.weights.matrix(op.states).T[units] for other in symbols])
-        return cls(one_hot + op.inputs, op.states, op.function, op.biases[units], matrix)
-
-
-class WordProducts(Operation, frozen=True):
-    """`products` for any of several letters, in floats. The first input is the letter's number."""
-
-    letters: Sequence[Products]
-
-    @staticmethod
-    def admits(letter: Products) -> bool:
-        """Whether each of the child's units has one exception among states and one among logits.
-
-        In a built network those are the move's target and its output. It may have fewer.
-        """
-        w = letter.weights
-        return np.bincount(2 * w.rows + (w.units >= letter.states)).max(initial=0) <= 1
-
-
 def without_logits(op: Operation) -> Any:
     """The operation as a parent needs it."""
     if not isinstance(op, Products):
@@ -78,72 +47,77 @@ def multiply_add(total: Value | None, matrix: Any, x: Value) -> Value:
 
 
 def products(op: Products, arithmetic: Arithmetic, merge: bool) -> Function:
-    rank, count = len(op.inputs), op.states ** len(op.inputs)
-    few, listed = count * rank**2 <= _DENSE_PRODUCTS, len(op.weights.values)
-    if merge:
-        mostly_listed = 2 * listed > count * len(op.biases)
-        is_dense = (few or mostly_listed) and isinstance(arithmetic, FloatArithmetic)
-    else:
-        is_dense = few or listed == count * len(op.biases)
-    if is_dense:
-        layer = dense(DenseProducts.of([op]), arithmetic, merge)
+    n, rank, listed = op.states, len(op.inputs), len(op.weights.values)
+    few, size = n**rank * rank**2 <= _DENSE_PRODUCTS, n**rank * len(op.biases)
+    mostly = 2 * listed > size if merge else listed == size
+    if (few or mostly) and (isinstance(arithmetic, FloatArithmetic) or not merge):
+        layer = dense(op, dense_matrix([op]), arithmetic, merge)
     else:
         layer = _factored(op, arithmetic, merge)
-    n = op.states
-    return lambda children: layer([x if x.shape[0] == n else x[:n] for x in children])
+    return lambda children: layer([x[:n] if x.shape[0] > n else x for x in children])
 
 
-def dense(op: DenseProducts, arithmetic: Arithmetic, merge: bool) -> Function:
+def dense_matrix(symbols: Sequence[Products]) -> Floats:
+    """A row for each unit, and a column for each symbol and tuple."""
+    return np.hstack([op.weights.matrix(op.states).T for op in symbols])
+
+
+def dense(op: Products, weights: Floats, arithmetic: Arithmetic, merge: bool) -> Function:
+    """Where the `weights` are of several symbols, the first factor is the one-hot symbol."""
     units = spread = np.arange(len(op.biases))
     if merge and len(units) > 8:  # Among fewer, spreading costs more than merging saves.
-        units, spread = distinct_rows(np.column_stack([op.matrix, op.biases, units < op.states]))
-    matrix = arithmetic.constant(op.matrix[units])
+        units, spread = distinct_rows(np.column_stack([weights, op.biases, units < op.states]))
+    matrix = arithmetic.constant(weights[units])
     bias = arithmetic.constant(op.biases[units, None]) if op.biases.any() or not merge else None
 
-    def inputs(children: Sequence[Value]) -> Value:
-        if not children:  # The one product is 1.
+    def inputs(factors: Sequence[Value]) -> Value:
+        if not factors:  # The one product is 1.
             return matrix + (0 if bias is None else bias)
-        return multiply_add(bias, matrix, reduce(_outer, children))
+        return multiply_add(bias, matrix, reduce(_outer, factors))
 
-    widest = op.matrix.shape[1] // (1 if merge else 16) if len(op.inputs) > 1 else 1
+    widest = weights.shape[1] // (1 if merge else 16) if len(op.inputs) > 1 else 1
     return _layer(op, arithmetic, spread, widest, inputs)
 
 
-def scattered(op: WordProducts, arithmetic: Arithmetic) -> Function:
-    """Each word adds its terms to its own row of z, so the work is linear in the units."""
-    first, constant = op.letters[0], arithmetic.constant
-    n, width, biased = first.states, len(first.biases), first.biases.any()
-    defaults = constant(np.array([letter.weights.default for letter in op.letters]))
-    targets = np.zeros((len(op.letters), 1 + (width > n), n), dtype=np.int64)
-    excess = np.zeros(targets.shape, defaults.dtype)
-    ones, bias = constant(np.ones(n)), constant(first.biases)
-    for k, w in enumerate(letter.weights for letter in op.letters):
+def scatters(letter: Products) -> bool:
+    """Whether each of the child's units has at most one exception among states, and among logits.
+
+    In a built network those are the move's target and its output.
+    """
+    w = letter.weights
+    return np.bincount(2 * w.rows + (w.units >= letter.states)).max(initial=0) <= 1
+
+
+def scattered(letters: Sequence[Products], arithmetic: Arithmetic, _: bool) -> Function:
+    """From each word's letter, by number, and its floats, in time linear in the units."""
+    op, constant = letters[0], arithmetic.constant
+    n, width, biased = op.states, len(op.biases), op.biases.any()
+    defaults = constant(np.array([letter.weights.default for letter in letters]))
+    targets = np.zeros((len(letters), 1 + (width > n), n), dtype=np.int64)
+    excess, ones = np.zeros(targets.shape, defaults.dtype), np.ones(n, defaults.dtype)
+    for k, w in enumerate(letter.weights for letter in letters):
         place = k, (w.units >= n).astype(int), w.tuples[w.rows, 0]
         targets[place], excess[place] = w.units, constant(w.values) - defaults[k, w.units]
     default, weight = (t.flat[0] if t.min() == t.max() else None for t in (defaults, excess))
     offsets = lru_cache(1)(lambda batch: np.arange(0, batch * width, width).repeat(targets[0].size))
 
-    def inputs(children: Sequence[Floats]) -> Floats:
-        letters, x = children[0][0].astype(np.int64), children[1].T
-        totals, places = x @ ones, targets.take(letters, axis=0).ravel()
+    def inputs(given: Sequence[Floats]) -> Floats:
+        numbers, x = given[0][0].astype(np.int64), given[1].T
+        totals, places = x @ ones, targets.take(numbers, axis=0)
         if default is None:
-            z = totals[:, None] * defaults.take(letters, axis=0)
+            z = totals[:, None] * defaults.take(numbers, axis=0)
         else:
             z = (totals * default).repeat(width).reshape(-1, width)
-        terms = x[:, None] * (excess.take(letters, axis=0) if weight is None else weight)
-        terms = np.broadcast_to(terms, (len(x), *targets.shape[1:]))
-        np.add.at(z.ravel(), iadd(places, offsets(len(x))), terms.ravel())
-        return (iadd(z, bias) if biased else z).T
+        terms = x[:, None] * (excess.take(numbers, axis=0) if weight is None else weight)
+        terms = np.broadcast_to(terms, places.shape)
+        np.add.at(z.ravel(), iadd(places.ravel(), offsets(len(x))), terms.ravel())
+        return (iadd(z, constant(op.biases)) if biased else z).T
 
-    return _layer(first, arithmetic, np.arange(width), 1, inputs)
+    return _layer(op, arithmetic, np.arange(width), 1, inputs)
 
 
 def _layer(
-    op: Products | DenseProducts,
-    arithmetic: Arithmetic,
-    spread: Indices,
-    widest: int,
-    inputs: Function,
+    op: Products, arithmetic: Arithmetic, spread: Indices, widest: int, inputs: Function
 ) -> Function:
     """From the distinct units' inputs, of which the states' come first, to states and logits."""
     active, distinct = (int(part.max(initial=-1)) + 1 for part in (spread[: op.states], spread))

@@ -5,24 +5,23 @@ A vector is a value of shape (entries, batch); a constant's batch is 1.
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial, reduce
+from math import prod
 from operator import add, mul
 from typing import Any
 
 import numpy as np
 
+from symta.arithmetic.floats import FLOAT64
 from symta.arithmetic.protocol import Arithmetic, Function, Value
 from symta.checker import operations as ops
-from symta.networks.families import BySymbol
 from symta.networks.graph import blend
-from symta.networks.products import (
-    DenseProducts,
-    WordProducts,
-    dense,
-    multiply_add,
-    products,
-    scattered,
-    without_logits,
-)
+from symta.networks.products import multiply_add, products, without_logits
+
+
+class Bespoke(ops.Operation, frozen=True):
+    """An operation that is in no certificate, and so brings its rule."""
+
+    rule: Callable[[Arithmetic, bool], Function]
 
 
 class Compiler:
@@ -87,6 +86,9 @@ class Compiler:
                 return self.arithmetic.constant(self.graph.weights[matrix])
             places = np.nonzero(array := self.graph.weights[matrix])
             matrix = ops.Sparse(array.shape, places[0], places[1], array[places])
+        if not self.merge and len(matrix.values) == prod(matrix.shape):
+            array = FLOAT64.matrix(matrix.rows, matrix.columns, matrix.values, matrix.shape)
+            return self.arithmetic.constant(array)
         entries = self.arithmetic.constant(matrix.values)
         return self.arithmetic.matrix(matrix.rows, matrix.columns, entries, matrix.shape)
 
@@ -129,7 +131,5 @@ _RULES: dict[type, Callable[[Any, Compiler], Function]] = {
     ops.Slice: lambda op, c: lambda x: x[0][op.start : op.stop],
     ops.Concatenate: lambda op, c: partial(_concatenate, c.arithmetic),
     ops.Products: lambda op, c: products(op, c.arithmetic, c.merge),
-    DenseProducts: lambda op, c: dense(op, c.arithmetic, c.merge),
-    WordProducts: lambda op, c: scattered(op, c.arithmetic),
-    BySymbol: lambda op, c: lambda _: c.arithmetic.constant(op.table),
+    Bespoke: lambda op, c: op.rule(c.arithmetic, c.merge),
 }

@@ -39,7 +39,7 @@ def is_deep(nodes: int, depth: int, width: int) -> bool:
     return depth >= 16 * _SHORTEST and nodes * (width + 32) < 1024 * depth
 
 
-def stretch_length(depth: int) -> int:
+def length_for(depth: int) -> int:
     return min(max(_SHORTEST, isqrt(depth)), _LONGEST)
 
 
@@ -78,7 +78,7 @@ def in_stretches(
 ) -> Value | None:
     """The rows of the nodes `keep`. A new leaf follows each node that a later stretch takes."""
     (vectors, pattern), depth = rough, int(level.max())
-    stretch, height = np.divmod(level, stretch_length(depth))
+    stretch, height = np.divmod(level, length_for(depth))
     crossing = stretch[dag.children] != np.repeat(stretch, np.diff(dag.offsets))
     is_handed = np.zeros(len(dag), dtype=bool)
     is_handed[dag.children[crossing]] = True

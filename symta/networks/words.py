@@ -1,19 +1,19 @@
 """Run words: side by side, a letter of each at a time, or one by one where they are few."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from symta.arithmetic.floats import FloatArithmetic, logistic_chain
-from symta.arithmetic.protocol import Value
+from symta.arithmetic.protocol import Arithmetic, Function, Value
 from symta.arrays import Floats, Indices
 from symta.checker import operations as ops
-from symta.networks.families import BySymbol, families, together
-from symta.networks.products import DenseProducts, WordProducts, without_logits
-from symta.networks.rules import Compiler, widened
+from symta.networks.families import families, together
+from symta.networks.products import dense, dense_matrix, scattered, scatters, without_logits
+from symta.networks.rules import Bespoke, Compiler, widened
 from symta.networks.weights import Network
 from symta.structures.schedule import batch_limit
 from symta.structures.words import Words
@@ -40,16 +40,21 @@ class Letters(NamedTuple):
         numbers, cell = is_letter.cumsum() - 1, tuple(map(together, zip(*cells, strict=True)))
         if not isinstance(cell[-1], ops.Products):
             return cls(numbers, cell, cell)
-        last, count, place = [own[-1] for own in cells], len(cells), len(cell) - 1
+        last, count, child = [own[-1] for own in cells], len(cells), cell[-1].inputs
+        both, inputs = ([*map(without_logits, last)], last), (len(cell) - 1, *child)
         if count <= most_dense:
-            table, hot = np.eye(count), [place] if count > 1 else []
-            ends: list[Any] = [DenseProducts.of(last, *hot, logits=y) for y in (False, True)]
-        elif floats and count > 1 and all(map(WordProducts.admits, last)):
-            table, inputs = np.arange(float(count))[None], (place, *cell[-1].inputs)
-            ends = [WordProducts(inputs, own) for own in ([*map(without_logits, last)], last)]
+            table, inputs = np.eye(count), inputs if count > 1 else child
+            rules = [partial(dense, own[0], dense_matrix(own)) for own in both]
+        elif floats and count > 1 and all(map(scatters, last)):
+            table, rules = np.arange(float(count))[None], [partial(scattered, own) for own in both]
         else:
             return None
-        return cls(numbers, *((*cell[:-1], BySymbol((), table), end) for end in ends))
+        letter = Bespoke((), partial(_by_symbol, table))
+        return cls(numbers, *((*cell[:-1], letter, Bespoke(inputs, rule)) for rule in rules))
+
+
+def _by_symbol(table: Floats, arithmetic: Arithmetic, _: bool) -> Function:
+    return lambda _: arithmetic.constant(table)
 
 
 class WordRunner:
@@ -124,9 +129,8 @@ class WordRunner:
         return self._compiler.cell(word.item(-1))([x[:, None]])
 
     def _negated(self, letter: int) -> Floats:
-        cell: Any = self._compiler.graph.cells[letter]
-        op = DenseProducts.of(cell[-1:], logits=False)
-        return self._arithmetic.constant(-np.column_stack([op.matrix, op.biases]))
+        op = without_logits(self._compiler.graph.cells[letter][-1])
+        return self._arithmetic.constant(-np.column_stack([dense_matrix([op]), op.biases]))
 
 
 def _by_letter(cell: Any, letters: Indices, x: Value, place: Indices) -> Iterator[Value]:
