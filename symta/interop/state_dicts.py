@@ -84,7 +84,8 @@ def _tables(entries: Mapping[Any, Any], key: str) -> Iterator[tuple[str, dict[st
         raise InputError(f"an array cannot be read: {error}") from None
     yield key, table
     for name, value in [*table.items()]:
-        value = vars(value) if isinstance(value, Namespace) else value
+        if isinstance(value, Namespace):  # It holds settings, and no weights.
+            value = {option: x for option, x in vars(value).items() if isinstance(x, str)}
         if isinstance(value, Mapping) and "param_groups" not in value and key.count(".") < 3:
             yield from _tables(value, f"{key}{name}.")
 

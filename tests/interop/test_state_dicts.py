@@ -82,7 +82,8 @@ def checkpoint(state):
     optimiser = torch.optim.Adam([weight := nn.Parameter(torch.ones(2))])
     weight.sum().backward()
     optimiser.step()
-    extras = {"loss": torch.tensor(0.1), "args": Namespace(lr=1), "config": {"hidden": 3}}
+    extras = {"loss": torch.tensor(0.1), "args": Namespace(class_weight=torch.ones(2))}
+    extras["config"] = {"hidden": 3}
     return {"epoch": 7, "run": {"model": state}, "optimizer": optimiser.state_dict(), **extras}
 
 
@@ -183,6 +184,25 @@ def test_inputs_that_are_no_letters_are_named_or_left_out_of_a_vocabulary():
         assert "1 is 'b', 3 is 'a'; the others never occur" in " ".join(network.provenance.assumed)
     alone = adopt(model.state_dict(), None, symbols=["<pad>", "b", "<unk>", "a"])
     assert [name for name, rank in alone.symbols if rank] == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    ("message", "stated"),
+    [
+        ("tanh or relu", {"nonlinearity": None}),
+        ("unknown nonlinearity 'elu'", {"nonlinearity": "elu"}),
+        ("0 names for the model's 2 inputs", {"symbols": None}),
+        ("repeats a name", {"symbols": ["a", "a"]}),
+        ("a number of its own", {"symbols": {"a": 0, "b": 0}}),
+        ("2 different names", {"outputs": ["x", "x"]}),
+        ("for eqs. 4-8", {"readout": "logistic"}),
+    ],
+)
+def test_what_is_stated_is_checked_without_an_automaton_too(message, stated):
+    state, usual = stock(rnn=nn.RNN(2, 3)).state_dict(), {"symbols": "ab", "nonlinearity": "tanh"}
+    assert adopt(state, None, **usual).outputs == ("accept", "reject")
+    with pytest.raises(InputError, match=message):
+        adopt(state, None, **usual | stated)
 
 
 def test_numerals_stand_for_themselves_in_any_order_of_the_rules():

@@ -29,7 +29,8 @@ BUDGET = 4_000_000_000  # In array elements, for the usual number of states.
 LEAVES_IT = "the network follows this automaton on short inputs, but no exact one was found"
 NO_AUTOMATON = (
     "the network follows no small automaton: short inputs already call for more than {:,} states, "
-    "and this one differs from it on {:.2%} of those that were tried"
+    "and this one differs from it on {:.2%} of those that were tried; a larger effort and "
+    "max_states would seek a larger one"
 )
 
 
