@@ -89,19 +89,27 @@ def alphabets() -> Iterator[Row]:
 
 
 def high_rank() -> Iterator[Row]:
-    """The time of `symta.certify` as random rules of rank 11 are added over 30 states."""
-    for symbols, sizes in (4, (500, 2000, 4000, 10_000)), (1, (500, 2000, 4000)):
+    """The time of certifying, as random rules of rank 11 are added over 30 states."""
+
+    def by_call(automaton: Automaton) -> Timing:
+        return time_call(partial(symta.certify, automaton), 2)
+
+    def by_command(automaton: Automaton) -> Timing:
+        with scratch() as folder:
+            symta.save(automaton, source := folder / "wide.symta")
+            return time_certify(source, folder)
+
+    for symbols, sizes in (4, (500, 2000, 4000, 5000, 10_000)), (1, (500, 2000, 4000)):
         automata = {rules: wide_automaton(sized(rules), symbols) for rules in sizes}
-        symta.certify(automata[500])  # It imports what the others need.
-        used = {rules: time_call(partial(symta.certify, a), 1) for rules, a in automata.items()}
-        work = f"Rank 11, {symbols} symbol{'s' * (symbols > 1)}"
-        yield slowdown(f"{work}: 4,000 rules against 500", used[4000], used[500], 4)
-        few, many = max(
-            combinations(sizes, 2), key=lambda p: used[p[0]].seconds / used[p[1]].seconds
-        )
-        yield slowdown(
-            f"{work}, the worst pair: {few:,} rules against {many:,}", used[few], used[many], 2
-        )
+        for name, timed in ("`symta.certify`", by_call), ("`symta certify`", by_command):
+            used = {rules: timed(automaton) for rules, automaton in automata.items()}
+            work = f"{name}, rank 11, {symbols} symbol{'s' * (symbols > 1)}"
+            yield slowdown(f"{work}: 4,000 rules against 500", used[4000], used[500], 4)
+            few, many = max(
+                combinations(sizes, 2), key=lambda p: used[p[0]].seconds / used[p[1]].seconds
+            )
+            worst = f"{work}, the worst pair: {few:,} rules against {many:,}"
+            yield slowdown(worst, used[few], used[many], 2)
 
 
 def ran(work: str, name: str, lines: Callable[..., list[str]], size: int) -> Iterator[Row]:

@@ -42,6 +42,13 @@ def distinct_rows(rows: Floats) -> tuple[Indices, Indices]:
     return np.unique(index, return_index=True)[1], index
 
 
+def nearest_rows(points: Floats, centres: Floats) -> Indices:
+    """The nearest centre to each point. A block at a time, since there may be 20,000 of each."""
+    halves, blocks = (centres**2).sum(axis=1) / 2, 1 + len(points) * len(centres) // 2**18
+    parts = np.array_split(points, blocks)
+    return np.concatenate([(halves - part @ centres.T).argmin(axis=1) for part in parts])
+
+
 def all_tuples(size: int, rank: int) -> Indices:
     """Every tuple of `rank` numbers below `size`, in lexicographic order."""
     places = size ** np.arange(rank - 1, -1, -1, dtype=np.int64)

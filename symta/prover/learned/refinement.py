@@ -10,7 +10,7 @@ close. While many edges keep failing, all images are therefore drawn in from tim
 
 import numpy as np
 
-from symta.arrays import Flags, Floats, Indices
+from symta.arrays import Flags, Floats, Indices, nearest_rows
 from symta.checker.cells.forms import diagonal, lengths
 from symta.checker.cells.hulls import balls, hulls
 from symta.checker.cells.images import Cells, Images, Regions, rows
@@ -171,7 +171,7 @@ class Refinement:
                 self._found(edges, edges[0])
                 continue
             points, centres = places(*ball(self.images, edges)), self._places(own)
-            nearest = own[_nearest(points, centres)]
+            nearest = own[nearest_rows(points, centres)]
             new, old = (lengths(points - self._places(k)) for k in (nearest, targets[edges]))
             moves = (targets[edges] == NONE) | (new < NEARER * old)
             targets[edges[moves]], self.changed[nearest[moves]] = nearest[moves], True
@@ -222,13 +222,6 @@ class Refinement:
 
     def _places(self, regions: Indices) -> Floats:
         return places(centres_of(self.regions, regions), self.radii[regions])
-
-
-def _nearest(points: Floats, centres: Floats) -> Indices:
-    """A block at a time, since one state may have 20,000 regions."""
-    halves, blocks = (centres**2).sum(axis=1) / 2, 1 + len(points) * len(centres) // 2**18
-    parts = np.array_split(points, blocks)
-    return np.concatenate([(halves - part @ centres.T).argmin(axis=1) for part in parts])
 
 
 def _drawn_in(images: Images, points: Floats, scales: Floats, share: Floats) -> Images:

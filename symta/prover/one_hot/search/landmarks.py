@@ -7,7 +7,7 @@ is a finite automaton that refines the given one and mimics the network.
 
 import numpy as np
 
-from symta.arrays import Floats, Indices, all_tuples
+from symta.arrays import Indices, all_tuples, nearest_rows
 from symta.prover.one_hot.bounds.architectures import alike_symbols
 from symta.prover.refute.vectors import Numbered, Parents, Stepper, pruned
 
@@ -15,7 +15,6 @@ NO_CHILD = -1
 MOST_LANDMARKS = 20_000
 MOST_EDGE_CELLS = 4_000_000  # Edges times units.
 WAVE_CELLS = 10_000  # The fixed cost of one symbol in a wave.
-DISTANCES_AT_ONCE = 2**20
 
 
 class Landmarks:
@@ -106,14 +105,8 @@ class Landmarks:
         for label in np.intersect1d(edge_labels, landmark_labels):
             rows, own = edges[edge_labels == label], landmarks[landmark_labels == label]
             centres = x[self.origins[own]]
-            nearest = _nearest(x[rows], centres)
+            nearest = nearest_rows(x[rows], centres)
             gaps = np.linalg.norm(x[rows] - centres[nearest], axis=1)
             nearer = gaps < self.gaps[rows]
             self.targets[rows[nearer]], self.gaps[rows[nearer]] = own[nearest[nearer]], gaps[nearer]
             self.work += 2000 + len(rows) * (len(own) + 2 * x.shape[1]) // 4
-
-
-def _nearest(points: Floats, centres: Floats) -> Indices:
-    halves, step = (centres**2).sum(axis=1) / 2, max(1, DISTANCES_AT_ONCE // len(centres))
-    blocks = (points[start : start + step] for start in range(0, len(points), step))
-    return np.concatenate([(block @ centres.T - halves).argmax(axis=1) for block in blocks])
