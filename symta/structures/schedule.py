@@ -76,12 +76,10 @@ def batch_limit(width: int) -> int:
 
 def levels(dag: Dag) -> Indices:
     """Each node's height above its deepest leaf, in time linear in the DAG."""
-    index = np.arange(len(dag))
     if (leaves := dag.word_leaves) is not None:
-        return index - leaves.repeat(np.diff(leaves, append=len(dag)))
-    ranks = np.diff(dag.offsets)
-    parents, children = np.repeat(index, ranks), dag.children
-    waiting = ranks > 0
+        return np.arange(len(dag)) - leaves.repeat(np.diff(leaves, append=len(dag)))
+    parents, children = np.bincount(dag.offsets[1:]).cumsum()[:-1], dag.children
+    waiting = dag.offsets[1:] != dag.offsets[:-1]
     peeled = waiting.astype(np.int16)
     while len(children):  # Peel off whole levels while each removes a fair share of the edges.
         unsettled = np.flatnonzero(waiting.take(children))

@@ -24,7 +24,8 @@ def shared(dag: Dag, level: Indices) -> tuple[Dag, Indices]:
         if height:
             eldest, youngest = dag.offsets.take(nodes), dag.offsets[1:].take(nodes) - 1
             for position in range((youngest - eldest).max() + 1):
-                below = number.take(dag.children.take(np.minimum(eldest + position, youngest)))
+                places = np.minimum(eldest + position, youngest) if position else eldest
+                below = number.take(dag.children.take(places))
                 keys, size = _renumbered(keys * len(first) + below, size * len(first))
         number[nodes] = keys = keys + len(first)
         first = np.append(first, np.full(size, len(dag)))
@@ -33,15 +34,14 @@ def shared(dag: Dag, level: Indices) -> tuple[Dag, Indices]:
             break
     stays = number < 0
     stays[first] = True
-    kept, place = np.flatnonzero(stays), np.empty(len(dag), dtype=np.int64)
-    if len(kept) > 0.9 * len(dag):
+    if len(kept := np.flatnonzero(stays)) > 0.9 * len(dag):
         return dag, level
-    place[kept] = np.arange(len(kept))
-    children, roots = (
-        place[np.where(stays[nodes], nodes, first[number[nodes]])]
-        for nodes in (dag.below(kept), dag.roots)
-    )
-    offsets = np.append(0, np.cumsum(dag.offsets[kept + 1] - dag.offsets[kept]))
+    own, index = number.take(kept), np.arange(len(kept))
+    number[kept] = own = np.where(own < 0, len(first) + index, own)
+    place = np.empty(len(first) + len(kept), dtype=np.int64)
+    place[own] = index
+    children, roots = (place.take(number.take(nodes)) for nodes in (dag.below(kept), dag.roots))
+    offsets = np.append(0, np.cumsum(dag.offsets[1:].take(kept) - dag.offsets.take(kept)))
     return Dag(dag.symbols, dag.labels[kept], offsets, children, roots), level[kept]
 
 
