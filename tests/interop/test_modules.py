@@ -539,9 +539,12 @@ def test_a_length_is_not_changed_under_another_name():
         read(WithLengths(body))
 
 
-def test_memory_that_was_never_filled_is_no_weight():
+@pytest.mark.parametrize(
+    "blank", [lambda h: h.new(1, 1, H), lambda h: h.new_empty([1, 1, H]), torch.empty_like]
+)
+def test_memory_that_was_never_filled_is_no_weight(blank):
     with pytest.raises(InputError, match="never filled"):
-        read(Parts(lambda m, x: m.fc(m.gru(x, m.W.new(1, 1, H))[1])))
+        read(Parts(lambda m, x: m.fc(m.gru(x, blank(m.h0[:1]))[1])))
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")

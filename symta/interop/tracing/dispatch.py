@@ -89,7 +89,8 @@ def _called(trace: Trace, func: Any, args: Any, keywords: dict[str, Any]) -> Any
         return layers.dropout(trace, *args, **keywords)
     if first is None or name in _HARMLESS:
         result = func(*args, **keywords)
-        if name in _UNFILLED and _has_floats(result) and not isinstance(given[-1], list | Tensor):
+        is_copy = name == "new" and isinstance(args[-1], list | Tensor)
+        if name in _UNFILLED and _has_floats(result) and not is_copy:
             result.data.fill_(torch.nan)  # So that it is refused, unless it is filled first.
         if name not in layers.COMPUTATIONS or in_place or not _is_vector(next(leaves(result))):
             if name not in _EXACT and _has_floats(given) and _has_floats(result):
