@@ -23,6 +23,7 @@ from symta.structures.values import from_nested, from_node_list, from_words
 from symta.structures.vocabulary import Vocabulary, revealed, spans
 
 BATCH_BYTES = 2**21
+_TREE_BYTES = 2**20  # Trees gain nothing from a larger batch, whose arrays leave the cache.
 _TRICKLE = 4096  # A shorter read means that the writer is waiting for its answer.
 _BEFORE_INPUT = re.compile(rb".*\n(?=[^\s)\]])", re.DOTALL)
 _NODE_LIST = re.compile(r'^[ \t]*(?=\[\s*(?:\]|\[\s*"))', re.MULTILINE)
@@ -45,7 +46,8 @@ class Reader:
         labels: str | None = None,
     ) -> None:
         """A column of `outputs` labels the inputs; `labels` says that it is first, last or none."""
-        self.symbols, self.words, self._batch = symbols, words, batch
+        self.symbols, self.words = symbols, words
+        self._batch = batch if words else min(batch, _TREE_BYTES)
         self._vocabulary = Vocabulary([symbol.name for symbol in symbols], words=words)
         self._letters = {name: k for k, (name, rank) in enumerate(symbols) if rank == 1}
         self._unspaced = all(len(letter) == 1 for letter in self._letters)
