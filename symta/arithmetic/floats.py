@@ -9,6 +9,8 @@ import numpy as np
 from symta.arithmetic.activations import activation_named
 from symta.arrays import Floats, Indices
 
+MIRRORED = "the logistic of -z, in place"
+
 _ALWAYS_DENSE = 2**14  # Entries. Below this, a sparse product's set-up outweighs its savings.
 _DENSE_SPEEDUP = 12  # How many dense entries cost as much as one sparse entry.
 
@@ -43,17 +45,17 @@ class FloatArithmetic:
         return (table.take(batch, axis=1) for batch in batches)
 
     def activate(self, name: str, z: Floats) -> Floats:
-        if name != "logistic" or not getattr(z, "ndim", 0):
+        if name not in ("logistic", MIRRORED) or not getattr(z, "ndim", 0):
             return activation_named(name).value(z)
-        with np.errstate(over="ignore"):  # The usual case takes the same steps in one array.
-            x = np.negative(z)
+        x = z if name == MIRRORED else np.negative(z)  # The usual steps, in one array.
+        with np.errstate(over="ignore"):
             np.exp(x, out=x)
         x += 1.0
         return np.divide(1.0, x, out=x)
 
 
 def logistic_chain(matrices: Iterable[Floats], start: Floats) -> Floats:
-    """Take x to 1 / (1 + exp(M [x, 1])) for each M, in place: a call costs more than its work."""
+    """Take x to MIRRORED of M [x, 1] for each M, in bare calls: each costs more than its work."""
     one, z = np.ones_like(start), np.empty_like(start)
     column = np.append(start, np.ones(1, start.dtype))
     x, exp, add, reciprocal = column[:-1], np.exp, np.add, np.reciprocal

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from symta.arithmetic.floats import FLOAT32, FLOAT64
+from symta.arithmetic.floats import FLOAT64
 from symta.arithmetic.intervals import INTERVALS
 from symta.arithmetic.protocol import Arithmetic, Value
 from symta.arrays import Floats, Indices
@@ -45,8 +45,8 @@ class Evaluator:
         self, network: Network, arithmetic: Arithmetic = FLOAT64, *, merge: bool = True
     ) -> None:
         self.network, self.arithmetic, graph = network, arithmetic, network.graph
-        self.width, self._floats = len(graph.states), arithmetic in (FLOAT64, FLOAT32)
         self._compiler = compiler = Compiler(graph, arithmetic, merge=merge)
+        self.width, self._floats = len(graph.states), compiler.floats
         self._head = cache(lambda: compiler(graph.head))
 
     def cell(self, symbol: int, nodes: Indices, children: Sequence[Value]) -> Value:

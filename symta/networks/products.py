@@ -14,9 +14,8 @@ from operator import iadd
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
 
-from symta.arithmetic.floats import FloatArithmetic
+from symta.arithmetic.floats import MIRRORED, FloatArithmetic
 from symta.arithmetic.protocol import Arithmetic, Enclosing, Function, Value
 from symta.arrays import Floats, Indices, distinct_rows, row_keys
 from symta.checker.operations import Operation, Products, ProductWeights
@@ -26,14 +25,15 @@ _BLOCK_NUMBERS = 2**17  # What one layer's products may hold, so that they stay 
 _DENSE_PRODUCTS = 128  # Up to this over the rank squared, one matrix product beats any factoring.
 
 
-def without_logits(op: Operation) -> Any:
-    """The operation as a parent needs it."""
+def for_parent(op: Operation, floats: bool) -> Any:
+    """The operation without its logits. In `floats`, the weights take the sign of exp(-z)."""
     if not isinstance(op, Products):
         return op
-    w, own = op.weights, op.weights.units < op.states
-    entries = w.rows[own], w.units[own], w.values[own]
-    weights = ProductWeights.of(w.default[: op.states], w.tuples, *entries)
-    return replace(op, biases=op.biases[: op.states], weights=weights)
+    n, w, own = op.states, op.weights, op.weights.units < op.states
+    sign, function = (-1, MIRRORED) if floats and op.function == "logistic" else (1, op.function)
+    entries = w.rows[own], w.units[own], sign * w.values[own]
+    weights = ProductWeights.of(sign * w.default[:n], w.tuples, *entries)
+    return Products(op.inputs, n, function, sign * op.biases[:n], weights)
 
 
 def multiply_add(total: Value | None, matrix: Any, x: Value) -> Value:
@@ -109,7 +109,7 @@ def scattered(letters: Sequence[Products], arithmetic: Arithmetic, _: bool) -> F
         else:
             z = (totals * default).repeat(width).reshape(-1, width)
         terms = x[:, None] * (excess.take(numbers, axis=0) if weight is None else weight)
-        terms = np.broadcast_to(terms, places.shape)
+        terms = terms if terms.shape == places.shape else np.broadcast_to(terms, places.shape)
         np.add.at(z.ravel(), iadd(places.ravel(), offsets(len(x))), terms.ravel())
         return (iadd(z, constant(op.biases)) if biased else z).T
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from symta.arithmetic.floats import FLOAT64
+from symta.arithmetic.floats import FLOAT32, FLOAT64
 from symta.arithmetic.protocol import Arithmetic, Function, Value
 from symta.checker import operations as ops
 from symta.networks.graph import blend
-from symta.networks.products import multiply_add, products, without_logits
+from symta.networks.products import for_parent, multiply_add, products
 
 
 class Bespoke(ops.Operation, frozen=True):
@@ -29,9 +29,9 @@ class Compiler:
 
     def __init__(self, graph: ops.Graph, arithmetic: Arithmetic, *, merge: bool) -> None:
         self.graph, self.arithmetic, self.merge = graph, arithmetic, merge
-        self.matrix = cache(self._matrix)
+        self.floats, self.matrix = arithmetic in (FLOAT64, FLOAT32), cache(self._matrix)
         self.cell = cache(lambda symbol: self(graph.cells[symbol]))
-        self.inner = cache(lambda symbol: self([*map(without_logits, graph.cells[symbol])]))
+        self.inner = cache(lambda f: self([for_parent(op, self.floats) for op in graph.cells[f]]))
 
     def __call__(self, cell: Sequence[ops.Operation]) -> Function:
         return self.with_tables(cell)[0]

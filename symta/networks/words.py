@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from symta.arithmetic.floats import FloatArithmetic, logistic_chain
+from symta.arithmetic.floats import logistic_chain
 from symta.arithmetic.protocol import Arithmetic, Function, Value
 from symta.arrays import Floats, Indices
 from symta.checker import operations as ops
 from symta.networks.families import families, together
-from symta.networks.products import dense, dense_matrix, scattered, scatters, without_logits
+from symta.networks.products import dense, dense_matrix, for_parent, scattered, scatters
 from symta.networks.rules import Bespoke, Compiler, widened
 from symta.networks.weights import Network
 from symta.structures.schedule import batch_limit
@@ -41,7 +41,7 @@ class Letters(NamedTuple):
         if not isinstance(cell[-1], ops.Products):
             return cls(numbers, cell, cell)
         last, count, child = [own[-1] for own in cells], len(cells), cell[-1].inputs
-        both, inputs = ([*map(without_logits, last)], last), (len(cell) - 1, *child)
+        both, inputs = ([for_parent(op, floats) for op in last], last), (len(cell) - 1, *child)
         if count <= most_dense:
             table, inputs = np.eye(count), inputs if count > 1 else child
             rules = [partial(dense, own[0], dense_matrix(own)) for own in both]
@@ -66,7 +66,7 @@ class WordRunner:
         cells, self._matrix = compiler.graph.cells, cache(self._negated)
         self.calls = 1 if letters else len(cells) - 1
         self._chains = (
-            isinstance(self._arithmetic, FloatArithmetic)
+            compiler.floats
             and isinstance(op := cells[0][-1], ops.Products)
             and op.function == "logistic"
             and width <= 256
@@ -84,7 +84,7 @@ class WordRunner:
         if self._chains and words.lengths.sum() < _CALL * (2 + self.calls) * words.lengths[0]:
             ends = [self._chain(words, k, start) for k in range(count)]
         else:
-            most = max(batch_limit(start.shape[0]), 400 * (self.calls - 1))
+            most = max(batch_limit(2 * start.shape[0]), 400 * (self.calls - 1))
             bounds = [*range(0, count, most if compiler.merge else count or 1), count]
             ends = [self._side_by_side(words, slice(*part), start) for part in pairwise(bounds)]
         if count < len(words.ends):
@@ -129,8 +129,8 @@ class WordRunner:
         return self._compiler.cell(word.item(-1))([x[:, None]])
 
     def _negated(self, letter: int) -> Floats:
-        op = without_logits(self._compiler.graph.cells[letter][-1])
-        return self._arithmetic.constant(-np.column_stack([dense_matrix([op]), op.biases]))
+        op = for_parent(self._compiler.graph.cells[letter][-1], floats=True)
+        return self._arithmetic.constant(np.column_stack([dense_matrix([op]), op.biases]))
 
 
 def _by_letter(cell: Any, letters: Indices, x: Value, place: Indices) -> Iterator[Value]:
