@@ -20,6 +20,9 @@ QUIET_SECONDS = 1.5
 
 _clock = SimpleNamespace(step="", start=0.0, last_output=0.0, width_drawn=0)
 _printing = Lock()
+if sys.platform != "win32":  # A worker that warns must not inherit the lock from the clock.
+    _free = _printing.release
+    os.register_at_fork(before=_printing.acquire, after_in_parent=_free, after_in_child=_free)
 
 
 def printable(text: str) -> str:

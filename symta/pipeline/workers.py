@@ -75,7 +75,8 @@ def _in_processes(jobs: Iterator[Job], workers: int) -> Outcomes:
                 if not isinstance(message := _outcome(partial(pickle.dumps, job)), bytes):
                     done.append((job, message))
                     continue
-                busy[pipe := idle.pop() if idle else _started(processes)] = job
+                pipe = idle.pop() if idle else _started(processes)
+                busy[pipe] = job
                 with suppress(OSError):  # The next read will fail too.
                     pipe.send_bytes(message)
             while done:  # Only now, so that no worker waits while the caller writes these.
@@ -91,14 +92,14 @@ def _in_processes(jobs: Iterator[Job], workers: int) -> Outcomes:
                     lost.append(job)
     finally:
         for process in processes:
-            process.terminate()
+            process.kill()  # It has the caller's handlers, which may ignore SIGTERM.
             process.join()
 
 
 def _started(processes: list[Process]) -> Any:
     near, far = Pipe()
     with far:
-        (process := Process(target=_serve, args=(far,))).start()
+        (process := Process(target=_serve, args=(far,), daemon=True)).start()
     processes.append(process)
     return near
 

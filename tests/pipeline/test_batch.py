@@ -3,6 +3,8 @@ import json
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -69,6 +71,17 @@ def test_a_killed_worker_costs_no_result(tmp_path):
     rows = symta.certify_many(paths, tmp_path / "out", jobs=2, pdf=False, progress=kill_once)
     assert killed[0].exitcode == -signal.SIGKILL
     assert [row["verdict"] for row in rows] == ["proved"] * 8
+
+
+def test_a_batch_ends_though_its_caller_ignores_sigterm(tmp_path):
+    """Cluster launchers install such handlers, and forked workers inherit them."""
+    program = (
+        "import signal, sys, symta; signal.signal(signal.SIGTERM, lambda *_: None); "
+        "symta.certify_many(sys.argv[2:], sys.argv[1], jobs=2, pdf=False)"
+    )
+    arguments = [tmp_path / "out", *parity_files(tmp_path, 2)]
+    subprocess.run([sys.executable, "-c", program, *arguments], check=True, timeout=120)
+    assert (tmp_path / "out" / "summary.csv").exists()
 
 
 def test_threads_give_the_same_certificates(tmp_path):

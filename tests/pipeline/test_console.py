@@ -1,15 +1,18 @@
 """No failure exits with a verdict's status, and a terminal is never left without a sign of life."""
 
+import multiprocessing
 import os
 import pty
 import subprocess
 import sys
+import threading
 import warnings
 
 import click
 import pytest
 
 import symta
+from symta.cli import console
 from symta.formats.load import dumps
 from tests.pipeline.commands import SYMTA, invoke
 
@@ -34,6 +37,15 @@ def test_a_failure_is_no_verdict(error, status, monkeypatch):
     monkeypatch.setattr("symta.encodings.costs.info", fail)
     result = invoke("info", "boolean")
     assert (result.exit_code, "Traceback" in result.stderr) == (status, status == 70)
+
+
+def test_a_worker_that_is_forked_while_the_clock_is_drawn_can_still_warn():
+    console._printing.acquire()
+    threading.Timer(0.2, console._printing.release).start()
+    context = multiprocessing.get_context("fork")
+    (worker := context.Process(target=console.note, args=["warning"], daemon=True)).start()
+    worker.join(60)
+    assert worker.exitcode == 0
 
 
 @pytest.mark.parametrize("module", ["click", "numpy", "symta.cli.automata"])
