@@ -185,8 +185,9 @@ class _Reader:
         for name in filter(_SPECIAL.fullmatch, names.values()):
             cause = f"{name} stands for other symbols or a condition, which is not supported"
             raise InputError(cause, line=line_of[name])
-        if "." in line_of and paired and self.hints.lists is not False:  # pyfoma prints both sides.
-            raise wildcard(line_of["."])
+        # pyfoma prints both sides of an arc, and never the numbers of a table.
+        if "." in lines and paired and self.hints.lists is not False:
+            raise wildcard(lines["."])
         alphabet = list(table.values()) if table else []
         if self.hints.epsilon is not None:
             empty = {self.hints.epsilon} - {"none"}

@@ -46,10 +46,8 @@ def two_ways(what: str, choices: str, line: int | None) -> InputError:
 
 
 def wildcard(line: int | None) -> InputError:
-    cause = '"." is pyfoma\'s wildcard for every other letter, which is not supported'
-    return InputError(
-        f"{cause}; list those letters, or give --no-lists if it is a letter", line=line
-    )
+    cause = '"." may be pyfoma\'s wildcard for every other letter, which is not supported'
+    return InputError(f"{cause}; list them, or give --no-lists if it is a letter", line=line)
 
 
 def is_complete(steps: Iterable[tuple[Hashable, object, object]], states: int) -> bool:

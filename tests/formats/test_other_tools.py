@@ -42,7 +42,7 @@ BRICS = {"name": "Automaton", "start": 'initial [shape=plaintext, label=""]; ini
 )
 def test_guards_are_refused_unless_they_are_said_to_be_letters(text):
     for hints in {}, {"kind": "acceptor"}, {"lists": True}:
-        with pytest.raises(InputError, match=r"line 4: .*Boolean guards"):
+        with pytest.raises(InputError, match=r"line [45]: .*Boolean guards"):
             loads(text, **hints)
     assert loads(text, lists=False).rule_count >= 3
 
@@ -60,12 +60,23 @@ def test_a_phrase_is_a_letter_of_a_complete_machine():
     }
 
 
+def test_a_phrase_is_a_letter_where_lists_complete_the_machine():
+    edges = (0, 1, "drag and drop"), (0, 0, "up,down"), (1, 1, "up"), (1, 0, "down,drag and drop")
+    assert letters(loads(drawn(*edges))) == {"drag and drop", "up", "down"}
+
+
+def test_the_refusal_of_guards_names_the_label_that_looks_like_one():
+    with pytest.raises(InputError, match=r'line 6: .*guards, such as "save and exit".*--no-lists'):
+        loads(drawn((0, 0, "type"), (0, 0, "undo"), (0, 1, "save and exit")))
+
+
 @pytest.mark.parametrize(
     ("text", "line"),
     [
         ("0\t1\ta\ta\n1\t1\t.\t.\n1\t1\ta\ta\n1\n", 2),
         ("0\t0\t.\t.\n0\n", 1),
         (drawn((0, 1, "., a"), name="FST", start=""), 4),
+        (drawn((0, 1, "a"), (1, 1, "."), name="FST", start=""), 5),
     ],
 )
 def test_the_wildcard_of_pyfoma_is_refused_unless_it_is_said_to_be_a_letter(text, line):
@@ -76,6 +87,17 @@ def test_the_wildcard_of_pyfoma_is_refused_unless_it_is_said_to_be_a_letter(text
 
 def test_a_point_is_a_letter_in_a_file_that_pyfoma_cannot_have_written():
     assert language(loads("0 1 .\n1")) == language(loads(drawn((0, 1, ".")))) == {"."}
+
+
+def test_a_point_that_a_table_numbers_is_a_letter(tmp_path):
+    """As fstprint writes an acceptor of decimals when it is given no table."""
+    (table := tmp_path / "syms").write_text("<eps>\t0\n.\t1\nd\t2\n")
+    assert language(loads("0\t1\t1\t1\n1\t2\t2\t2\n2\n", symbols=table)) == {".d"}
+
+
+def test_a_picture_by_pyfoma_asks_for_its_start():
+    with pytest.raises(InputError, match="pyfoma's, --start"):
+        loads(drawn((0, 1, "a"), name="FST", start=""))
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ class Drawing:
         advice = f"give --start {first}, or point an arrow at it by adding a line such as: "
         advice += f"__start [shape=point]; __start -> {first};"
         if self.graph.name == "FST":
-            advice = "for fstdraw's picture, give fstprint's text"
+            advice = "for fstdraw's picture, give fstprint's text; for pyfoma's, --start STATE"
         raise InputError(f"no start state is marked; {advice}")
 
     def moore_labels(self) -> dict[str, tuple[str, str]]:

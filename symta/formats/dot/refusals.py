@@ -42,29 +42,37 @@ def refuse_other_machines(drawn: Labelled) -> None:
         raise unsupported("a Büchi or other ω-automaton, which reads infinite words", None, hint)
     if rows and not hints.kind and (what := _other_machine(drawn, rows)):
         raise unsupported(what, line, "If its labels are only names, say what it is with --kind")
-    if hints.lists is not False and _has_guards(drawn):
-        hint = "Draw an edge for each letter, or give --no-lists if each label is one letter"
-        spot = drawn.dialect == "guards" and graph.name != "MONA_DFA"
-        what = "an automaton whose labels are Boolean guards" + " over infinite words" * spot
-        raise unsupported(what, line, hint)
-    if hints.lists is not False and graph.name == "FST" and any(map(_DOT.search, rows)):
-        raise wildcard(line)
+    if hints.lists is False:  # Each label is one letter, whatever it looks like.
+        return
+    what = "an automaton whose labels are Boolean guards"
+    hint = "Draw an edge for each letter, or give --no-lists if each label is one letter"
+    if drawn.dialect == "guards":  # All but MONA's are Spot's.
+        raise unsupported(what + " over infinite words" * (graph.name != "MONA_DFA"), line, hint)
+    if drawn.dialect in ("hand", "learner") and (label := _first_guard(drawn)):
+        raise unsupported(f"{what}, such as {drawn.shown(label)}", drawn.first_line[label], hint)
+    for label, label_rows in drawn.rows.items():
+        if graph.name == "FST" and any(_DOT.search(plain(row)) for row in label_rows):
+            raise wildcard(drawn.first_line[label])
 
 
-def _has_guards(drawn: Labelled) -> bool:
+def _first_guard(drawn: Labelled) -> str | None:
     """Guards overlap, so they are letters only where every state has the same ones."""
-    if drawn.dialect not in ("hand", "learner"):
-        return drawn.dialect == "guards"
-    reading = drawn.reading(mealy=not drawn.without_output, lists=False)
-    inputs = {letter for items in reading.values() for letter, _ in items}
-    messages = any(letter.startswith("?") for letter in inputs)  # Then !m is sent, not negated.
+    mealy = not drawn.without_output
+    whole = drawn.reading(mealy, lists=False)
+    inputs = {letter for items in whole.values() for letter, _ in items}
+    signs = [_SPELLED.search]
+    if not any(letter.startswith("?") for letter in inputs):  # Else !m is sent, not negated.
+        signs.append(_CONNECTIVE.search)
+    if "false" not in map(str.lower, inputs):
+        signs.append(_ANYTHING.fullmatch)
     # A bare & occurs in names too, such as R&D.
     atoms = {atom for letter in inputs if "&" in letter for atom in letter.split("&") if atom}
-    variables = atoms & inputs or (atoms and all(re.fullmatch(r"[a-z]\w*", x) for x in atoms))
-    formulas = [_SPELLED] if messages else [_SPELLED, _CONNECTIVE]
-    anything = "false" not in map(str.lower, inputs) and any(map(_ANYTHING.fullmatch, inputs))
-    guarded = variables or anything or any(f.search(letter) for f in formulas for letter in inputs)
-    return bool(guarded) and not drawn.is_complete(reading)
+    if atoms & inputs or (atoms and all(re.fullmatch(r"[a-z]\w*", atom) for atom in atoms)):
+        signs.append(re.compile("&").search)
+    guards = (label for label in whole for a, _ in whole[label] for sign in signs if sign(a))
+    if (label := next(guards, None)) is None or drawn.is_complete(whole):
+        return None
+    return None if drawn.is_complete(drawn.reading(mealy, lists=True)) else label
 
 
 def _other_machine(drawn: Labelled, rows: list[str]) -> str | None:
