@@ -165,6 +165,7 @@ class Proof:
             self._facts.require_defined(value)
             require(not symbol.is_integer or value.is_integer is True, f"{value} is not whole")
             self._facts.require_signs(value, Facts().sign(symbol))
+        require(0 < step <= len(cited.numbered), f"lemma {lemma.name} has no step {step}")
         *earlier, line = cited.numbered[:step]
         plain = line.kind != "supposition" and not differentiated_by(line.parts)
         require(plain and not line.case, f"lemma {lemma.name} has no such conclusion")

@@ -17,7 +17,7 @@ from symta.theory import derivation
 from symta.theory.algebra import ProofError, bare, gap
 from symta.theory.derivation import LEMMAS, derive
 from symta.theory.lemmas.tools import bernoulli, u
-from symta.theory.proofs import IH, Lemma, Proof
+from symta.theory.proofs import IH, Lemma, Line, Proof
 from symta.theory.symbols import Group, eps, equal, m
 
 OPPOSITE = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": ">"}
@@ -84,9 +84,15 @@ def test_every_altered_step_fails(name):
 @pytest.mark.parametrize("name", LEMMAS)
 def test_suppositions_can_be_met_and_the_claims_hold_there(name):
     """A test of the checker, not a proof: anything would follow from a contradiction."""
-    proof, rng = LEMMAS[name].check(), random.Random(0)
-    lines = [line for line in proof.numbered if not line.case]
-    gaps = [bare(gap(line.claim)) for line in lines]
+    proof = LEMMAS[name].check()
+    for case in dict.fromkeys([(), *(line.case for line in proof.numbered)]):
+        lines = [Line("supposition", given) for given in case]
+        lines += [line for line in proof.numbered if line.case in ((), case)]
+        assert_true_where_supposed(proof, lines)
+
+
+def assert_true_where_supposed(proof, lines):
+    gaps, rng = [bare(gap(line.claim)) for line in lines], random.Random(0)
     sequences = {s: first for s, (first, _) in proof.sequences.items()}
     for _ in range(2):
         sequences = {s: proof.sequences[s][1].xreplace(sequences) for s in sequences}
@@ -97,9 +103,15 @@ def test_suppositions_can_be_met_and_the_claims_hold_there(name):
     symbols = sorted(set().union(*(each.free_symbols for each in gaps)), key=str)
     given = [each for each, line in zip(gaps, lines, strict=True) if line.kind == "supposition"]
     suppositions, claims = (sympy.lambdify(symbols, part, "math") for part in (given, gaps))
-    reals = (0.002, 0.03, 0.11, 0.4, 0.99, 2.5, 7.0, 90.0)
+
+    def draw(symbol):
+        if symbol.is_integer:
+            return rng.randint(1, 3)
+        size = rng.choice((0.002, 0.03, 0.11, 0.4, 0.99, 2.5, 7.0, 90.0))
+        return size if symbol.is_nonnegative or rng.random() < 0.8 else -size
+
     for _ in range(100_000):
-        point = [rng.randint(1, 3) if s.is_integer else rng.choice(reals) for s in symbols]
+        point = list(map(draw, symbols))
         try:
             met = all(value > 0 for value in suppositions(*point))
         except (ValueError, TypeError, ZeroDivisionError):
@@ -184,6 +196,8 @@ FALLACIES = {  # Each with the step that is wrong, and the reason given.
     "a lemma at a fractional index": (1, "whole", lambda p: p.cite(bernoulli, 2, x=u, m=S.Half)),
     "a lemma's later conclusion": (1, "sign", lambda p: p.cite(bernoulli, 6, x=u)),
     "a lemma's supposition": (1, "no such conclusion", lambda p: p.cite(bernoulli, 1)),
+    "a step past a lemma's last": (1, "no step", lambda p: p.cite(bernoulli, 7, x=S.Zero)),
+    "a step before a lemma's first": (1, "no step", lambda p: p.cite(bernoulli, 0)),
     "a lemma's case": (
         1,
         "no such conclusion",
