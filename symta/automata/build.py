@@ -58,7 +58,7 @@ def from_word_table(
 ) -> Automaton:
     """A word automaton from a mapping `(state, letter) -> result`."""
     symbols = None if letters is None else word_symbols(letters)
-    draft = _draft(name, accepting, state_outputs, states, symbols, outputs, start)
+    draft = _draft(name, accepting, state_outputs, states, symbols, outputs, [start])
     for key, result in _items(transitions):
         if not isinstance(key, tuple) or len(key) != 2:
             raise InputError(f"the key {key!r} is not a pair (state, letter)")
@@ -97,7 +97,7 @@ def from_word_function(
     budget: int = MAX_RULES,
 ) -> Automaton:
     """The reachable part of the word automaton whose moves are `step(state, letter)`."""
-    draft = _draft(name, accepting, state_outputs, None, word_symbols(letters), outputs, start)
+    draft = _draft(name, accepting, state_outputs, None, word_symbols(letters), outputs, [start])
     _explore(draft, lambda letter, state: step(state, letter), budget)
     return _finished(draft, accepting, state_outputs)
 
@@ -144,18 +144,29 @@ def _explore(draft: Draft, step: Callable[..., Any], budget: int) -> None:
 
 
 def _draft(
-    name: str, accepting: Any, emitting: Any, states: Any, symbols: Any, outputs: Any, *starts: Any
+    name: str,
+    accepting: Accepting | None,
+    state_outputs: StateOutputs | None,
+    states: Iterable[Hashable] | None,
+    symbols: Alphabet | None,
+    outputs: Iterable[Hashable] | None,
+    starts: list[Hashable] | None = None,
 ) -> Draft:
-    if accepting is not None and (emitting is not None or outputs is not None):
+    def only(values: Iterable[Hashable] | None, what: str, shown: str = "{!r}") -> Iterable[Any]:
+        return () if values is None else Numbering(values, f"{shown} is not among the {what}")
+
+    if accepting is not None and (state_outputs is not None or outputs is not None):
         raise InputError("an acceptor has accepting states and no outputs: give one or other")
-    kind: Kind = "mealy" if emitting is None else "moore"
+    transducer: Kind = "mealy" if state_outputs is None else "moore"
     alphabet = None if symbols is None else ranked_alphabet(symbols)
-    lists: dict[str, Any] = {"states": states, "symbols": alphabet, "outputs": outputs}
-    for what, values in lists.items():
-        shown = "{0[0]} of rank {0[1]}" if what == "symbols" else "{!r}"
-        refusal = f"{shown} is not among the {what}"
-        lists[what] = () if values is None else Numbering(values, refusal)
-    return Draft(kind if accepting is None else "acceptor", (), starts or None, name=name, **lists)
+    return Draft(
+        transducer if accepting is None else "acceptor",
+        starts=starts,
+        states=only(states, "states"),
+        symbols=only(alphabet, "symbols", "{0[0]} of rank {0[1]}"),
+        outputs=only(outputs, "outputs"),
+        name=name,
+    )
 
 
 def _add(draft: Draft, name: str, children: Sequence[Hashable], result: Any) -> None:

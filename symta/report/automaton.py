@@ -34,11 +34,8 @@ def drawing(automaton: Automaton) -> Figure | None:
         return None
     drawn = (_diagram if automaton.words else _tiles)(automaton, states, rules)
     wide = not automaton.words or len(states) > 2 or longest > 4
-    return (
-        Figure(render("certificate/drawing.tex", automaton=automaton), drawn, wide)
-        if drawn
-        else None
-    )
+    caption = render("certificate/drawing.tex", automaton=automaton)
+    return Figure(caption, drawn, wide) if drawn else None
 
 
 def _state(automaton: Automaton, state: int, text: str, point: complex, key: str) -> str:

@@ -54,11 +54,8 @@ class Comparison(NamedTuple):
 
 def compare(certificate: Certificate) -> Comparison | None:
     """None unless the network is one of the paper's: the conditions say nothing of any other."""
-    own, automaton, network = (
-        certificate.origin.encoding,
-        certificate.automaton,
-        certificate.network,
-    )
+    own, network = certificate.origin.encoding, certificate.network
+    automaton = certificate.automaton
     automaton = _before_completion(automaton) if own == "biasless" else automaton
     one_hot = own in ENCODINGS and certificate.problem.scope == "all-units"
     sizes = {x: n for x in ENCODINGS if one_hot and 0 < (n := units(automaton, x)) <= MAX_UNITS}

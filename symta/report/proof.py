@@ -148,9 +148,8 @@ def _ranges_figure(
     commands += [box(x, (len(units) + 1) * pitch + 1j * HEIGHT, "draw") for x in (0, WIDTH)]
     commands.append(label(1j * HEIGHT + 0.15j, left, "anchor=base west"))
     commands.append(label(WIDTH + 1j * HEIGHT + 0.15j, right, "anchor=base east"))
-    commands += side_axis(y.title, HEIGHT, y.ticks()) + side_axis(
-        "activation", HEIGHT, marks, WIDTH
-    )
+    commands += side_axis(y.title, HEIGHT, y.ticks())
+    commands += side_axis("activation", HEIGHT, marks, WIDTH)
     caption = (
         "Where a unit can be on any input: blue when it should be high, orange when it should be "
         "low. No bar enters the grey band, in which its activation would lie between "
@@ -166,7 +165,8 @@ def _merged(title: str, names: Sequence[str], bars: Floats) -> tuple[str, list[t
         return title, list(zip(names, bars, strict=True))
     starts = range(0, len(bars), each)
     least, most = np.minimum.reduceat(bars, starts), np.maximum.reduceat(bars, starts)
-    return f"{title}, {each} to a bar", [("", bar) for bar in np.where([1, 0, 1, 0], least, most)]
+    hulls = np.where([True, False, True, False], least, most)  # Lower and upper ends alternate.
+    return f"{title}, {each} to a bar", [("", bar) for bar in hulls]
 
 
 def _bar(bar: Floats, x: float, half: float, y: Axis) -> Iterator[str]:

@@ -60,11 +60,8 @@ def _parts(found: Tables, cells: Sequence[Cell]) -> Iterator[Tex]:
     pieces = [(some, top) for top in _runs(columns, across or 1) for some in _runs(keys, depth)]
 
     def row(key: tuple, name: Tex, top: Sequence[tuple]) -> list[str]:
-        return [
-            *(str(x) * (name == names[0]) for x in key),
-            name,
-            *(at[key + m][name] for m in top),
-        ]
+        sizes = [str(x) if name == names[0] else "" for x in key]  # On a block's first row alone.
+        return [*sizes, name, *(at[key + m][name] for m in top)]
 
     for part, (some, top) in enumerate(pieces, 1):
         blocks = [[row(key, name, top) for name in names] for key in some]

@@ -95,7 +95,7 @@ def equation(key: int | str) -> Equation:
 @cache
 def equations() -> tuple[Equation, ...]:
     rows = (*_sima(), *_exclusive(), *_encodings())
-    return tuple(Equation(row[0], row[1], row[2], row[3:]) for row in rows)
+    return tuple(Equation(k, name, claim, tuple(provisos)) for k, name, claim, *provisos in rows)
 
 
 def condition(encoding: str, scaling: str, activation: str = "logistic") -> Equation:

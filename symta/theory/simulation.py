@@ -72,11 +72,10 @@ class Simulation:
         By induction on the layers, the claim holds if every `error` is below eps.
         Trusts: Fraction, Arb, and that the activation is monotone. Not covered: rounding in `run`.
         """
+        layers = zip(self.layers, self.weights, self.biases, self.gains, strict=True)
         return [
             [self._prove(layer, *unit) for unit in zip(layer.units, *arrays, strict=True)]
-            for layer, *arrays in zip(
-                self.layers, self.weights, self.biases, self.gains, strict=True
-            )
+            for layer, *arrays in layers
         ]
 
     @property

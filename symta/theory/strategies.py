@@ -81,7 +81,8 @@ class Slack(NamedTuple):
 
 
 def slack(unit: Unit, scaling: str) -> Slack:
-    if choose("scaling", scaling, dict.fromkeys(SCALINGS) | SCHEMES) is None:
+    choose("scaling", scaling, dict.fromkeys(SCALINGS))
+    if scaling == "sharp":
         return Slack(unit.bias + unit.sharp_sums[0], -unit.bias - unit.sharp_sums[1])
     general = SCHEMES[scaling](unit.bias + unit.sums[0], unit.fan_in * unit.tolerance)
     return Slack(general, general)

@@ -108,11 +108,8 @@ class Tables:
         lines = []
         for heading, rows in self._shown():
             widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-            lines += [
-                heading,
-                *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
-                "",
-            ]
+            padded = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+            lines += [heading, *padded, ""]
         return "\n".join([*lines, *self._notes()])
 
     def _repr_html_(self) -> str:

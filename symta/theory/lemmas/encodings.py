@@ -70,9 +70,10 @@ def _strategy(encoding: str, scheme: str, numbers: tuple, form: tuple, bias: Exp
         proof.identity(H * Group(shifted), bias)
         proof.remark(f"The denominator of eq. {source} is the slack that symta minimises.")
         proof.identity(general, node_slack(encoding, scheme).low)
-        slack = TABLE_SLACK.xreplace({K: form[1], p: form[2]})
+        c, its_K, its_p = form
+        slack = TABLE_SLACK.xreplace({K: its_K, p: its_p})
         proof.suppose(slack > 0)
-        proof.identity(L / general, form[0] * L / slack)
+        proof.identity(L / general, c * L / slack)
 
     statement = (
         f"Eq. {numbers[-1]} is eq. {source} with $n = {text(unit.fan_in)}$, $ξ = {margin}$, "
