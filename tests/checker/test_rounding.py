@@ -195,10 +195,11 @@ def test_a_layer_at_points_lies_just_below_the_exact_sum(first_order, gain):
 
 @pytest.mark.parametrize("widths", [[1, 1, 1], [0, 2**15, 2**16], [2**18] * 3])
 @pytest.mark.parametrize("batch", [1, 3])
-def test_cutting_a_block_keeps_every_tuple_once(widths, batch):
+def test_cutting_blocks_keeps_every_tuple_once(widths, batch):
     block = [np.arange(batch * 3).reshape(batch, 3), np.arange(batch * 5).reshape(batch, 5)]
-    found = np.vstack([tuples(part) for part in cut([block], widths)]).tolist()
-    rows = zip(*(choices.tolist() for choices in block), strict=True)
+    blocks = [block, [choices + 99 for choices in block]]
+    found = np.vstack([tuples(part) for part in cut(blocks, widths)]).tolist()
+    rows = zip(*(np.vstack(choices).tolist() for choices in zip(*blocks, strict=True)), strict=True)
     assert sorted(map(tuple, found)) == [t for row in rows for t in itertools.product(*row)]
 
 
