@@ -1,7 +1,9 @@
 """A module is read as the function that PyTorch runs at every length, or refused by name."""
 
+import functools
 import itertools
 import os
+import queue
 import random
 from fractions import Fraction
 from functools import partial
@@ -318,7 +320,7 @@ def test_a_padding_index_shifts_no_number_that_was_given():
 def looping(before="", inside="", after="h", steps="x.unbind(1)"):
     """A forward() with a cell in a loop, compiled from text, so it has no source file."""
     space = {"torch": torch, "itertools": itertools, "H": H, "count": 0, "own": OWN}
-    space["Fraction"] = Fraction
+    space |= {"Fraction": Fraction, "queue": queue, "box": functools.lru_cache(lambda: [0])}
     exec(
         f"def body(m, x):\n h = m.zeros(len(x), H); {before or 'pass'}\n for s in {steps}:\n"
         f"  h = m.cell(x[:, s] if s.dim() == 0 else s, h)\n  {inside or 'pass'}\n"
@@ -493,6 +495,9 @@ REFUSED = [
     ("changes 'count'", looping("global count", "count += 1; h = h if count < 99 else -h")),
     ("changes 'n'", looping("n = torch.tensor(0)", "n += 1; h = h if n < 16 else -h")),
     ("changes 'n'", looping("n = itertools.count()", "h = h if next(n) < 16 else -h")),
+    ("changes 'q", looping("q = queue.Queue()", "q.put(0); h = h if q.qsize() < 16 else -h")),
+    ("changes 'q", looping("q = queue.SimpleQueue()", "q.put(0); h = -h if q.qsize() > 16 else h")),
+    ("changes 'box", looping("box()[0] = 0", "box()[0] += 1; h = h if box()[0] < 16 else -h")),
     ("`for` statement", looping(steps="itertools.islice(x.unbind(1), 16)")),
     ("`for` statement", looping(steps="[s for s in x.unbind(1)][:16]")),
     ("`for` statement", looping(steps="[s for y in [x] for s in y.unbind(1)][:16]")),
@@ -666,3 +671,8 @@ def test_whatever_is_read_of_a_random_forward_is_right_at_every_length():
         assert_computes(network, lambda word, f=form: at_the_end(model(given(f, word)), 2))
         count += 1
     assert count >= 8
+
+
+def test_a_cached_constant_is_no_hidden_state():
+    sign = functools.cache(lambda: -1)
+    assert read(Parts(lambda m, x: last(m, x) * sign())).states

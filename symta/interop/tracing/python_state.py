@@ -1,5 +1,6 @@
 """What a model's Python code can see and change, so that a hidden counter does not go unnoticed."""
 
+import gc
 import pickle
 import random
 import sys
@@ -9,6 +10,7 @@ from contextlib import suppress
 from functools import partial
 from io import IOBase
 from numbers import Number
+from queue import Queue, SimpleQueue
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -49,6 +51,8 @@ def _parts(value: Any) -> Mapping[Any, Any]:
         return {"function": value.fget if isinstance(value, property) else value.__func__}
     if isinstance(value, partial):
         return {"function": value.func, "arguments": value.args, **value.keywords}
+    if isinstance(value, Queue | SimpleQueue) or hasattr(type(value), "cache_info"):
+        return dict(enumerate(gc.get_referents(value)))  # Their contents have no attribute.
     if isinstance(value, FunctionType) and not is_users(value):
         return vars(value)  # A decorator's __wrapped__.
     if isinstance(value, FunctionType):
