@@ -34,3 +34,13 @@ def test_boxes_are_sought_for_few_rules_of_high_rank_but_not_for_many():
         return plain_layout(problem, Effort().plain_pass)
 
     assert layout(500).closed_form and layout(4000) is None
+
+
+def test_trying_a_few_rules_first_finds_the_same_gain(monkeypatch):
+    rng, rules = random.Random(0), {f"a{q}": q for q in range(20)}
+    rules |= {("f", *rng.choices(range(20), k=9)): rng.randrange(20) for _ in range(450)}
+    automaton = symta.from_table(rules, accepting=[0])
+    certificate = symta.certify(automaton)
+    assert certificate.proofs[0].invariant.closed_form
+    monkeypatch.setattr("symta.prover.one_hot.search.boxes.MANY_RULES", 10**6)
+    assert certificate.gain <= 1.005 * symta.certify(automaton).gain

@@ -35,6 +35,7 @@ from symta.prover.one_hot.search.closure import (
 from symta.prover.one_hot.search.layouts import Layout, cells_in_a_pass
 
 SETTLING_PASSES = 4  # For these the boxes may also shrink, and so forget where they started.
+MANY_RULES, FEW_TUPLES = 400, 3  # Under one symbol; and for each label, of those that go first.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +64,8 @@ class BoxSearch:
         if not automaton.has_every_rule:
             self._slots = np.union1d(self._reachable, [automaton.sink])
         self._pool, self._apart = divided(problem, layout.partner, layout.closed_form)
+        crowded = (k for k in self._apart if len(automaton.rules[k]) > MANY_RULES)
+        self._crowded = list(crowded) if layout.closed_form else []
         self._labels = np.repeat(self._slots, self._slices)
         self._last_pass: tuple[list[_Source], Ranges, float, Floats]
 
@@ -100,17 +103,22 @@ class BoxSearch:
         """These show most failures, and at less cost: no rule reads the sink."""
         form = self._bounds.closed_form if self.layout.closed_form else None
         closed = [self._source(Unruled(self._bounds, form))] if form else []
-        return self._enumerated(ruled) + closed + self._pooled(roughly=True)
+        few = (_few(t) if t.symbol in self._crowded else t for t in self._each(ruled, self._apart))
+        return self._enumerated(few) + closed + self._pooled(roughly=True)
 
     @cached_property
     def _rest(self) -> list[_Source]:
-        covered = self.layout.closed_form or self.problem.automaton.has_every_rule
-        return ([] if covered else self._enumerated(unruled)) + self._pooled(roughly=False)
+        if self.layout.closed_form or self.problem.automaton.has_every_rule:
+            return self._enumerated(self._each(ruled, self._crowded)) + self._pooled(roughly=False)
+        return self._enumerated(self._each(unruled, self._apart)) + self._pooled(roughly=False)
 
-    def _enumerated(self, tuples: Callable[[Problem, int, Indices], Tuples]) -> list[_Source]:
-        bounds, layout, states = self._bounds, self.layout, states_of(self.problem, self._labels)
-        blocks = (tuples(self.problem, symbol, states) for symbol in self._apart)
-        return list(map(self._source, enumerated(bounds, blocks, layout.partner, layout.cuts)))
+    def _each(self, tuples: Callable[..., Tuples], symbols: list[int]) -> Iterator[Tuples]:
+        states = states_of(self.problem, self._labels)
+        return (tuples(self.problem, symbol, states) for symbol in symbols)
+
+    def _enumerated(self, blocks: Iterator[Tuples]) -> list[_Source]:
+        images = enumerated(self._bounds, blocks, self.layout.partner, self.layout.cuts)
+        return list(map(self._source, images))
 
     def _pooled(self, *, roughly: bool) -> list[_Source]:
         if self._pool is None or not len(self._labels):
@@ -206,3 +214,10 @@ class BoxSearch:
             layout.cuts,
             layout.closed_form,
         )
+
+
+def _few(tuples: Tuples) -> Tuples:
+    order = np.argsort(tuples.labels, kind="stable")
+    labels = tuples.labels[order]
+    kept = order[np.arange(len(order)) - np.searchsorted(labels, labels) < FEW_TUPLES]
+    return Tuples(tuples.symbol, tuples.children[kept], tuples.labels[kept], tuples.outputs[kept])
