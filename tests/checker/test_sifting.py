@@ -59,3 +59,19 @@ def test_the_sums_are_lower_bounds_and_lose_only_a_few_last_bits(weights, sparse
             np.add.at(exact[:, :, at], layer.column, c.astype(object) * products[:, None])
     lost = exact - (found.astype(object) << RANK * SHORT)
     assert lost.min() >= 0 and lost.max() >> RANK * SHORT <= 3**RANK
+
+
+def test_a_list_cut_down_to_single_rows_pays_for_them_in_full(monkeypatch):
+    certificate = samples.high_order(automaton(0, 3, (0, RANK)), 2.0, dense=True)
+    grid, spent = grid_of(boxed(certificate, [([0] * 3, [1] * 3)])), []
+    grid.spend, w = spent.append, grid.regions.setting.network.weights[1]
+
+    def price(*rows):
+        spent.clear()
+        lists = [[np.zeros((count, 1), int)] * RANK for count in rows]
+        assert sum(len(block[0]) for block in layers.planned(grid, lists, w, 5)) == sum(rows)
+        return sum(spent)
+
+    assert price(6) < price(*[1] * 6) / 2
+    monkeypatch.setattr(blocks, "BLOCK", 1)
+    assert price(6) == price(*[1] * 6)

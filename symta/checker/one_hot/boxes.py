@@ -34,12 +34,12 @@ def high_order_boxes(setting: HighOrderSetting, proof: schema.Proof, boxes: sche
             continue
         for k, symbol in enumerate(batch):  # Their work is counted before any of it is done.
             w = setting.network.weights[symbol]
-            column_of = columns(w)
-            blocks = planned(grid, blocks_of(regions, symbol), w, len(set(column_of.tolist())))
-            plans.append((symbol, w, offset[:, k], column_of, blocks))
+            column_of, whole = columns(w), blocks_of(regions, symbol)
+            parts = planned(grid, whole, w, len(set(column_of.tolist())))
+            plans.append((symbol, w, offset[:, k], column_of, parts if whole else None))
     children = regions.worst_child() if regions.boxes.closed_form else None
     for symbol, w, offset, column_of, blocks in plans:
-        if blocks_of(regions, symbol):
+        if blocks is not None:
             layer = ProductLayer(w, column_of, grid)
             Goals(grid, offset, column_of).enumerate(symbol, layer, blocks)
         if children is not None:

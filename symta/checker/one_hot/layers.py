@@ -93,10 +93,12 @@ def planned(grid: Grid, blocks: list[Block], w: ProductWeights, width: int) -> I
     """The same tuples in small blocks, for a layer of `width` columns. Their work is spent now."""
     setting, m, parts = grid.regions.setting, w.tuples.shape[1], []
     grid.spend(8 * grid.edges.size)
-    for block in blocks:
-        sifted = [max(len(w.values), w.count) // SIFTED] * m
-        widths = sifted if is_list(block) else _partial_sums(w, setting.n, width)
-        widths, size = [*widths, width + setting.outputs + m], sizes(block)
+    last = width + setting.outputs + m
+    sifted = [max(len(w.values), w.count) // SIFTED] * m + [last]
+    dense = [*_partial_sums(w, setting.n, width), last]
+    # A list is cut first, since a piece of one row is not sifted.
+    for block in chain(*(cut([b], sifted) if is_list(b) else [b] for b in blocks)):
+        widths, size = sifted if is_list(block) else dense, sizes(block)
         tests = (size[-1] * (widths[-1] + 8) + 1000) * (2 + len(grid.regions.boxes.cuts))
         grid.spend(12 * (sum(map(mul, size[1:], widths)) + tests))
         parts.append(cut([block], widths))
