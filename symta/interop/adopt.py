@@ -39,7 +39,8 @@ def adopt(
     array of its name. With no automaton, a tree network's `symbols` are Symbols, which have ranks.
     """
     machine = None if automaton is None else load(automaton)
-    alphabet = machine.symbols if machine else (*(s for s in symbols or () if type(s) is Symbol),)
+    ranked = [s for s in symbols if type(s) is Symbol] if isinstance(symbols, Sequence) else []
+    alphabet = machine.symbols if machine else (*ranked,)
     symbols = None if alphabet and not machine else symbols
     if isinstance(weights, Network):
         if any(said is not None for said in (activation, readout, symbols, outputs, nonlinearity)):

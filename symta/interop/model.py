@@ -17,8 +17,15 @@ from symta.structures.symbol import Symbol
 
 NONEMPTY = "The empty word is left out of the claim; --empty-word puts it in."
 NO_START = "The empty word is left out of the claim, since the model has no output before a letter."
+OTHER_START = "The empty word is left out of the claim, since the model treats it apart."
 NO_LEAVES = "A leaf is an input, so nothing is claimed of its own output."
 EMPTY = "The output on the empty word is the head's on the initial state."
+NO_EMPTY_WORD = {  # Why --empty-word is refused after each sentence.
+    NO_START: "the model's head reads the last letter, so it cannot run the empty word",
+    OTHER_START: "on the empty word, the model does not give its head's output on the initial "
+    "state, so that word cannot be claimed; let the head read the state that the loop updates",
+    NO_LEAVES: "the network runs on unfoldings, so it has no empty word",
+}
 
 ANY_LETTER, LETTER = Symbol("<letter>", 1), -1  # Its row or column of a matrix is number LETTER.
 _SIGNS = Array("both signs", np.array([[-1.0], [1.0]]))
@@ -76,10 +83,9 @@ class Model:
 
 def with_empty_word(network: Network) -> Network:
     """The same network, of which the empty word is claimed too."""
-    if NO_START in (provenance := network.provenance).assumed:
-        raise InputError("the model's head reads the last letter, so it cannot run the empty word")
-    if NO_LEAVES in provenance.assumed:
-        raise InputError("the network runs on unfoldings, so it has no empty word")
+    provenance = network.provenance
+    if sentences := NO_EMPTY_WORD.keys() & provenance.assumed:
+        raise InputError(NO_EMPTY_WORD[sentences.pop()])
     assumed = tuple(EMPTY if text == NONEMPTY else text for text in provenance.assumed)
     provenance = replace(provenance, assumed=assumed, empty_word=True)
     return structs.replace(network, provenance=provenance)

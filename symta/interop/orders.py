@@ -14,7 +14,7 @@ from symta.automata.machine import ACCEPTOR_OUTPUTS, UNDEFINED, Automaton
 from symta.automata.operations import complete
 from symta.automata.splitting import split_state_names
 from symta.errors import InputError
-from symta.interop.model import NO_LEAVES, NO_START, NONEMPTY, Model
+from symta.interop.model import NO_EMPTY_WORD, NONEMPTY, Model
 from symta.interop.suggestions import UNUSED, fitting_options
 from symta.networks.weights import Network, Provenance
 from symta.structures.symbol import START, Symbol, is_word_alphabet
@@ -86,7 +86,7 @@ def named(
     if len(model.logits) == 1:
         answer = f"A positive logit means {classes[1]!r}, and a negative one {classes[0]!r}."
     assumed = *model.assumed, *[inputs] * bool(letters), answer
-    empty_word = {NONEMPTY, NO_START, NO_LEAVES}.isdisjoint(assumed)
+    empty_word = {NONEMPTY, *NO_EMPTY_WORD}.isdisjoint(assumed)
     provenance = Provenance(assumed, model.dtype, empty_word, (*letters,), (*classes,))
     usual = ACCEPTOR_OUTPUTS if {*classes} == {*ACCEPTOR_OUTPUTS} else (*classes,)
     network, outputs = model.over(alphabet, letters), automaton.outputs if automaton else usual

@@ -6,7 +6,8 @@ import random
 import pytest
 
 from symta.errors import InputError
-from tests.interop.oracle import assert_computes
+from symta.interop.model import with_empty_word
+from tests.interop.oracle import assert_computes, logits_of
 from tests.interop.test_modules import H, Parts, at_the_end, given, read
 
 torch = pytest.importorskip("torch")
@@ -43,3 +44,21 @@ def test_whatever_is_read_of_a_random_loop_is_right_at_every_length():
             assert_computes(network, lambda word: at_the_end(model(given("hot 1T", word)), 2))
         count += 1
     assert count >= 3
+
+
+@pytest.mark.parametrize("head_reads", ["h", "last"])
+def test_the_empty_word_is_claimed_only_where_a_loop_gives_the_head_on_its_start(head_reads):
+    def body(m, x):
+        h, last = m.h0[0].tanh(), m.zeros(1, H)
+        for t in range(x.size(1)):
+            h = last = m.cell(x[:, t], h)
+        return m.fc(h if head_reads == "h" else last)
+
+    network = read(model := Parts(body))
+    assert not network.provenance.empty_word
+    if head_reads == "last":
+        with pytest.raises(InputError, match="on the empty word, the model does not give"):
+            with_empty_word(network)
+        return
+    wanted = model(given("hot 1T", [0])[:, :0])[0].tolist()
+    assert logits_of(with_empty_word(network), []) == pytest.approx(wanted)

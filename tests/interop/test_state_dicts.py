@@ -211,3 +211,8 @@ def test_numerals_stand_for_themselves_in_any_order_of_the_rules():
         network = adopt(model.state_dict(), symta.load(pattern))
         assert network.provenance.symbols == ("0", "1")
         assert_computes(network, partial(last_logits, model))
+
+
+def test_an_array_may_name_the_letters_where_there_is_no_automaton():
+    network = adopt(stock().state_dict(), None, symbols=np.array(["b", "a"]))
+    assert network.provenance.symbols == ("b", "a")

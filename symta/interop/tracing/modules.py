@@ -124,7 +124,7 @@ def _word_model(
         return word_model(trace, result, said or called)
 
     def run(width: int, shape: Any, lengths: str | None, trace: Trace, nodes: Any) -> Any:
-        x = torch.tensor([int(number) for number, _ in nodes[1:]], device=trace.device)
+        x = torch.tensor([int(number) for number, _ in nodes[1:]], device=trace.device).long()
         given = {lengths: torch.tensor([len(x)])} if lengths else {}
         x = x.view([-1 if size == "length" else 1 for size in shape])
         return call(nn.functional.one_hot(x, width).to(trace.dtype) if width else x, **given)

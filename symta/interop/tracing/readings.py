@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from operator import is_
 from types import FunctionType
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 from symta.arithmetic.tensors import Tensor, torch
 from symta.checker.arithmetics import ROUNDING
 from symta.errors import InputError
-from symta.interop.model import Model
+from symta.interop.model import NONEMPTY, OTHER_START, Model
 from symta.interop.tracing.loops import BUILTINS
 from symta.interop.tracing.python_state import first_change, is_users, reachable, spelled, summaries
 from symta.interop.tracing.recurrence import logits_in
@@ -48,8 +49,7 @@ def reading(source: Any, name: str, read: Callable[[Trace], Model], run: Run) ->
                 if fault := trace.refusal or trace.doubt:
                     raise fault
         with _prepared([*values.values()]):
-            _try_out(models[0], trace, run)
-        return models[0]
+            return _tried_out(models[0], trace, run)
     except Unreadable as error:
         fault = trace.refusal or error
     except InputError:
@@ -71,27 +71,38 @@ def outline(model: Model) -> object:
 
 
 @np.errstate(all="ignore")
-def _try_out(model: Model, trace: Trace, run: Run) -> None:
+def _tried_out(model: Model, trace: Trace, run: Run) -> Model:
     """Nothing rests on agreement. Disagreement shows code that told its tensors from real ones."""
     numbers = [*map(str, range(model.inputs or 0))]
     letters = [name for k, name in enumerate(numbers) if k not in (model.padding, *model.masked)]
     network = model.over(word_symbols(letters[:_TRIED_SYMBOLS]), numbers)
     evaluator, rng = Evaluator(network), np.random.default_rng(0)
+    leaves: list[Node] = [(name, []) for name, rank in network.symbols if not rank]
     inner = [symbol for symbol in network.symbols if symbol.rank]
     tolerance = 8 * ROUNDING[model.dtype or "float32"].u ** 0.5
+
+    def differs(nodes: list[Node]) -> bool:
+        z = torch.tensor(evaluator.logits(Dag.from_nodes(nodes, network.symbols))[0])
+        z, real = z[-len(model.logits) :], logits_in(run(trace, nodes))
+        if trace.result_time is not None and real.numel() > len(z):
+            real = real.select(trace.result_time, -1)
+        real, most = real.flatten().cpu(), tolerance * (1 + z.abs().max())
+        views = z, z.sigmoid(), z.softmax(0), z.log_softmax(0)
+        return bool(real.isfinite().all()) and all((real - y).abs().max() > most for y in views)
+
     for first in range(min(len(inner), _TRIED_SYMBOLS)):
-        nodes: list[Node] = [(name, []) for name, rank in network.symbols if not rank]
+        nodes = leaves.copy()
         for k in first, *rng.integers(len(inner), size=_TRIED_HEIGHT - 1):
             others = rng.integers(len(nodes), size=inner[k].rank - 1).tolist()
             nodes.append((inner[k].name, [len(nodes) - 1, *others]))
-            z = torch.tensor(evaluator.logits(Dag.from_nodes(nodes, network.symbols))[0])
-            z, real = z[-len(model.logits) :], logits_in(run(trace, nodes))
-            if trace.result_time is not None and real.numel() > len(z):
-                real = real.select(trace.result_time, -1)
-            real, most = real.flatten().cpu(), tolerance * (1 + z.abs().max())
-            views = z, z.sigmoid(), z.softmax(0), z.log_softmax(0)
-            if real.isfinite().all() and all((real - y).abs().max() > most for y in views):
+            if differs(nodes):
                 raise DependsOnLength("computes something else on real tensors than was read")
+    # A loop that makes no pass leaves its names as they were, whichever of them are the state.
+    with suppress(Exception):  # Most models cannot run the empty word, and fail in their own ways.
+        if NONEMPTY in model.assumed and differs(leaves):
+            assumed = (OTHER_START if text == NONEMPTY else text for text in model.assumed)
+            return replace(model, assumed=(*assumed,))
+    return model
 
 
 @contextmanager
