@@ -26,7 +26,7 @@ _DENSE_PRODUCTS = 128  # Up to this over the rank squared, one matrix product be
 
 
 def for_parent(op: Operation, floats: bool) -> Any:
-    """The operation without its logits. In `floats`, the weights take the sign of exp(-z)."""
+    """The operation without its logits. In `floats`, the logistic's weights are negated exactly."""
     if not isinstance(op, Products):
         return op
     n, w, own = op.states, op.weights, op.weights.units < op.states
@@ -89,7 +89,10 @@ def scatters(letter: Products) -> bool:
 
 
 def scattered(letters: Sequence[Products], arithmetic: Arithmetic, _: bool) -> Function:
-    """From each word's letter, by number, and its floats, in time linear in the units."""
+    """From each word's letter, by number, and its floats, in time linear in the units.
+
+    It is the second form above: child unit r adds its `excess`, w_r - default, to its `targets`.
+    """
     op, constant = letters[0], arithmetic.constant
     n, width, biased = op.states, len(op.biases), op.biases.any()
     defaults = constant(np.array([letter.weights.default for letter in letters]))
@@ -98,6 +101,7 @@ def scattered(letters: Sequence[Products], arithmetic: Arithmetic, _: bool) -> F
     for k, w in enumerate(letter.weights for letter in letters):
         place = k, (w.units >= n).astype(int), w.tuples[w.rows, 0]
         targets[place], excess[place] = w.units, constant(w.values) - defaults[k, w.units]
+    # Where a table holds one number throughout, as a built network's do, nothing is gathered.
     default, weight = (t.flat[0] if t.min() == t.max() else None for t in (defaults, excess))
     offsets = lru_cache(1)(lambda batch: np.arange(0, batch * width, width).repeat(targets[0].size))
 

@@ -19,6 +19,7 @@ from symta.structures.schedule import batch_limit
 from symta.structures.words import Words
 
 _CALL = 4  # Letters that the chain takes in the time of one call of a cell.
+_CHAIN_ENDS = 12  # And in the time that it takes to start and to end a word.
 _LONG_WORD = 2**15  # Times the calls of a step: from here, stretches that settle beat the chain.
 _TRIAL = 1024  # Letters, within which a network must forget for that.
 
@@ -40,16 +41,19 @@ class Letters(NamedTuple):
         numbers, cell = is_letter.cumsum() - 1, tuple(map(together, zip(*cells, strict=True)))
         if not isinstance(cell[-1], ops.Products):
             return cls(numbers, cell, cell)
-        last, count, child = [own[-1] for own in cells], len(cells), cell[-1].inputs
-        both, inputs = ([for_parent(op, floats) for op in last], last), (len(cell) - 1, *child)
+        last, count = [own[-1] for own in cells], len(cells)
+        inner = [for_parent(op, floats) for op in last]
         if count <= most_dense:
-            table, inputs = np.eye(count), inputs if count > 1 else child
-            rules = [partial(dense, own[0], dense_matrix(own)) for own in both]
+            table = np.eye(count)
+            rules = [partial(dense, own[0], dense_matrix(own)) for own in (inner, last)]
         elif floats and count > 1 and all(map(scatters, last)):
-            table, rules = np.arange(float(count))[None], [partial(scattered, own) for own in both]
+            table = np.arange(float(count))[None]
+            rules = [partial(scattered, own) for own in (inner, last)]
         else:
             return None
+        # The letter's column of the table takes the products' place in the cell, and they read it.
         letter = Bespoke((), partial(_by_symbol, table))
+        inputs = (len(cell) - 1, *last[0].inputs) if count > 1 else last[0].inputs
         return cls(numbers, *((*cell[:-1], letter, Bespoke(inputs, rule)) for rule in rules))
 
 
@@ -81,7 +85,8 @@ class WordRunner:
         compiler, arithmetic, leaf = self._compiler, self._arithmetic, words.labels.item(0)
         start, count = compiler.inner(leaf)([]), int(np.count_nonzero(words.lengths))
         start = start if given is None else arithmetic.concatenate([start, given.T], axis=1)
-        if self._chains and words.lengths.sum() < _CALL * (2 + self.calls) * words.lengths[0]:
+        one_by_one = words.lengths.sum() + _CHAIN_ENDS * (count - 1)
+        if self._chains and one_by_one < _CALL * (2 + self.calls) * words.lengths[0]:
             ends = [self._chain(words, k, start) for k in range(count)]
         else:
             most = max(batch_limit(2 * start.shape[0]), 400 * (self.calls - 1))

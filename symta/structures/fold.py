@@ -50,7 +50,8 @@ def tabulated(dag: Dag, move: Callable[..., int]) -> Indices:
     The cost of a node does not depend on the depth, so this suits finite-state runs on deep inputs.
     """
     values: list[int] = []
-    below = map(values.__getitem__, np.ascontiguousarray(dag.children).data)  # Read when asked for.
+    # Each symbol's iterator takes the next m children's values, lazily, and gives their move.
+    below = map(values.__getitem__, np.ascontiguousarray(dag.children).data)
     moves = [
         starmap(cache(partial(move, f)), zip(*[below] * m, strict=False) if m else repeat(()))
         for f, (_, m) in enumerate(dag.symbols)

@@ -26,10 +26,10 @@ class Words:
         if leaves is None or not len(dag.roots) or (dag.labels[leaves] != dag.labels[0]).any():
             return None
         lengths = dag.roots - leaves[np.searchsorted(leaves, dag.roots, "right") - 1]
+        if lengths.sum() >= len(dag):
+            return None
         labels = dag.labels.astype(np.min_scalar_type(len(dag.symbols)))  # They get a radix sort.
-        return (
-            _sorted(labels, dag.roots, lengths, 0 * lengths) if lengths.sum() < len(dag) else None
-        )
+        return _sorted(labels, dag.roots, lengths, starts=np.zeros_like(lengths))
 
     def cut(self, length: int) -> tuple[Indices, "Words"]:
         """The nodes at which the words are cut, and the pieces: up to those, then up to the ends.

@@ -193,6 +193,30 @@ def test_long_words_in_pieces_give_the_rows_of_the_fold(kind, monkeypatch):
     assert np.all((box.lo <= wanted) & (wanted <= box.hi))
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_intervals_on_words_and_their_pieces_hold_the_exact_values(seed, monkeypatch):
+    monkeypatch.setattr("symta.networks.stretches._SHORTEST", 8)
+    network = sample(seed)[0].mapped(lambda w: w * [0.2, 1, 3][seed % 3])
+    lengths = 0, 150, 1, 12, 13, 24
+    chains = ([("a", []), *(("g", [k]) for k in range(length))] for length in lengths)
+    dag = Dag.union([Dag.from_nodes(nodes, network.symbols) for nodes in chains])
+    box = INTERVALS.concatenate(evaluate(network, dag, INTERVALS), axis=1)
+    with ctx.workprec(2000):
+        truth = np.array(node_by_node(network, dag, arb, activate), dtype=object)[dag.roots]
+        for lo, exact, hi in zip(box.lo.flat, truth.flat, box.hi.flat, strict=True):
+            assert exact.rad() < 1e-100 and not (exact < lo or exact > hi)
+
+
+def test_many_short_words_beside_a_long_one_do_not_go_one_by_one(monkeypatch):
+    network, chained = word_network(3, "biasless"), []
+    monkeypatch.setattr(
+        "symta.networks.words.logistic_chain", lambda _, start: chained.append(1) or start
+    )
+    for words in [[0] * 300], [[0] * 300, *[[1]] * 1000]:
+        evaluate(network, *Reader(network.symbols, True).values(words))
+    assert chained == [1]
+
+
 @pytest.mark.parametrize("gain", [2.001, 4])
 def test_a_long_word_is_the_same_whether_or_not_the_network_forgets(gain, monkeypatch):
     parity = symta.from_word_function("01", 0, lambda q, a: q ^ int(a), accepting=[0])

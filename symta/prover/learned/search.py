@@ -112,9 +112,8 @@ class LearnedSearch:
 
     def obstacle(self) -> str:
         """Why no cover closed, and what to try."""
-        if (
-            search := self._refinements.get("ellipsoids") or self._refinements.get("boxes")
-        ) is None:
+        search = self._refinements.get("ellipsoids") or self._refinements.get("boxes")
+        if search is None:
             return self._refusal
         cause = f"{search.obstacle or 'the work ran out'} ({len(search.landmarks):,} regions)"
         remedies = [_REMEDIES[search.obstacle]]
