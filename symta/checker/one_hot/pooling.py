@@ -15,14 +15,14 @@ from symta.checker.one_hot.settings import HighOrderSetting
 from symta.checker.operations import ProductWeights
 
 MANY_LETTERS = 16
-MOST_WEIGHTS = 2**24  # In a batch, once the defaults are written out.
+MOST_WEIGHTS = 2**22  # In a batch, once the defaults are written out.
 
 
 def can_pool(setting: HighOrderSetting, grid: Grid, symbols: list[int]) -> bool:
     plain = grid.partner < 0 and not grid.regions.boxes.closed_form
     size = len(symbols) * (setting.n + setting.outputs) * max(setting.n, len(setting.state_of))
-    letters = setting.ranks[symbols[0]] == 1 and len(symbols) >= MANY_LETTERS
-    return plain and letters and 0 < size <= MOST_WEIGHTS
+    many = len(symbols) >= max(MANY_LETTERS, setting.n // 2)  # Fewer share too few weights.
+    return plain and setting.ranks[symbols[0]] == 1 and many and 0 < size <= MOST_WEIGHTS
 
 
 def hulls(
