@@ -6,9 +6,12 @@ import pytest
 import symta
 from symta.certificates.model import Certificate
 from symta.checker.one_hot import boxes, pooling
-from symta.checker.schema import Boxes
+from symta.checker.schema import Boxes, Conditions
 from symta.prover.one_hot.bounds import pooling as prover_pooling
 from symta.prover.one_hot.obligations import holds, obligations_of
+from symta.prover.one_hot.search.boxes import BoxSearch
+from symta.prover.one_hot.search.closure import Goal
+from symta.prover.one_hot.search.layouts import Layout
 from symta.prover.refute.refutation import Refuter
 from tests.prover.promises import worst_error
 from tests.random_automata import random_automaton
@@ -84,3 +87,9 @@ def test_one_wrong_letter_among_many_is_refuted(certificate):
     refutation = Refuter(problem).search()
     assert network.symbols[letter].name in (name for name, _ in refutation.nodes)
     assert symta.check(Certificate("refuted", problem, None, (), refutation)).valid
+
+
+def test_a_pool_that_fails_blames_no_letter_by_name(certificate):
+    search = BoxSearch(certificate.problem, Layout())
+    assert search.close(0.5, Goal([Conditions()], 0.0)) is None
+    assert "where some letter leads to" in search.obstacle()

@@ -89,11 +89,13 @@ class BoxSearch:
             signed = np.delete(images.signed_bounds(ranges, gain, slack), n, axis=-1).min(axis=0)
             units, labels, symbols = np.arange(signed.shape[-1]), images.labels, images.symbols
             own = np.where(units < n, labels[:, None], n + images.outputs[:, None]) == units
-            return shortfall(
-                network,
-                np.where(own, signed[:, 0], signed[:, 1]),
-                lambda k: f"where {network.symbols[symbols[k]].name!r} leads to {names[labels[k]]}",
-            )
+
+            def place(k: int) -> str:
+                name = repr(network.symbols[symbols[k]].name)
+                via = "some letter" if isinstance(images, Pooled) else name
+                return f"where {via} leads to {names[labels[k]]}"
+
+            return shortfall(network, np.where(own, signed[:, 0], signed[:, 1]), place)
 
         otherwise = np.inf, "an output unit could not be kept on its side of 1/2"
         return min([otherwise, *(worst(source.images) for source in sources)])[1]
