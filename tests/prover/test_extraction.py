@@ -131,8 +131,8 @@ def test_trained_tree_networks_give_their_rules(name, kind):
     ("model", "status"), [("tomita1_gru_1_4_1", 0), ("moore_size_12_inputs_2_output3_3.dot_gru", 1)]
 )
 def test_the_command_writes_an_automaton_that_aalpy_loads(shared, tmp_path, model, status):
-    from aalpy.utils import load_automaton_from_file
-
+    pytest.importorskip("torch")
+    load_automaton_from_file = pytest.importorskip("aalpy.utils").load_automaton_from_file
     corpus = shared / "corpus/networks"
     rows = csv.DictReader((corpus / "index.csv").read_text().splitlines())
     (row,) = (row for row in rows if row["model"].startswith(model))

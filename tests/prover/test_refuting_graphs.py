@@ -94,8 +94,7 @@ def test_the_closest_input_has_the_least_margin():
     "model", ["tomita7_gru_3_64_2", "regex_lstm_1_20_2", "tomita1_relu_2_10_1"]
 )
 def test_published_networks_fail_in_their_own_type(shared, model):
-    import torch
-
+    torch = pytest.importorskip("torch")
     folder = shared / "corpus/networks"
     rows = csv.DictReader((folder / "index.csv").read_text().splitlines())
     (row,) = (row for row in rows if row["model"] == f"{model}_gpu.pt")
