@@ -72,7 +72,10 @@ def outline(model: Model) -> object:
 
 @np.errstate(all="ignore")
 def _tried_out(model: Model, trace: Trace, run: Run) -> Model:
-    """Nothing rests on agreement. Disagreement shows code that told its tensors from real ones."""
+    """Disagreement shows code that told its tensors from real ones, or that starts elsewhere.
+
+    Only the latter check is relied on: a claim about the empty word rests on its tolerance.
+    """
     numbers = [*map(str, range(model.inputs or 0))]
     letters = [name for k, name in enumerate(numbers) if k not in (model.padding, *model.masked)]
     network = model.over(word_symbols(letters[:_TRIED_SYMBOLS]), numbers)
