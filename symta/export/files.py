@@ -56,9 +56,10 @@ def export_network(
         extra(library)
     source = certified(certificate, dtype, runs=library is not None)
     network, layer = source.certificate.network, Stored.stock(source.certificate)
-    if taken := pack(network).keys() & {HASH, DESCRIPTION, *describe(network)}:
+    description = describe(network)
+    if taken := pack(network).keys() & {HASH, DESCRIPTION, *description}:
         raise InputError(f"the array {taken.pop()!r} has a name that the file needs for itself")
-    nearest, stored = PRECISIONS[source.dtype].nearest, layer or Stored(describe(network), {})
+    nearest, stored = PRECISIONS[source.dtype].nearest, layer or Stored(description, {})
     content, notes = _WRITERS[kind](source, layer)
     if library and not all(np.array_equal(array, nearest(array)) for array in network.arrays()):
         notes.insert(0, f"the weights were rounded to {source.dtype}, which the proof allows for")

@@ -65,10 +65,11 @@ class NetworkModule(torch.nn.Module):
         if not isinstance(state.get(DESCRIPTION), dict):
             raise InputError(f"this is not the state dict of a symta module: no {DESCRIPTION!r}")
         tensors = {name: tensor for name, tensor in state.items() if name != DESCRIPTION}
+        arrays = NamedArrays(tensors)
         for name, tensor in tensors.items():
             if not isinstance(tensor, Tensor) or tensor.dtype not in _TYPES:
                 raise InputError(f"array {name!r} is not a tensor of floats")
-            NamedArrays(tensors).weights(name)
+            arrays.weights(name)
         self._description, self.dense = dict(state[DESCRIPTION]), "entry_values" not in state
         self._network = network = Stored(self._description, tensors).addressed()
         self.symbols, self.states, self.outputs = network.symbols, network.states, network.outputs

@@ -84,5 +84,7 @@ def folder_names(names: Sequence[str]) -> list[str]:
         for name in names
     ]
     uses = Counter([*(stem.casefold() for stem in stems), "summary.csv", "summary.tex"])
-    hashed = (f"-{sha256(os.fsencode(name)).hexdigest()[:8]}" for name in names)
-    return [stem + next(hashed) * (uses[stem.casefold()] > 1) for stem in stems]
+    return [
+        f"{stem}-{sha256(os.fsencode(name)).hexdigest()[:8]}" if uses[stem.casefold()] > 1 else stem
+        for stem, name in zip(stems, names, strict=True)
+    ]

@@ -9,6 +9,7 @@ import numpy as np
 from symta.arrays import Flags, Floats, Indices, find_rows
 from symta.automata.graphs import joined
 from symta.automata.machine import UNDEFINED, Automaton
+from symta.checker.operations import ProductWeights
 from symta.networks.weights import HighOrderNetwork
 from symta.prover.one_hot.bounds.slack import by_symbol
 
@@ -93,7 +94,8 @@ class _Batch:
         rules = [automaton.rules[k] for k in symbols]
         n, own = len(network.states), np.arange(len(symbols))
         self.symbols, self._shape = np.array(symbols), d.shape
-        tuples = np.concatenate([w.tuples for w in weights])
+        layer = ProductWeights.side_by_side(weights)
+        tuples, row, cell, value = layer.tuples, layer.rows, layer.units, layer.values
         listed, ruled = np.array([w.count for w in weights]), np.array([*map(len, rules)])
         rule = find_rows(  # Of each listed tuple, or -1.
             np.column_stack([own.repeat(ruled), np.concatenate([r.children for r in rules])]),
@@ -103,10 +105,7 @@ class _Batch:
         outputs = np.append(joined(r.outputs for r in rules), automaton.sink_output)
         lit = np.array([targets, np.where(outputs == UNDEFINED, UNDEFINED, n + outputs)])
 
-        entries = [len(w.values) for w in weights]
-        unit, value = joined(w.units for w in weights), np.concatenate([w.values for w in weights])
-        row = joined(w.rows for w in weights) + (listed.cumsum() - listed).repeat(entries)
-        cell = unit + (own * d.shape[1]).repeat(entries)
+        unit = joined(w.units for w in weights)
         raises = (unit == lit[0, rule][row]) | (unit == lit[1, rule][row])
 
         every = min(n ** tuples.shape[1], 2**62)

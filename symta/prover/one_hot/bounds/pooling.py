@@ -56,10 +56,8 @@ class Pool:
         entries = np.unique(np.arange(len(rows)) % width * len(seen) + rows)
         self.units, self.rows = np.divmod(entries, len(seen))
 
-        order, place = (
-            np.lexsort((self.table.sum(axis=1)[self.rows], self.units)),
-            range(len(entries)),
-        )
+        order = np.lexsort((self.table.sum(axis=1)[self.rows], self.units))
+        place = np.arange(len(entries))
         first, last = (np.searchsorted(self.units, self.units, side) for side in ("left", "right"))
         self.extremes = order[np.minimum(place - first, last - 1 - place) < EXTREMES]
 

@@ -111,8 +111,10 @@ class BoxSearch:
     @cached_property
     def _rest(self) -> list[_Source]:
         if self.layout.closed_form or self.problem.automaton.has_every_rule:
-            return self._enumerated(self._each(ruled, self._crowded)) + self._pooled(roughly=False)
-        return self._enumerated(self._each(unruled, self._apart)) + self._pooled(roughly=False)
+            blocks = self._each(ruled, self._crowded)
+        else:
+            blocks = self._each(unruled, self._apart)
+        return self._enumerated(blocks) + self._pooled(roughly=False)
 
     def _each(self, tuples: Callable[..., Tuples], symbols: list[int]) -> Iterator[Tuples]:
         states = states_of(self.problem, self._labels)
